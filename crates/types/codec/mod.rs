@@ -1,0 +1,102 @@
+//! Reads and writes any message of the two KFP protos, in four encodings.
+//!
+//! ```
+//! use kfpod_types::KubernetesExecutorConfig;
+//! use kfpod_types::codec::{self, Encoding};
+//!
+//! let yaml = b"imagePullPolicy: Always\ncolour: blue\n";
+//! let decoded = codec::decode::<KubernetesExecutorConfig>(yaml, None)?;
+//! assert_eq!(decoded.unknown_fields[0].path.to_string(), "colour");
+//!
+//! let text = codec::encode(&decoded.message, Encoding::Text)?;
+//! assert_eq!(text, b"image_pull_policy: \"Always\"\n");
+//! # Ok::<(), kfpod_types::Faults>(())
+//! ```
+
+mod encoding;
+mod read;
+mod schema;
+mod tree;
+mod write;
+
+use prost::{Message, Name};
+use prost_reflect::DynamicMessage;
+
+pub use encoding::Encoding;
+
+use crate::document::Node;
+use crate::{Fault, Faults};
+
+/// What was read, and what in the input the schema lacks.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Decoded<T> {
+    /// The result.
+    pub message: T,
+    /// The fields that it leaves out. Show them: each is a misspelling or comes from a newer KFP.
+    pub unknown_fields: Vec<Fault>,
+}
+
+/// Reads a message. With no `encoding`, the content decides.
+///
+/// Spans count the bytes of [`Text::decode(bytes)`](crate::document::Text::decode).
+pub fn decode<M: Message + Name + Default>(
+    bytes: &[u8],
+    encoding: Option<Encoding>,
+) -> Result<Decoded<M>, Faults> {
+    // prost drops unknown fields, so an unchanged length shows that there are none, and saves
+    // loading the descriptors.
+    if encoding == Some(Encoding::Binary)
+        && let Ok(message) = M::decode(bytes)
+        && message.encoded_len() == bytes.len()
+    {
+        return Ok(Decoded { message, unknown_fields: Vec::new() });
+    }
+    let descriptor = schema::message(&M::full_name())?;
+    let encoding = encoding.unwrap_or_else(|| Encoding::detect(bytes, &descriptor));
+    typed(read::message(bytes, encoding, descriptor)?)
+}
+
+/// Reads a message from a part of a YAML or JSON document.
+pub fn decode_node<M: Message + Name + Default>(node: &Node) -> Result<Decoded<M>, Faults> {
+    typed(tree::message(node, schema::message(&M::full_name())?)?)
+}
+
+/// Writes a message. Equal messages give equal bytes.
+pub fn encode<M: Message + Name>(message: &M, encoding: Encoding) -> Result<Vec<u8>, Fault> {
+    write::message(&dynamic(message)?, encoding)
+}
+
+/// A message's ProtoJSON form, with sorted keys.
+pub fn to_json<M: Message + Name>(message: &M) -> Result<serde_json::Value, Fault> {
+    write::json(&dynamic(message)?)
+}
+
+/// Rewrites the message called `name`, with or without its package, in another encoding.
+///
+/// Binary to binary keeps unknown fields, and so reports none.
+pub fn convert(
+    bytes: &[u8],
+    name: &str,
+    from: Option<Encoding>,
+    to: Encoding,
+) -> Result<Decoded<Vec<u8>>, Faults> {
+    let descriptor = schema::message(name)?;
+    let from = from.unwrap_or_else(|| Encoding::detect(bytes, &descriptor));
+    let Decoded { message, mut unknown_fields } = read::message(bytes, from, descriptor)?;
+    if (from, to) == (Encoding::Binary, Encoding::Binary) {
+        unknown_fields.clear();
+    }
+    Ok(Decoded { message: write::message(&message, to)?, unknown_fields })
+}
+
+fn typed<M: Message + Default>(decoded: Decoded<DynamicMessage>) -> Result<Decoded<M>, Faults> {
+    let message = decoded.message.transcode_to().map_err(|error| Fault::new(error.to_string()))?;
+    Ok(Decoded { message, unknown_fields: decoded.unknown_fields })
+}
+
+fn dynamic<M: Message + Name>(message: &M) -> Result<DynamicMessage, Fault> {
+    let mut dynamic = DynamicMessage::new(schema::message(&M::full_name())?);
+    dynamic.transcode_from(message).map_err(|error| Fault::new(error.to_string()))?;
+    Ok(dynamic)
+}

@@ -1,0 +1,106 @@
+//! From bytes in a known encoding to a message.
+
+use miette::Diagnostic;
+use prost_reflect::{DynamicMessage, MessageDescriptor, Value};
+
+use super::{Decoded, Encoding, tree};
+use crate::document::Text;
+use crate::{Fault, Faults, FieldPath};
+
+pub(super) fn message(
+    bytes: &[u8],
+    encoding: Encoding,
+    descriptor: MessageDescriptor,
+) -> Result<Decoded<DynamicMessage>, Faults> {
+    let name = descriptor.name().to_owned();
+    let mut unknown_fields = Vec::new();
+    let message = match encoding {
+        Encoding::Binary => {
+            let message = DynamicMessage::decode(descriptor, bytes)
+                .map_err(|error| Fault::new(format!("not a whole binary {name}: {error}")))?;
+            find_unknown(&message, &FieldPath::default(), &mut unknown_fields);
+            message
+        }
+        Encoding::Text => {
+            let text = Text::decode(bytes)?;
+            check_text_depth(text.as_str())?;
+            DynamicMessage::parse_text_format(descriptor, text.as_str()).map_err(|error| {
+                let label = error.labels().and_then(|mut labels| labels.next());
+                let span = label.map(|label| label.offset()..label.offset() + label.len());
+                Fault::new(format!("not a {name} in text format: {error}")).at(span)
+            })?
+        }
+        Encoding::Json | Encoding::Yaml => match Text::decode(bytes)?.documents()?.as_slice() {
+            [] => DynamicMessage::new(descriptor),
+            [document] => return tree::message(document, descriptor),
+            [_, second, ..] => {
+                let message = format!("a {name} is one document, and a second one starts here");
+                return Err(Fault::new(message).at(second.span()).into());
+            }
+        },
+    };
+    Ok(Decoded { message, unknown_fields })
+}
+
+/// The text-format parser recurses with no limit of its own.
+fn check_text_depth(text: &str) -> Result<(), Fault> {
+    const MAX_DEPTH: usize = 100;
+    let mut depth = 0_usize;
+    let mut bytes = text.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'{' | b'<' if depth == MAX_DEPTH => {
+                return Err(Fault::new(format!(
+                    "messages nest past the limit of {MAX_DEPTH} levels"
+                ))
+                .at(at..at + 1));
+            }
+            b'{' | b'<' => depth += 1,
+            b'}' | b'>' => depth = depth.saturating_sub(1),
+            b'#' => _ = bytes.find(|&(_, next)| next == b'\n'),
+            b'"' | b'\'' => {
+                while let Some((_, next)) =
+                    bytes.next().filter(|&(_, next)| next != byte && next != b'\n')
+                {
+                    if next == b'\\' {
+                        bytes.next();
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn find_unknown(message: &DynamicMessage, path: &FieldPath, found: &mut Vec<Fault>) {
+    let mut numbers: Vec<u32> = message.unknown_fields().map(|field| field.number()).collect();
+    numbers.dedup();
+    found.extend(numbers.into_iter().map(|number| {
+        Fault::new(format!("unknown field number {number}, perhaps from a newer KFP"))
+            .under(path.clone())
+    }));
+
+    for (field, value) in message.fields() {
+        let path = || path.clone().field(field.json_name().to_owned());
+        match value {
+            Value::Message(child) => find_unknown(child, &path(), found),
+            Value::List(items) => {
+                for (index, child) in items.iter().filter_map(Value::as_message).enumerate() {
+                    find_unknown(child, &path().index(index), found);
+                }
+            }
+            Value::Map(map) => {
+                let mut children: Vec<_> = map
+                    .iter()
+                    .filter_map(|(key, value)| Some((key.as_str()?, value.as_message()?)))
+                    .collect();
+                children.sort_by_key(|(key, _)| *key);
+                for (key, child) in children {
+                    find_unknown(child, &path().key(key), found);
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The tree.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::scalar::Scalar;
+use crate::{FieldPath, Segment};
+
+/// A scalar, list or map of a parsed document.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub(super) span: Range<usize>,
+    pub(super) content: Content,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Content {
+    Scalar(Box<str>, Scalar),
+    List(Box<[Node]>),
+    Map {
+        entries: Box<[(Node, Node)]>,
+        /// Indices into `entries`, sorted by key. A pipeline can have thousands of tasks.
+        by_key: Box<[usize]>,
+    },
+}
+
+impl Node {
+    /// Its bytes in the [`Text`](super::Text) that it came from.
+    pub fn span(&self) -> Range<usize> {
+        self.span.clone()
+    }
+
+    /// Whether it is `null`, `~` or nothing at all.
+    pub fn is_null(&self) -> bool {
+        matches!(self.content, Content::Scalar(_, Scalar::Null))
+    }
+
+    /// A scalar other than null, as it was typed.
+    pub fn as_text(&self) -> Option<&str> {
+        match &self.content {
+            Content::Scalar(text, scalar) if *scalar != Scalar::Null => Some(text),
+            _ => None,
+        }
+    }
+
+    /// A list's items.
+    pub fn as_list(&self) -> Option<&[Node]> {
+        match &self.content {
+            Content::List(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    /// A map's keys and values, in the file's order.
+    pub fn entries(&self) -> Option<impl Iterator<Item = (&str, &Node)>> {
+        Some(self.pairs()?.iter().map(|(key, value)| (key.key_text(), value)))
+    }
+
+    /// A map's value for exactly this key.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.pair(key).map(|(_, value)| value)
+    }
+
+    /// The value of a message's field, given by its JSON name and spelt that way or in snake_case.
+    pub fn field(&self, json_name: &str) -> Option<&Node> {
+        self.get(json_name).or_else(|| self.get(&snake_case(json_name)))
+    }
+
+    /// The value at `path`, if the document has it.
+    pub fn find(&self, path: &FieldPath) -> Option<&Node> {
+        path.segments().iter().try_fold(self, Node::child)
+    }
+
+    /// The bytes to show for `path`: its value or, where that is absent, the nearest value above
+    /// it. A list or map is shown by its key.
+    pub fn locate(&self, path: &FieldPath) -> Range<usize> {
+        let (mut parent, mut node) = (self, self);
+        for segment in path.segments() {
+            let Some(child) = node.child(segment) else { break };
+            (parent, node) = (node, child);
+        }
+        if node.as_text().is_some() {
+            return node.span();
+        }
+        let own_key = parent
+            .pairs()
+            .and_then(|pairs| pairs.iter().find(|(_, value)| std::ptr::eq(value, node)));
+        own_key.or_else(|| node.pairs()?.first()).map_or(node, |(key, _)| key).span()
+    }
+
+    /// The node as JSON, with plain scalars typed as PyYAML types them. Dates and numbers that
+    /// JSON cannot hold stay text.
+    pub fn to_json(&self) -> Value {
+        match &self.content {
+            Content::Scalar(text, scalar) => scalar.to_json(text),
+            Content::List(items) => items.iter().map(Node::to_json).collect(),
+            Content::Map { entries, .. } => {
+                entries.iter().map(|(key, value)| (key.key_text(), value.to_json())).collect()
+            }
+        }
+    }
+
+    /// Names the node in a message.
+    pub(crate) fn describe(&self) -> String {
+        match &self.content {
+            Content::Scalar(_, Scalar::Null) => "null".into(),
+            Content::Scalar(text, _) => format!("{:?}", text.chars().take(80).collect::<String>()),
+            Content::List(_) => "a list".into(),
+            Content::Map { .. } => "a map".into(),
+        }
+    }
+
+    /// A map's entries, with the keys as nodes.
+    pub(crate) fn pairs(&self) -> Option<&[(Node, Node)]> {
+        match &self.content {
+            Content::Map { entries, .. } => Some(entries),
+            _ => None,
+        }
+    }
+
+    /// A key's text. The parser lets only scalars be keys.
+    pub(crate) fn key_text(&self) -> &str {
+        match &self.content {
+            Content::Scalar(text, _) => text,
+            _ => "",
+        }
+    }
+
+    fn pair(&self, key: &str) -> Option<&(Node, Node)> {
+        let Content::Map { entries, by_key } = &self.content else { return None };
+        let found = by_key.binary_search_by(|&index| entries[index].0.key_text().cmp(key)).ok()?;
+        Some(&entries[by_key[found]])
+    }
+
+    fn child(&self, segment: &Segment) -> Option<&Node> {
+        match segment {
+            Segment::Field(name) => self.field(name),
+            Segment::Index(index) => self.as_list()?.get(*index),
+            Segment::Key(key) => self.get(key),
+        }
+    }
+}
+
+fn snake_case(name: &str) -> String {
+    let mut snake = String::with_capacity(name.len() + 4);
+    for character in name.chars() {
+        if character.is_ascii_uppercase() {
+            snake.push('_');
+        }
+        snake.push(character.to_ascii_lowercase());
+    }
+    snake
+}

@@ -1,0 +1,226 @@
+//! Builds the tree from the YAML parser's events.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use granit_parser::{Event, Parser, ScalarStyle, StrInput};
+use serde::de::IgnoredAny;
+
+use super::node::{Content, Node};
+use super::scalar::Scalar;
+use crate::Fault;
+
+/// How deep lists and maps may nest, aliases included.
+const MAX_DEPTH: usize = 100;
+/// How many bytes of memory the copies made for anchors and aliases may take.
+const MAX_ALIAS_BYTES: usize = 64 << 20;
+
+pub(super) fn documents(text: &str) -> Result<Vec<Node>, Fault> {
+    let mut documents = Vec::new();
+    match json_values(text) {
+        Some(values) => {
+            for value in values {
+                Builder::new(text, value, Scalar::of_json).read_into(&mut documents)?;
+            }
+        }
+        None => Builder::new(text, 0..text.len(), Scalar::of_yaml).read_into(&mut documents)?,
+    }
+    Ok(documents)
+}
+
+/// The bytes of each value, if the whole text is JSON objects or arrays, one after another.
+fn json_values(text: &str) -> Option<Vec<Range<usize>>> {
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    let mut values = Vec::new();
+    loop {
+        let rest = text.get(stream.byte_offset()..)?.trim_start();
+        if rest.is_empty() {
+            return Some(values);
+        }
+        if !rest.starts_with(['{', '[']) {
+            return None;
+        }
+        stream.next()?.ok()?;
+        values.push(text.len() - rest.len()..stream.byte_offset());
+    }
+}
+
+/// What a copy of a node costs.
+#[derive(Clone, Copy)]
+struct Size {
+    bytes: usize,
+    depth: usize,
+}
+
+impl Size {
+    fn of(node: &Node) -> Self {
+        let own = Self { bytes: size_of::<Node>() + node.key_text().len(), depth: 1 };
+        let pairs = node.pairs().unwrap_or_default().iter().flat_map(|(key, value)| [key, value]);
+        node.as_list().unwrap_or_default().iter().chain(pairs).map(Self::of).fold(
+            own,
+            |sum, child| Self {
+                bytes: sum.bytes + child.bytes,
+                depth: sum.depth.max(child.depth + 1),
+            },
+        )
+    }
+}
+
+struct Builder<'a> {
+    parser: Parser<'a, StrInput<'a>>,
+    text: &'a str,
+    /// Where the parser's input starts in the whole text.
+    offset: usize,
+    type_of_plain: fn(&str) -> Scalar,
+    anchors: HashMap<usize, (Node, Size)>,
+    alias_bytes: usize,
+}
+
+impl<'a> Builder<'a> {
+    fn new(text: &'a str, part: Range<usize>, type_of_plain: fn(&str) -> Scalar) -> Self {
+        let (offset, text) = (part.start, text.get(part).unwrap_or_default());
+        let parser = Parser::new_from_str(text);
+        Self { parser, text, offset, type_of_plain, anchors: HashMap::new(), alias_bytes: 0 }
+    }
+
+    fn read_into(mut self, documents: &mut Vec<Node>) -> Result<(), Fault> {
+        while let Some((event, span)) = self.next()? {
+            if event.is_node() {
+                let root = self.node(event, span, 1)?;
+                documents.extend((!root.is_null()).then_some(root));
+            }
+        }
+        Ok(())
+    }
+
+    fn next(&mut self) -> Result<Option<(Event<'a>, Range<usize>)>, Fault> {
+        match self.parser.next_event() {
+            None => Ok(None),
+            Some(Ok((event, span))) => {
+                let bytes = span.byte_range().unwrap_or_default();
+                Ok(Some((event, self.offset + bytes.start..self.offset + bytes.end)))
+            }
+            Some(Err(error)) => {
+                let at = self
+                    .text
+                    .char_indices()
+                    .nth(error.marker().index())
+                    .map_or(self.text.len(), |(at, _)| at);
+                let at = self.offset + at;
+                Err(Fault::new(format!("not valid YAML or JSON: {}", error.info())).at(at..at))
+            }
+        }
+    }
+
+    fn node(&mut self, event: Event<'a>, span: Range<usize>, depth: usize) -> Result<Node, Fault> {
+        check_depth(depth, &span)?;
+        let anchor = event.anchor_id();
+        let content = match event {
+            Event::Scalar { value, style, tag, .. } => {
+                let typed = match tag.as_ref().map(|tag| tag.core_suffix()) {
+                    Some(core) => matches!(core, Some("null" | "bool" | "int" | "float")),
+                    None => matches!(style, ScalarStyle::Plain { .. }),
+                };
+                let scalar = if typed { (self.type_of_plain)(&value) } else { Scalar::String };
+                Content::Scalar(value.into(), scalar)
+            }
+            Event::SequenceStart { .. } => Content::List(self.children(depth)?.into()),
+            Event::MappingStart { .. } => map(self.children(depth)?)?,
+            _ => return self.alias(event.alias_id(), span, depth),
+        };
+        let node = Node { span, content };
+        if let Some(anchor) = anchor {
+            let size = Size::of(&node);
+            self.spend(size, &node.span)?;
+            self.anchors.insert(anchor, (node.clone(), size));
+        }
+        Ok(node)
+    }
+
+    fn children(&mut self, depth: usize) -> Result<Vec<Node>, Fault> {
+        let mut children = Vec::new();
+        while let Some((event, span)) = self.next()?.filter(|(event, _)| event.is_node()) {
+            children.push(self.node(event, span, depth + 1)?);
+        }
+        Ok(children)
+    }
+
+    fn alias(
+        &mut self,
+        anchor: Option<usize>,
+        span: Range<usize>,
+        depth: usize,
+    ) -> Result<Node, Fault> {
+        let Some((node, size)) = anchor.and_then(|anchor| self.anchors.get(&anchor)).cloned()
+        else {
+            return Err(Fault::new("this alias stands inside the value that it names").at(span));
+        };
+        check_depth(depth + size.depth - 1, &span)?;
+        self.spend(size, &span)?;
+        Ok(node)
+    }
+
+    fn spend(&mut self, size: Size, span: &Range<usize>) -> Result<(), Fault> {
+        self.alias_bytes += size.bytes;
+        if self.alias_bytes > MAX_ALIAS_BYTES {
+            let limit = MAX_ALIAS_BYTES >> 20;
+            return Err(Fault::new(format!("aliases expand past the limit of {limit} MiB"))
+                .at(span.clone()));
+        }
+        Ok(())
+    }
+}
+
+fn check_depth(depth: usize, span: &Range<usize>) -> Result<(), Fault> {
+    if depth > MAX_DEPTH {
+        return Err(Fault::new(format!("values nest past the limit of {MAX_DEPTH} levels"))
+            .at(span.clone()));
+    }
+    Ok(())
+}
+
+/// Makes a map of alternating keys and values.
+fn map(children: Vec<Node>) -> Result<Content, Fault> {
+    let mut entries = Vec::with_capacity(children.len() / 2);
+    let mut inherited = Vec::new();
+    let mut children = children.into_iter();
+    while let (Some(key), Some(value)) = (children.next(), children.next()) {
+        if !matches!(key.content, Content::Scalar(..)) {
+            let hint = "a key must be text; a value that starts with {{ needs quotes";
+            return Err(Fault::new(hint).at(key.span));
+        }
+        // Quotes make the span longer, and make `<<` an ordinary key.
+        if key.key_text() == "<<" && key.span.len() == 2 {
+            inherit(value, &mut inherited)?;
+        } else {
+            entries.push((key, value));
+        }
+    }
+    if !inherited.is_empty() {
+        let mut seen: HashSet<String> =
+            entries.iter().map(|(key, _)| key.key_text().to_owned()).collect();
+        entries.extend(
+            inherited.into_iter().filter(|(key, _)| seen.insert(key.key_text().to_owned())),
+        );
+    }
+
+    let key = |index: usize| entries[index].0.key_text();
+    let mut by_key: Vec<usize> = (0..entries.len()).collect();
+    by_key.sort_by_key(|&index| key(index));
+    if let Some(pair) = by_key.windows(2).find(|pair| key(pair[0]) == key(pair[1])) {
+        let message = format!("the key {:?} is given twice; keep one", key(pair[1]));
+        return Err(Fault::new(message).at(entries[pair[1]].0.span()));
+    }
+    Ok(Content::Map { entries: entries.into(), by_key: by_key.into() })
+}
+
+fn inherit(source: Node, inherited: &mut Vec<(Node, Node)>) -> Result<(), Fault> {
+    match source.content {
+        Content::Map { entries, .. } => inherited.extend(entries),
+        Content::List(maps) => maps.into_iter().try_for_each(|map| inherit(map, inherited))?,
+        Content::Scalar(..) => {
+            return Err(Fault::new("<< takes a map or a list of maps").at(source.span));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! The protobuf messages of Kubeflow Pipelines (KFP), wire-compatible with the official ones.
+//!
+//! | Proto file | Module |
+//! |---|---|
+//! | `kubernetes_executor_config.proto` | [`kfp_kubernetes`] |
+//! | `pipeline_spec.proto` | [`ml_pipelines`] |
+//!
+//! A newer KFP adds fields, so end every struct literal with `..Default::default()`.
+//!
+//! ```
+//! use kfpod_types::{KubernetesExecutorConfig, prost::Message};
+//!
+//! let config = KubernetesExecutorConfig {
+//!     image_pull_policy: "Always".into(),
+//!     ..Default::default()
+//! };
+//! let bytes = config.encode_to_vec();
+//! assert_eq!(KubernetesExecutorConfig::decode(bytes.as_slice())?, config);
+//! # Ok::<(), kfpod_types::prost::DecodeError>(())
+//! ```
+//!
+//! With no features the crate depends on prost alone. The feature `codec` adds the modules `codec`
+//! (ProtoJSON, YAML and text format) and `document` (YAML and JSON with source positions).
+
+#[cfg(feature = "codec")]
+pub mod codec;
+#[cfg(feature = "codec")]
+pub mod document;
+#[cfg(feature = "codec")]
+mod fault;
+mod parameter;
+mod path;
+
+#[cfg(feature = "codec")]
+pub use fault::{Fault, Faults};
+pub use kfp_kubernetes::KubernetesExecutorConfig;
+pub use ml_pipelines::task_inputs_spec::InputParameterSpec;
+pub use path::{FieldPath, Segment};
+pub use {prost, prost_types};
+
+/// The release of `kfp-kubernetes` and `kfp-pipeline-spec` whose schema these messages have.
+pub const KFP_SCHEMA_VERSION: &str = "2.18.2";
+
+/// An encoded `FileDescriptorSet` of both proto files and all that they import.
+pub const FILE_DESCRIPTOR_SET: &[u8] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.binpb"));
+
+/// The Kubernetes settings of a task.
+pub mod kfp_kubernetes {
+    include!(concat!(env!("OUT_DIR"), "/kfp_kubernetes.rs"));
+}
+
+/// Compiled pipelines, and what a running task exchanges with its backend.
+#[allow(deprecated, clippy::large_enum_variant, reason = "generated code")]
+pub mod ml_pipelines {
+    include!(concat!(env!("OUT_DIR"), "/ml_pipelines.rs"));
+}
+
+/// Google's packages that the KFP protos import.
+pub mod google {
+    /// The status of a failed task.
+    pub mod rpc {
+        include!(concat!(env!("OUT_DIR"), "/google.rpc.rs"));
+    }
+}
