@@ -1,0 +1,133 @@
+//! Flags that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use kfpod_driver::Options;
+use kfpod_types::Fault;
+use kfpod_types::document::Node;
+
+use crate::input::Input;
+use crate::messages::Stop;
+
+#[derive(Args)]
+#[command(next_help_heading = "Values")]
+pub(crate) struct ValueFlags {
+    /// A pipeline input's value. It beats --params
+    #[arg(short = 'p', long = "param", value_name = "NAME=VALUE", value_parser = assignment)]
+    inputs: Vec<(String, String)>,
+
+    /// Pipeline inputs, as YAML or JSON: {name: value}
+    #[arg(long, value_name = "FILE")]
+    params: Option<PathBuf>,
+
+    /// A task's output. It beats --task-outputs
+    #[arg(long = "task-output", value_name = "TASK.KEY=VALUE", value_parser = task_output)]
+    outputs: Vec<(String, String, String)>,
+
+    /// Tasks' outputs, as YAML or JSON: {task path: {key: value}}
+    #[arg(long, value_name = "FILE")]
+    task_outputs: Option<PathBuf>,
+}
+
+/// A value as the user gave it.
+pub(crate) enum Given<'a> {
+    Flag(&'a str),
+    File(&'a Node),
+}
+
+/// What a value is for.
+pub(crate) enum Target<'a> {
+    Input(&'a str),
+    Output { task: &'a str, key: &'a str },
+}
+
+impl ValueFlags {
+    /// Hands over every value, those from flags last.
+    pub(crate) fn read(&self, mut take: impl FnMut(Target, Given)) -> Result<(), Stop> {
+        if let Some(path) = &self.params {
+            for_each_entry(path, "{name: value}", |name, value| {
+                take(Target::Input(name), Given::File(value));
+                true
+            })?;
+        }
+        if let Some(path) = &self.task_outputs {
+            for_each_entry(path, "{task path: {key: value}}", |task, outputs| {
+                let take = |(key, value)| take(Target::Output { task, key }, Given::File(value));
+                outputs.entries().map(|outputs| outputs.for_each(take)).is_some()
+            })?;
+        }
+        self.inputs.iter().for_each(|(name, value)| take(Target::Input(name), Given::Flag(value)));
+        self.outputs
+            .iter()
+            .for_each(|(task, key, value)| take(Target::Output { task, key }, Given::Flag(value)));
+        Ok(())
+    }
+}
+
+/// `take` says whether the entry has the right shape.
+fn for_each_entry(
+    path: &Path,
+    shape: &str,
+    mut take: impl FnMut(&str, &Node) -> bool,
+) -> Result<(), Stop> {
+    let file = Input::read(path)?;
+    let misshapen = |node: &Node| {
+        file.refuse(Fault::new(format!("expected one map of the form {shape}")).at(node.span()))
+    };
+    let document = match file.documents()? {
+        [] => return Ok(()),
+        [document] => document,
+        [_, second, ..] => return Err(misshapen(second)),
+    };
+    let mut entries = document.entries().ok_or_else(|| misshapen(document))?;
+    entries
+        .find(|(key, value)| !take(key, value))
+        .map_or(Ok(()), |(_, value)| Err(misshapen(value)))
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty())
+        .ok_or("expected a name, '=' and a value")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+fn task_output(text: &str) -> Result<(String, String, String), &'static str> {
+    let (name, value) = assignment(text)?;
+    let (task, key) =
+        name.split_once('.').ok_or("expected TASK.KEY before '=', as in train.Output=…")?;
+    Ok((task.to_owned(), key.to_owned(), value))
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The operator's defaults, which a config cannot override")]
+pub(crate) struct DefaultFlags {
+    /// The containers' user id
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i32).range(0..))]
+    default_run_as_user: Option<i32>,
+
+    /// The containers' group id
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i32).range(0..))]
+    default_run_as_group: Option<i32>,
+
+    /// Whether the containers must not run as root
+    #[arg(long, value_name = "BOOL")]
+    default_run_as_non_root: Option<bool>,
+
+    /// Whether the pod shares its node's user namespace
+    #[arg(long, value_name = "BOOL")]
+    default_host_users: Option<bool>,
+}
+
+impl DefaultFlags {
+    pub(crate) fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.run_as_user = self.default_run_as_user.map(i64::from);
+        options.run_as_group = self.default_run_as_group.map(i64::from);
+        options.run_as_non_root = self.default_run_as_non_root;
+        options.host_users = self.default_host_users;
+        options
+    }
+}

@@ -1,0 +1,145 @@
+//! `kfpod apply`.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use kfpod_driver::{Code, Diagnostic, Parameters, PodSpecPatch, Resolved, Settings, Values};
+use kfpod_types::document::Node;
+use kfpod_types::{FieldPath, KubernetesExecutorConfig, Segment, codec};
+use serde_json::Value;
+
+use crate::arguments::{DefaultFlags, Given, Target, ValueFlags};
+use crate::input::Input;
+use crate::messages::{Stop, say, unusable};
+use crate::output::{self, PodFormat};
+
+/// Apply a task's Kubernetes settings to a pod
+#[derive(Args)]
+#[command(after_help = "Example:\n  kfpod apply config.binpb pod.yaml -p secret=lake-login")]
+pub(crate) struct Apply {
+    /// A KubernetesExecutorConfig, as binary protobuf, JSON, YAML or text format
+    config: PathBuf,
+
+    /// A PodSpec, a Pod, or manifests with pod templates, as YAML or JSON [default: standard input]
+    pod: Option<PathBuf>,
+
+    /// The container to change [default: main, or else the first]
+    #[arg(long, value_name = "NAME")]
+    container: Option<String>,
+
+    /// What to print
+    #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
+    output: PodFormat,
+
+    #[command(flatten)]
+    values: ValueFlags,
+
+    #[command(flatten)]
+    defaults: DefaultFlags,
+}
+
+impl Apply {
+    pub(crate) fn run(self) -> Result<(), Stop> {
+        if self.pod.is_none() && io::stdin().is_terminal() {
+            return Err(unusable("no pod was given: name a file after the config, or pipe one in"));
+        }
+        let config_file = Input::read(&self.config)?;
+        let pod_file = Input::read(self.pod.as_deref().unwrap_or(Path::new("-")))?;
+        // All three are read before any stops the command, so that one run shows every file's faults.
+        let config = config_file.accept(codec::decode::<KubernetesExecutorConfig>(
+            &config_file.bytes,
+            config_file.encoding,
+        ));
+        let (documents, values) = (pod_file.documents(), GivenValues::read(&self.values));
+        let (documents, values, config) = (documents?, values?, config?);
+
+        let mut options = self.defaults.options();
+        options.container = self.container;
+        let before = match documents {
+            [document] => document.to_json(),
+            stream => stream.iter().map(Node::to_json).collect(),
+        };
+        let mut after = before.clone();
+        let outcome = Settings::resolve(&config, &values).apply_json(&mut after, &options);
+        for diagnostic in outcome.as_ref().unwrap_or_else(|refusal| &refusal.diagnostics) {
+            say(
+                diagnostic.severity,
+                format_args!(
+                    "{}: {diagnostic}",
+                    place(diagnostic, &config_file, &pod_file, documents)
+                ),
+            );
+        }
+        outcome.map_err(|_| Stop::Invalid)?;
+
+        match (self.output, after) {
+            (PodFormat::Patch, after) => {
+                let patch = PodSpecPatch::between(&before, &after);
+                output::print_patch(&patch.ok_or_else(|| {
+                    unusable(format_args!(
+                        "{}: -o patch takes one pod, and this has several",
+                        pod_file.name
+                    ))
+                })?)
+            }
+            (PodFormat::Yaml, Value::Array(stream)) if documents.len() > 1 => {
+                output::print_yaml(stream)
+            }
+            (PodFormat::Json, Value::Array(stream)) if documents.len() > 1 => {
+                output::print_json(&output::list(stream))
+            }
+            (PodFormat::Yaml, document) => output::print_yaml([document]),
+            (PodFormat::Json, document) => output::print_json(&document),
+        }
+    }
+}
+
+fn place(diagnostic: &Diagnostic, config: &Input, pod: &Input, documents: &[Node]) -> String {
+    if diagnostic.code != Code::InvalidPod {
+        let constant = diagnostic.path.clone().field("runtimeValue").field("constant");
+        return config.place_of(&constant.join(&diagnostic.within));
+    }
+    match diagnostic.path.segments() {
+        [Segment::Index(index), rest @ ..] if documents.len() > 1 => pod.place(
+            documents
+                .get(*index)
+                .map(|document| document.locate(&FieldPath::from_iter(rest.to_vec()))),
+        ),
+        _ => pod.place_of(&diagnostic.path),
+    }
+}
+
+/// The values of the flags. A missing one is reported with the flag that gives it.
+struct GivenValues(Parameters);
+
+impl GivenValues {
+    fn read(flags: &ValueFlags) -> Result<Self, Stop> {
+        let mut parameters = Parameters::default();
+        flags.read(|target, given| {
+            // A config declares no types, so a flag's value is text. JSON-valued settings parse it.
+            let value = match given {
+                Given::Flag(text) => text.into(),
+                Given::File(node) => node.to_json(),
+            };
+            match target {
+                Target::Input(name) => parameters.set_input(name, value),
+                Target::Output { task, key } => parameters.set_task_output(task, key, value),
+            }
+        })?;
+        Ok(Self(parameters))
+    }
+}
+
+impl Values for GivenValues {
+    fn input(&self, name: &str) -> Result<Resolved, String> {
+        let flag = || format!("-p {}=VALUE", name.trim_start_matches("pipelinechannel--"));
+        self.0.input(name).map_err(|reason| format!("{reason}; add {}", flag()))
+    }
+
+    fn task_output(&self, task: &str, key: &str) -> Result<Resolved, String> {
+        self.0
+            .task_output(task, key)
+            .map_err(|reason| format!("{reason}; add --task-output {task}.{key}=VALUE"))
+    }
+}

@@ -1,0 +1,57 @@
+//! `kfpod convert`.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use kfpod_types::codec::{self, Encoding};
+
+use crate::input::Input;
+use crate::messages::{Stop, unusable};
+use crate::output;
+
+/// Rewrite a message of the KFP protos in another encoding
+#[derive(Args)]
+#[command(after_help = "Example:\n  kfpod convert config.yaml --to binpb > config.binpb")]
+pub(crate) struct Convert {
+    /// The message, in any of the four encodings
+    file: PathBuf,
+
+    /// The encoding to write
+    #[arg(long, value_name = "ENCODING")]
+    to: Target,
+
+    /// The message's type, with or without its package
+    #[arg(long, value_name = "NAME", default_value = "KubernetesExecutorConfig")]
+    message: String,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Target {
+    /// Binary protobuf
+    Binpb,
+    /// ProtoJSON
+    Json,
+    /// ProtoJSON's structure, as YAML
+    Yaml,
+    /// Protobuf's text format
+    Txtpb,
+}
+
+impl Convert {
+    pub(crate) fn run(self) -> Result<(), Stop> {
+        let to = match self.to {
+            Target::Binpb if io::stdout().is_terminal() => {
+                return Err(unusable(
+                    "binary output would garble the terminal: redirect it, as in > config.binpb",
+                ));
+            }
+            Target::Binpb => Encoding::Binary,
+            Target::Json => Encoding::Json,
+            Target::Yaml => Encoding::Yaml,
+            Target::Txtpb => Encoding::Text,
+        };
+        let file = Input::read(&self.file)?;
+        output::print(file.accept(codec::convert(&file.bytes, &self.message, file.encoding, to))?)
+    }
+}

@@ -1,0 +1,4 @@
+//! One module for each subcommand.
+
+pub(crate) mod apply;
+pub(crate) mod convert;

@@ -1,0 +1,109 @@
+//! Files that a command reads.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use kfpod_driver::Severity;
+use kfpod_types::codec::{Decoded, Encoding};
+use kfpod_types::document::{Node, Text};
+use kfpod_types::{Fault, Faults, FieldPath};
+
+use crate::messages::{Stop, say, unusable};
+
+const MAX_BYTES: u64 = 64 << 20;
+
+pub(crate) struct Input {
+    /// What messages call it.
+    pub(crate) name: String,
+    pub(crate) bytes: Vec<u8>,
+    /// What the file's extension says.
+    pub(crate) encoding: Option<Encoding>,
+    text: OnceLock<Result<Text, Fault>>,
+    documents: OnceLock<Result<Vec<Node>, Fault>>,
+}
+
+impl Input {
+    pub(crate) fn read(path: &Path) -> Result<Self, Stop> {
+        Self::try_read(path).map_err(|cause| unusable(format_args!("{}: {cause}", name_of(path))))
+    }
+
+    pub(crate) fn try_read(path: &Path) -> io::Result<Self> {
+        static STDIN_IS_TAKEN: AtomicBool = AtomicBool::new(false);
+        let source: Box<dyn Read> = if path != Path::new("-") {
+            Box::new(File::open(path)?)
+        } else if STDIN_IS_TAKEN.swap(true, Ordering::Relaxed) {
+            return Err(io::Error::other("can be read only once; name a file for the other input"));
+        } else {
+            Box::new(io::stdin())
+        };
+        let mut bytes = Vec::new();
+        if source.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+            return Err(io::Error::other(format!(
+                "is larger than the limit of {} MiB",
+                MAX_BYTES >> 20
+            )));
+        }
+        let (text, documents) = Default::default();
+        Ok(Self { name: name_of(path), bytes, encoding: Encoding::of_path(path), text, documents })
+    }
+
+    /// The file as a YAML or JSON stream.
+    pub(crate) fn documents(&self) -> Result<&[Node], Stop> {
+        self.parse().as_deref().map_err(|fault| self.refuse(fault.clone()))
+    }
+
+    /// Warns of the unknown fields of what was decoded from this file, or prints why nothing was.
+    pub(crate) fn accept<T>(&self, decoded: Result<Decoded<T>, Faults>) -> Result<T, Stop> {
+        let decoded = decoded.map_err(|faults| self.refuse(faults))?;
+        for fault in &decoded.unknown_fields {
+            say(Severity::Warning, format_args!("{}: {fault}", self.place(fault.span.clone())));
+        }
+        Ok(decoded.message)
+    }
+
+    pub(crate) fn refuse(&self, faults: impl Into<Faults>) -> Stop {
+        let Faults(faults) = faults.into();
+        for fault in &faults {
+            say(Severity::Error, format_args!("{}: {fault}", self.place(fault.span.clone())));
+        }
+        // A fault with a path is in a file that could be read.
+        if faults.iter().any(|fault| fault.path.segments().is_empty()) {
+            Stop::Unusable
+        } else {
+            Stop::Invalid
+        }
+    }
+
+    /// `name:line:column` for a value of the file's only document, or else the name.
+    pub(crate) fn place_of(&self, path: &FieldPath) -> String {
+        match self.parse().as_deref() {
+            Ok([document]) if document.entries().is_some() => {
+                self.place(Some(document.locate(path)))
+            }
+            _ => self.name.clone(),
+        }
+    }
+
+    pub(crate) fn place(&self, span: Option<Range<usize>>) -> String {
+        match span.and_then(|span| Some(self.text().as_ref().ok()?.position(span.start))) {
+            Some((line, column)) => format!("{}:{line}:{column}", self.name),
+            None => self.name.clone(),
+        }
+    }
+
+    fn text(&self) -> &Result<Text, Fault> {
+        self.text.get_or_init(|| Text::decode(&self.bytes))
+    }
+
+    fn parse(&self) -> &Result<Vec<Node>, Fault> {
+        self.documents.get_or_init(|| self.text().as_ref().map_err(Fault::clone)?.documents())
+    }
+}
+
+pub(crate) fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() }
+}

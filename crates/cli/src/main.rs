@@ -1,0 +1,36 @@
+//! The `kfpod` command: arguments, files and printing.
+
+mod arguments;
+mod commands;
+mod input;
+mod messages;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Shows and checks the pods of Kubeflow Pipelines (KFP) tasks, with no cluster.
+///
+/// A file named `-` is standard input. The exit status is 0 when done, 1 when the input has errors,
+/// and 2 for wrong usage or input that cannot be read.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Apply(commands::apply::Apply),
+    Convert(commands::convert::Convert),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Apply(command) => command.run(),
+        Command::Convert(command) => command.run(),
+    };
+    outcome.map_or_else(ExitCode::from, |()| ExitCode::SUCCESS)
+}

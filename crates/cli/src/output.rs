@@ -1,0 +1,57 @@
+//! Results on standard output.
+
+use std::io::{self, Write};
+
+use clap::ValueEnum;
+use kfpod_driver::{PodSpecPatch, Severity};
+use kfpod_types::document::to_yaml;
+use serde_json::{Value, json};
+
+use crate::messages::{Stop, say, unusable};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum PodFormat {
+    /// A stream of YAML documents
+    Yaml,
+    /// One JSON document
+    Json,
+    /// The podSpecPatch that Argo Workflows takes, for one pod
+    Patch,
+}
+
+/// A reader that stops early, like `head`, is no error.
+pub(crate) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Stop> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(unusable(format_args!("cannot write the result: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn print_json(value: &Value) -> Result<(), Stop> {
+    print(format!("{value:#}\n"))
+}
+
+pub(crate) fn print_yaml(documents: impl IntoIterator<Item = Value>) -> Result<(), Stop> {
+    let documents: Result<Vec<String>, _> =
+        documents.into_iter().map(|document| to_yaml(&document)).collect();
+    print(documents.map_err(unusable)?.join("---\n"))
+}
+
+pub(crate) fn print_patch(patch: &PodSpecPatch) -> Result<(), Stop> {
+    if patch.loses_metadata {
+        say(
+            Severity::Warning,
+            "a podSpecPatch cannot hold pod metadata, so the labels and annotations are left out",
+        );
+    }
+    print_json(&patch.patch)
+}
+
+pub(crate) fn list(items: Vec<Value>) -> Value {
+    let mut list = json!({"apiVersion": "v1", "kind": "List"});
+    list["items"] = items.into();
+    list
+}

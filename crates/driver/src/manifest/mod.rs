@@ -1,0 +1,99 @@
+//! Applies settings to Kubernetes manifests that are held as JSON.
+
+mod difference;
+mod patch;
+mod templates;
+
+use k8s_openapi::api::core::v1::{PodSpec, PodTemplateSpec};
+use kfpod_types::FieldPath;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_path_to_error::Segment;
+
+pub use patch::PodSpecPatch;
+use templates::Template;
+
+use crate::report::{At, Report};
+use crate::{Code, Diagnostic, Options, Refusal, Settings};
+
+impl Settings {
+    /// Like [`Settings::apply`], for every pod template in a manifest.
+    ///
+    /// The manifest is a PodSpec, a Pod, anything that holds pod templates, or a `List` or an array
+    /// of those. Only what the settings change is written, so unknown fields and spellings survive.
+    pub fn apply_json(
+        mut self,
+        manifest: &mut Value,
+        options: &Options,
+    ) -> Result<Vec<Diagnostic>, Refusal> {
+        let mut report = self.take_report();
+        let mut draft = manifest.clone();
+        let templates = templates::find(&mut draft);
+        if templates.is_empty() {
+            let message = "holds no pod: give a PodSpec, a Pod, or a workload such as a Job, with its containers";
+            report.error(Code::InvalidPod, At::Path(&FieldPath::default()), message);
+        }
+        let several = templates.len() > 1;
+        for mut template in templates {
+            let said = report.diagnostics.len();
+            self.clone().merge_json(&mut template, options, &mut report);
+            for diagnostic in report.diagnostics[said..].iter_mut().filter(|_| several) {
+                diagnostic.message += &format!(" (in {})", template.owner);
+            }
+        }
+        let diagnostics = report.finish()?;
+        *manifest = draft;
+        Ok(diagnostics)
+    }
+
+    fn merge_json(self, template: &mut Template, options: &Options, report: &mut Report) {
+        if self.has_deadline() && template.runs_for_ever {
+            let message = "a workload whose pods restart for ever cannot have a deadline: remove it, or use a Job";
+            report.error(Code::InvalidValue, At::Top("activeDeadlineSeconds"), message);
+        }
+        let at = At::Path(&template.path);
+        let (pod, spec_at) = if template.is_bare_spec {
+            let spec = read::<PodSpec>(template, report);
+            (spec.map(|spec| PodTemplateSpec { spec: Some(spec), metadata: None }), at)
+        } else {
+            (read(template, report), at.field("spec"))
+        };
+        let Some(mut pod) = pod else { return };
+
+        let to_json = |pod: &PodTemplateSpec| {
+            let json = if template.is_bare_spec {
+                serde_json::to_value(&pod.spec)
+            } else {
+                serde_json::to_value(pod)
+            };
+            json.unwrap_or_default()
+        };
+        let before = to_json(&pod);
+        self.merge(&mut pod, options, report, spec_at);
+        if template.is_bare_spec && pod.metadata.is_some() {
+            report.warn(
+                Code::Ineffective,
+                At::Top("podMetadata"),
+                "is left out: a bare PodSpec has no metadata",
+            );
+        }
+        let after = to_json(&pod);
+        difference::apply(template.value, &before, after);
+    }
+}
+
+fn read<T: DeserializeOwned>(template: &Template, report: &mut Report) -> Option<T> {
+    let error = match serde_path_to_error::deserialize(&*template.value) {
+        Ok(pod) => return Some(pod),
+        Err(error) => error,
+    };
+    let path = error.path().iter().fold(template.path.clone(), |path, segment| match segment {
+        Segment::Seq { index } => path.index(*index),
+        Segment::Map { key } => path.field(key.clone()),
+        _ => path,
+    });
+    let cause = error.inner().to_string();
+    let help = if cause.ends_with("expected a string") { "; put it in quotes" } else { "" };
+    report.error(Code::InvalidPod, At::Path(&path), cause + help);
+    None
+}

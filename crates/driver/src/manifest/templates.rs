@@ -1,0 +1,84 @@
+//! Finds the pod templates in a manifest.
+
+use kfpod_types::FieldPath;
+use serde_json::Value;
+
+use crate::report::quote;
+
+pub(super) struct Template<'a> {
+    /// An object with `metadata` and `spec`, or a bare PodSpec.
+    pub(super) value: &'a mut Value,
+    pub(super) is_bare_spec: bool,
+    pub(super) path: FieldPath,
+    /// The object that holds it, for messages.
+    pub(super) owner: String,
+    /// Its controller restarts the pods, and the API server refuses a deadline for them.
+    pub(super) runs_for_ever: bool,
+}
+
+pub(super) fn find(manifest: &mut Value) -> Vec<Template<'_>> {
+    let mut found = Vec::new();
+    in_manifest(manifest, FieldPath::default(), &mut found);
+    found
+}
+
+fn in_manifest<'a>(manifest: &'a mut Value, path: FieldPath, found: &mut Vec<Template<'a>>) {
+    let text =
+        |pointer| manifest.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
+    let (kind, name) = (text("/kind"), text("/metadata/name"));
+    if let Value::Array(items) = manifest {
+        return items
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, item)| in_manifest(item, path.clone().index(index), found));
+    }
+    if kind.ends_with("List") && manifest.get("items").is_some() {
+        return manifest
+            .get_mut("items")
+            .into_iter()
+            .for_each(|items| in_manifest(items, path.clone().field("items"), found));
+    }
+
+    let is_bare_spec = kind.is_empty() && manifest.get("containers").is_some();
+    let runs_for_ever =
+        ["Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet"]
+            .contains(&kind.as_str());
+    let owner =
+        format!("{} {}", if kind.is_empty() { "Pod" } else { &kind }.escape_debug(), quote(&name));
+    let mut add = |value, path| {
+        found.push(Template { value, is_bare_spec, path, owner: owner.clone(), runs_for_ever })
+    };
+    // Some custom resources have `spec.containers` of their own without being pods.
+    if is_bare_spec || kind == "Pod" || (kind.is_empty() && is_template(manifest)) {
+        add(manifest, path);
+    } else {
+        below(manifest, &path, &mut add);
+    }
+}
+
+fn is_template(value: &Value) -> bool {
+    value.pointer("/spec/containers").is_some_and(Value::is_array)
+}
+
+/// Goes by shape, so that custom workloads such as a PyTorchJob need no list of their own.
+fn below<'a>(
+    value: &'a mut Value,
+    path: &FieldPath,
+    add: &mut impl FnMut(&'a mut Value, FieldPath),
+) {
+    let children: Vec<(&mut Value, FieldPath)> = match value {
+        Value::Array(items) => items
+            .iter_mut()
+            .enumerate()
+            .map(|(index, item)| (item, path.clone().index(index)))
+            .collect(),
+        Value::Object(map) => {
+            let fields = map.iter_mut().filter(|(key, _)| *key != "status");
+            fields.map(|(key, value)| (value, path.clone().field(key.clone()))).collect()
+        }
+        _ => Vec::new(),
+    };
+    for (child, path) in children {
+        if is_template(child) { add(child, path) } else { below(child, &path, add) }
+    }
+}

@@ -1,0 +1,332 @@
+//! Turns a config's strings and parameters into checked values.
+//!
+//! Nothing here returns early on a fault, so that one pass finds them all. A faulty value comes
+//! back as some harmless text, and [`Resolver::whole`] then discards the setting that holds it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use kfpod_types::{FieldPath, InputParameterSpec};
+use serde_json::Value;
+
+use crate::placeholder::{self, Reader};
+use crate::report::{At, Report, quote};
+use crate::validate::{Rule, Violation};
+use crate::{Code, Resolved, Unknown, Values};
+
+pub(crate) struct Resolver<'a> {
+    values: &'a dyn Values,
+    pub(crate) report: Report,
+    /// Fields whose real text is not at hand, and so cannot be judged.
+    unjudged: HashSet<FieldPath>,
+    /// The setting being read cannot go into the pod.
+    spoiled: bool,
+    /// How many stand-ins have been handed out.
+    pub(crate) stand_ins: usize,
+}
+
+/// The two spellings of an object's name.
+pub(crate) struct Name<'a> {
+    literal: (&'static str, &'a str),
+    parameter: (&'static str, Option<&'a InputParameterSpec>),
+}
+
+impl<'a> Name<'a> {
+    pub(crate) fn of_secret(literal: &'a str, parameter: &'a Option<InputParameterSpec>) -> Self {
+        Self {
+            literal: ("secretName", literal),
+            parameter: ("secretNameParameter", parameter.as_ref()),
+        }
+    }
+
+    pub(crate) fn of_config_map(
+        literal: &'a str,
+        parameter: &'a Option<InputParameterSpec>,
+    ) -> Self {
+        Self {
+            literal: ("configMapName", literal),
+            parameter: ("configMapNameParameter", parameter.as_ref()),
+        }
+    }
+
+    /// The field that counts.
+    pub(crate) fn field(&self) -> &'static str {
+        if self.parameter.1.is_some() { self.parameter.0 } else { self.literal.0 }
+    }
+}
+
+impl<'a> Resolver<'a> {
+    pub(crate) fn new(values: &'a dyn Values) -> Self {
+        Self {
+            values,
+            report: Report::default(),
+            unjudged: HashSet::new(),
+            spoiled: false,
+            stand_ins: 0,
+        }
+    }
+
+    /// Reads one setting. `None` means that a part of it is faulty, null or has no valid stand-in.
+    pub(crate) fn whole<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let outer = std::mem::replace(&mut self.spoiled, false);
+        let setting = read(self);
+        (!std::mem::replace(&mut self.spoiled, outer)).then_some(setting)
+    }
+
+    /// Like [`Self::whole`], for a setting where a stand-in would mislead the scheduler.
+    pub(crate) fn exact<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let before = self.stand_ins;
+        self.whole(read).filter(|_| self.stand_ins == before)
+    }
+
+    pub(crate) fn error(&mut self, code: Code, at: At, message: impl ToString) {
+        self.spoiled = true;
+        if self.judges(at) {
+            self.report.error(code, at, message);
+        }
+    }
+
+    /// Warns of a value that the API server takes, but that cannot work.
+    pub(crate) fn doubt(&mut self, at: At, message: impl ToString) {
+        if self.judges(at) {
+            self.report.warn(Code::Ineffective, at, message);
+        }
+    }
+
+    pub(crate) fn check(&mut self, at: At, verdict: Result<(), Violation>) {
+        if let Err(violation) = verdict {
+            self.error(Code::InvalidValue, at, violation);
+        }
+    }
+
+    /// Fills in a string's placeholders.
+    pub(crate) fn text(&mut self, at: At, text: &str) -> String {
+        self.text_for(Reader::Plain, at, text)
+    }
+
+    pub(crate) fn text_for(&mut self, reader: Reader, at: At, text: &str) -> String {
+        placeholder::fill(text, reader, |expression| self.placeholder(at, expression)).into_owned()
+    }
+
+    pub(crate) fn texts(&mut self, reader: Reader, at: At, texts: &[String]) -> Vec<String> {
+        texts
+            .iter()
+            .enumerate()
+            .map(|(index, text)| self.text_for(reader, at.index(index), text))
+            .collect()
+    }
+
+    /// Fills in a string's placeholders and checks the result.
+    pub(crate) fn valid(&mut self, at: At, text: &str, rule: Rule) -> String {
+        let text = self.text(at, text);
+        self.check(at, rule(&text));
+        text
+    }
+
+    /// Reads each entry of a map as a setting of its own.
+    pub(crate) fn map(
+        &mut self,
+        at: At,
+        map: &BTreeMap<String, String>,
+        keys: Rule,
+        values: Rule,
+    ) -> BTreeMap<String, String> {
+        self.entries(at, map, |resolver, at, key, value| {
+            resolver.whole(|resolver| {
+                (resolver.valid(at, key, keys), resolver.valid(at, value, values))
+            })
+        })
+    }
+
+    pub(crate) fn entries(
+        &mut self,
+        at: At,
+        map: &BTreeMap<String, String>,
+        mut read: impl FnMut(&mut Self, At, &str, &str) -> Option<(String, String)>,
+    ) -> BTreeMap<String, String> {
+        let mut entries = BTreeMap::new();
+        for (written, value) in map {
+            let Some((key, value)) = read(self, at.key(written), written, value) else { continue };
+            if entries.contains_key(&key) {
+                self.error(
+                    Code::InvalidValue,
+                    at.key(written),
+                    format!("another key also comes to {}", quote(&key)),
+                );
+            }
+            entries.insert(key, value);
+        }
+        entries
+    }
+
+    /// The name of a secret, config map or claim.
+    pub(crate) fn name(&mut self, at: At, name: &Name, rule: Rule) -> String {
+        let ((literal_field, literal), (field, parameter)) = (name.literal, name.parameter);
+        let Some(parameter) = parameter else {
+            return self.valid(at.field(literal_field), literal, rule);
+        };
+        // The SDK writes a literal name to both fields.
+        let is_twin =
+            || parameter.as_constant().is_some_and(|constant| *constant == literal.into());
+        if !literal.is_empty() && !is_twin() {
+            self.superseded(at.field(literal_field), &quote(literal), field);
+        }
+        self.name_from(at.field(field), parameter, rule)
+    }
+
+    pub(crate) fn name_from(
+        &mut self,
+        at: At,
+        parameter: &InputParameterSpec,
+        rule: Rule,
+    ) -> String {
+        let name = match self.parameter(at, parameter) {
+            Resolved::Unknown(unknown) => unknown.stand_in,
+            Resolved::Null => return String::new(),
+            Resolved::Value(value) => match Arc::unwrap_or_clone(value) {
+                Value::String(name) => name,
+                other => return self.wrong_type(at, "a name as a string", &other),
+            },
+        };
+        self.check(at, rule(&name));
+        name
+    }
+
+    /// The value of a JSON-valued setting. `None` leaves the setting out.
+    pub(crate) fn json(&mut self, at: At, parameter: &InputParameterSpec) -> Option<Arc<Value>> {
+        let Resolved::Value(value) = self.exact(|resolver| resolver.parameter(at, parameter))?
+        else {
+            return None;
+        };
+        let Some(text) = value.as_str() else { return Some(value) };
+        match serde_json::from_str::<Value>(text) {
+            Ok(parsed) => {
+                self.report.note(Code::JsonText, at, "is text, and was read as JSON");
+                let Resolved::Value(value) = parsed.into() else { return None };
+                Some(value)
+            }
+            Err(error) => {
+                self.report.error(
+                    Code::WrongType,
+                    at,
+                    format!("{} is not an object or its JSON text: {error}", quote(text)),
+                );
+                None
+            }
+        }
+    }
+
+    pub(crate) fn superseded(&mut self, at: At, what: &str, winner: &str) {
+        self.report.warn(
+            Code::Superseded,
+            at,
+            format!("{winner} takes the place of {what}; keep one of them"),
+        );
+    }
+
+    pub(crate) fn wrong_type<T: Default>(&mut self, at: At, expected: &str, found: &Value) -> T {
+        let found = match found {
+            Value::String(text) => format!("the string {}", quote(text)),
+            Value::Number(number) => format!("the number {number}"),
+            Value::Array(_) => "a list".to_owned(),
+            Value::Object(_) => "an object".to_owned(),
+            Value::Bool(_) | Value::Null => found.to_string(),
+        };
+        self.error(Code::WrongType, at, format!("expected {expected}, found {found}"));
+        T::default()
+    }
+
+    /// A faulty parameter comes back as null.
+    fn parameter(&mut self, at: At, parameter: &InputParameterSpec) -> Resolved {
+        match self.values.parameter(parameter) {
+            Ok(Resolved::Value(mut value)) => {
+                if parameter.as_constant().is_some() {
+                    self.fill_constant(at, Arc::make_mut(&mut value));
+                }
+                Resolved::Value(value)
+            }
+            Ok(Resolved::Unknown(unknown)) => {
+                self.unresolved(at, &unknown);
+                Resolved::Unknown(unknown)
+            }
+            Ok(Resolved::Null) => {
+                self.spoiled = true;
+                self.report.note(Code::NullValue, at, "is null, so the setting is left out");
+                Resolved::Null
+            }
+            Err(reason) => {
+                self.error(Code::BadReference, at, reason);
+                Resolved::Null
+            }
+        }
+    }
+
+    fn fill_constant(&mut self, at: At, constant: &mut Value) {
+        match constant {
+            Value::String(text) if text.contains("{{") => *text = self.text(at, text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.fill_constant(at, item)),
+            Value::Object(map) => {
+                for (key, mut value) in std::mem::take(map) {
+                    self.fill_constant(at, &mut value);
+                    map.insert(self.text(at, &key), value);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn placeholder(&mut self, at: At, expression: &str) -> Option<String> {
+        let shown = || quote(&format!("{{{{{expression}}}}}"));
+        match self.values.placeholder(expression) {
+            Ok(Some(Resolved::Null)) => {
+                self.report.warn(
+                    Code::NullValue,
+                    at,
+                    format!("{} is null, so the setting is left out", shown()),
+                );
+                self.give_up(at);
+            }
+            Ok(Some(resolved)) => {
+                if let Resolved::Unknown(unknown) = &resolved {
+                    self.unresolved(at, unknown);
+                }
+                return resolved.to_text();
+            }
+            Ok(None) => match placeholder::leaked_channel(expression) {
+                Some(message) => self.report.error(Code::LeakedChannel, at, message),
+                None if expression.starts_with('$') => {
+                    self.report.warn(
+                        Code::UnfilledPlaceholder,
+                        at,
+                        format!("{} has no value here, and stays as text", shown()),
+                    );
+                }
+                None => {}
+            },
+            Err(reason) => {
+                self.report.error(Code::BadReference, at, reason);
+                self.give_up(at);
+            }
+        }
+        None
+    }
+
+    fn unresolved(&mut self, at: At, unknown: &Unknown) {
+        self.stand_ins += 1;
+        self.unjudged.insert(at.path());
+        self.report.note(
+            Code::Unresolved,
+            at,
+            format!("depends on {}, which is known only at run time", unknown.source),
+        );
+    }
+
+    fn give_up(&mut self, at: At) {
+        self.spoiled = true;
+        self.unjudged.insert(at.path());
+    }
+
+    fn judges(&self, at: At) -> bool {
+        self.unjudged.is_empty() || !self.unjudged.contains(&at.path())
+    }
+}

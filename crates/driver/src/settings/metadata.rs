@@ -1,0 +1,121 @@
+//! Labels and annotations.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use k8s_openapi::api::core::v1::PodSpec;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use kfpod_types::kfp_kubernetes::PodMetadata;
+
+use super::unless_empty;
+use crate::report::{At, Report, quote};
+use crate::resolver::Resolver;
+use crate::{Code, validate};
+
+const AT: At = At::Top("podMetadata");
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Metadata {
+    labels: BTreeMap<String, String>,
+    annotations: BTreeMap<String, String>,
+}
+
+fn resolve(
+    r: &mut Resolver,
+    at: At,
+    PodMetadata { labels, annotations }: &PodMetadata,
+) -> Metadata {
+    let labels = r.map(at.field("labels"), labels, validate::label_key, validate::label_value);
+    let at = at.field("annotations");
+    let annotations = r.map(at, annotations, validate::annotation_key, validate::any);
+    let fits = r.whole(|r| r.check(at, validate::annotation_size(&annotations)));
+    Metadata { labels, annotations: fits.map(|()| annotations).unwrap_or_default() }
+}
+
+pub(super) fn resolve_for_pod(r: &mut Resolver, metadata: &PodMetadata) -> Metadata {
+    let mut metadata = resolve(r, AT, metadata);
+    let at = AT.field("annotations");
+    metadata.annotations.retain(|key, value| {
+        r.whole(|r| r.check(at.key(key), validate::pod_annotation(key, value))).is_some()
+    });
+    metadata
+}
+
+pub(super) fn resolve_for_claim(
+    r: &mut Resolver,
+    at: At,
+    metadata: &PodMetadata,
+) -> Option<ObjectMeta> {
+    let Metadata { labels, annotations } = resolve(r, at, metadata);
+    unless_empty(ObjectMeta {
+        labels: unless_empty(labels),
+        annotations: unless_empty(annotations),
+        ..Default::default()
+    })
+}
+
+pub(super) fn merge(
+    metadata: Metadata,
+    pod: &mut Option<ObjectMeta>,
+    spec: &PodSpec,
+    report: &mut Report,
+) {
+    let Metadata { labels, annotations } = metadata;
+    if !labels.is_empty() {
+        add(
+            labels,
+            pod.get_or_insert_default().labels.get_or_insert_default(),
+            AT.field("labels"),
+            report,
+        );
+    }
+    if annotations.is_empty() {
+        return;
+    }
+    let at = AT.field("annotations");
+    for key in annotations.keys() {
+        let Some(name) = key.strip_prefix("container.apparmor.security.beta.kubernetes.io/") else {
+            continue;
+        };
+        if !spec
+            .containers
+            .iter()
+            .chain(spec.init_containers.iter().flatten())
+            .any(|container| container.name == name)
+        {
+            report.error(
+                Code::InvalidValue,
+                at.key(key),
+                format!("the pod has no container named {}", quote(name)),
+            );
+        }
+    }
+    let all = pod.get_or_insert_default().annotations.get_or_insert_default();
+    add(annotations, all, at, report);
+    if let Err(violation) = validate::annotation_size(all) {
+        report.error(Code::InvalidValue, at, violation);
+    }
+}
+
+/// Controllers select pods by their metadata, so the pod's own entries stand.
+fn add(
+    entries: BTreeMap<String, String>,
+    own: &mut BTreeMap<String, String>,
+    at: At,
+    report: &mut Report,
+) {
+    for (key, value) in entries {
+        match own.entry(key) {
+            Entry::Vacant(free) => _ = free.insert(value),
+            Entry::Occupied(own) if *own.get() == value => {}
+            Entry::Occupied(own) => {
+                let message = format!(
+                    "{} is not used: the pod's own value {} stands",
+                    quote(&value),
+                    quote(own.get())
+                );
+                report.warn(Code::Overruled, at.key(own.key()), message);
+            }
+        }
+    }
+}

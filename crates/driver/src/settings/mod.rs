@@ -1,0 +1,219 @@
+//! The driver's two steps: resolve a config into settings, and merge those into a pod.
+//!
+//! Each concern has a module with a `resolve` and a `merge`.
+
+mod deadline;
+mod env;
+mod image;
+mod init_containers;
+mod metadata;
+mod mounts;
+mod node_affinity;
+mod node_selector;
+mod pod_affinity;
+mod requirement;
+mod resource_claims;
+mod security;
+mod tolerations;
+mod volumes;
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::{Container, EnvVar, PodSpec, PodTemplateSpec, Toleration};
+use kfpod_types::kfp_kubernetes::SecurityContext;
+use kfpod_types::{FieldPath, KubernetesExecutorConfig};
+
+pub use volumes::Mount;
+
+use crate::report::{At, Report, quote};
+use crate::resolver::Resolver;
+use crate::{Code, Diagnostic, Options, Refusal, Values};
+
+/// A resolved part of a config, and where it is written.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Setting<T> {
+    /// The config's field.
+    pub field: FieldPath,
+    /// What it adds to a pod.
+    pub value: T,
+}
+
+/// A config with its parameters resolved and its values checked, ready for any number of pods.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    report: Report,
+    image: image::Pull,
+    variables: Vec<Setting<EnvVar>>,
+    volumes: volumes::Volumes,
+    node_selector: BTreeMap<String, String>,
+    tolerations: Vec<Toleration>,
+    node_affinity: node_affinity::Terms,
+    pod_affinity: Vec<pod_affinity::Term>,
+    metadata: metadata::Metadata,
+    deadline: Option<i64>,
+    security: Option<SecurityContext>,
+    init_containers: Vec<Setting<Container>>,
+    claim_templates: Vec<String>,
+}
+
+impl Settings {
+    /// Resolves and checks every setting. Its errors wait for [`Self::apply`], which reports them
+    /// together with those that depend on the pod.
+    pub fn resolve(config: &KubernetesExecutorConfig, values: &dyn Values) -> Self {
+        // No `..`: a new field of the proto does not compile until it is handled.
+        let KubernetesExecutorConfig {
+            secret_as_volume,
+            secret_as_env,
+            pvc_mount,
+            node_selector,
+            pod_metadata,
+            image_pull_secret,
+            image_pull_policy,
+            config_map_as_volume,
+            config_map_as_env,
+            active_deadline_seconds,
+            field_path_as_env,
+            tolerations,
+            generic_ephemeral_volume,
+            node_affinity,
+            pod_affinity,
+            enabled_shared_memory,
+            empty_dir_mounts,
+            security_context,
+            init_containers,
+            pod_resource_claims,
+        } = config;
+        let mut resolver = Resolver::new(values);
+        let r = &mut resolver;
+
+        let mut volumes = volumes::Volumes::default();
+        volumes.add(r, "pvcMount", pvc_mount, volumes::claim);
+        volumes.add(r, "secretAsVolume", secret_as_volume, volumes::secret);
+        volumes.add(r, "configMapAsVolume", config_map_as_volume, volumes::config_map);
+        volumes.add(r, "genericEphemeralVolume", generic_ephemeral_volume, volumes::ephemeral);
+        volumes.add(r, "emptyDirMounts", empty_dir_mounts, volumes::empty_dir);
+        if let Some(memory) = enabled_shared_memory {
+            volumes.add_one(r, At::Top("enabledSharedMemory"), memory, volumes::shared_memory);
+        }
+
+        Self {
+            volumes,
+            image: image::resolve(r, image_pull_policy, image_pull_secret),
+            variables: env::resolve(r, secret_as_env, config_map_as_env, field_path_as_env),
+            node_selector: node_selector
+                .as_ref()
+                .map(|selector| node_selector::resolve(r, selector))
+                .unwrap_or_default(),
+            tolerations: tolerations::resolve(r, tolerations),
+            node_affinity: node_affinity::resolve(r, node_affinity),
+            pod_affinity: pod_affinity::resolve(r, pod_affinity),
+            metadata: pod_metadata
+                .as_ref()
+                .map(|metadata| metadata::resolve_for_pod(r, metadata))
+                .unwrap_or_default(),
+            deadline: deadline::resolve(r, *active_deadline_seconds),
+            security: security_context.and_then(|context| security::resolve(r, context)),
+            init_containers: init_containers::resolve(r, init_containers),
+            claim_templates: resource_claims::resolve(r, pod_resource_claims),
+            report: resolver.report,
+        }
+    }
+
+    /// Adds the settings to a pod, and returns the warnings and notes. Doing it again changes
+    /// nothing. After a [`Refusal`] the pod is as it was.
+    pub fn apply(
+        mut self,
+        pod: &mut PodTemplateSpec,
+        options: &Options,
+    ) -> Result<Vec<Diagnostic>, Refusal> {
+        let mut report = std::mem::take(&mut self.report);
+        let mut draft = pod.clone();
+        self.merge(&mut draft, options, &mut report, At::Top("spec"));
+        let diagnostics = report.finish()?;
+        *pod = draft;
+        Ok(diagnostics)
+    }
+
+    /// What is wrong or was repaired in the config's values, whatever the pod.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.report.diagnostics
+    }
+
+    /// The valid environment variables, before those of one name are reconciled.
+    pub fn variables(&self) -> &[Setting<EnvVar>] {
+        &self.variables
+    }
+
+    /// The valid mounts, before their volumes get their final names.
+    pub fn mounts(&self) -> &[Setting<Mount>] {
+        &self.volumes.mounts
+    }
+
+    /// The valid init containers, before they are hardened.
+    pub fn init_containers(&self) -> &[Setting<Container>] {
+        &self.init_containers
+    }
+
+    pub(crate) fn take_report(&mut self) -> Report {
+        std::mem::take(&mut self.report)
+    }
+
+    pub(crate) fn has_deadline(&self) -> bool {
+        self.deadline.is_some()
+    }
+
+    /// `at` is the pod's spec, for faults of the pod itself.
+    pub(crate) fn merge(
+        self,
+        pod: &mut PodTemplateSpec,
+        options: &Options,
+        report: &mut Report,
+        at: At,
+    ) {
+        let spec = pod.spec.get_or_insert_default();
+        let main = match main_container(spec, options) {
+            Ok(main) => main,
+            Err(message) => return report.error(Code::InvalidPod, at.field("containers"), message),
+        };
+        image::merge(self.image, spec, main);
+        env::merge(self.variables, &mut spec.containers[main], report);
+        let volume_names = mounts::merge(self.volumes, spec, main, report);
+        node_selector::merge(self.node_selector, spec);
+        add_missing(&mut spec.tolerations, self.tolerations);
+        node_affinity::merge(self.node_affinity, spec, report);
+        pod_affinity::merge(self.pod_affinity, spec);
+        spec.active_deadline_seconds = self.deadline.or(spec.active_deadline_seconds);
+        security::merge(self.security, spec, main, options, report);
+        init_containers::merge(self.init_containers, spec, &volume_names, options, report);
+        resource_claims::merge(self.claim_templates, spec, main);
+        metadata::merge(self.metadata, &mut pod.metadata, spec, report);
+    }
+}
+
+/// The index of the container to change.
+fn main_container(spec: &PodSpec, options: &Options) -> Result<usize, String> {
+    let find = |name: &str| spec.containers.iter().position(|container| container.name == name);
+    match &options.container {
+        _ if spec.containers.is_empty() => Err("the pod has no container".to_owned()),
+        None => Ok(find("main").unwrap_or(0)),
+        Some(name) => find(name).ok_or_else(|| {
+            let names: Vec<String> =
+                spec.containers.iter().map(|container| quote(&container.name)).collect();
+            format!("no container is named {}; the pod has {}", quote(name), names.join(", "))
+        }),
+    }
+}
+
+/// Appends the items that the list did not have before. An absent list stays absent if there are none.
+fn add_missing<T: PartialEq>(list: &mut Option<Vec<T>>, mut items: Vec<T>) {
+    items.retain(|item| !list.iter().flatten().any(|present| present == item));
+    if !items.is_empty() {
+        list.get_or_insert_default().append(&mut items);
+    }
+}
+
+/// Kubernetes leaves out what is empty.
+fn unless_empty<T: Default + PartialEq>(value: T) -> Option<T> {
+    (value != T::default()).then_some(value)
+}

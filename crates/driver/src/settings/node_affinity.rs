@@ -1,0 +1,201 @@
+//! Node affinity.
+
+use k8s_openapi::api::core::v1::{
+    NodeSelectorRequirement, NodeSelectorTerm, PodSpec, PreferredSchedulingTerm,
+};
+use kfpod_types::kfp_kubernetes::NodeAffinityTerm;
+use serde_json::Value;
+
+use super::add_missing;
+use super::requirement::{self, Subject};
+use crate::Code;
+use crate::report::{At, Report};
+use crate::resolver::Resolver;
+
+const AT: At = At::Top("nodeAffinity");
+const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+
+/// How many tests the terms may hold once the pod's and the config's are multiplied out.
+const MAX_TESTS: usize = 100_000;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Terms {
+    /// Alternatives.
+    required: Vec<NodeSelectorTerm>,
+    preferred: Vec<PreferredSchedulingTerm>,
+}
+
+pub(super) fn resolve(r: &mut Resolver, terms: &[NodeAffinityTerm]) -> Terms {
+    let mut resolved = Terms::default();
+    for (index, NodeAffinityTerm { match_expressions, match_fields, weight, node_affinity_json }) in
+        terms.iter().enumerate()
+    {
+        let at = AT.index(index);
+        let has_tests = !match_expressions.is_empty() || !match_fields.is_empty();
+        if let Some(parameter) = node_affinity_json {
+            if has_tests || weight.is_some() {
+                r.superseded(at, "this term's other fields", "nodeAffinityJson");
+            }
+            let at = at.field("nodeAffinityJson");
+            if let Some(value) = r.json(at, parameter) {
+                add_json(r, at.inside(), &value, &mut resolved);
+            }
+            continue;
+        }
+        if !has_tests {
+            r.doubt(at, "has no matchExpressions and no matchFields, so it is left out");
+            continue;
+        }
+        let term = r.exact(|r| {
+            weight.inspect(|&weight| requirement::check_weight(r, at, weight));
+            let labels = if weight.is_some() {
+                Subject::PreferredNodeLabel
+            } else {
+                Subject::RequiredNodeLabel
+            };
+            NodeSelectorTerm {
+                match_expressions: requirement::from_proto(
+                    r,
+                    at.field("matchExpressions"),
+                    match_expressions,
+                    labels,
+                ),
+                match_fields: requirement::from_proto(
+                    r,
+                    at.field("matchFields"),
+                    match_fields,
+                    Subject::NodeField,
+                ),
+            }
+        });
+        match *weight {
+            Some(weight) => resolved
+                .preferred
+                .extend(term.map(|preference| PreferredSchedulingTerm { weight, preference })),
+            None => resolved.required.extend(term),
+        }
+    }
+    resolved
+}
+
+fn add_json(r: &mut Resolver, at: At, value: &Value, terms: &mut Terms) {
+    let [required, preferred] = r.object(at, Some(value), [REQUIRED, PREFERRED]);
+
+    let selector = at.field(REQUIRED);
+    let [required] = r.object(selector, required, ["nodeSelectorTerms"]);
+    let required = r.list(selector.field("nodeSelectorTerms"), required, |r, at, value| {
+        r.whole(|r| json_term(r, at, Some(value), Subject::RequiredNodeLabel))
+    });
+    terms.required.extend(required.into_iter().flatten());
+
+    let preferred = r.list(at.field(PREFERRED), preferred, |r, at, value| {
+        r.whole(|r| {
+            let [weight, preference] = r.object(at, Some(value), ["weight", "preference"]);
+            let read = r.integer(at.field("weight"), weight);
+            if read.is_some() || weight.is_none() {
+                requirement::check_weight(r, at, read.unwrap_or_default());
+            }
+            let preference =
+                json_term(r, at.field("preference"), preference, Subject::PreferredNodeLabel);
+            PreferredSchedulingTerm { weight: read.unwrap_or_default(), preference }
+        })
+    });
+    terms.preferred.extend(preferred.into_iter().flatten());
+}
+
+fn json_term(r: &mut Resolver, at: At, value: Option<&Value>, labels: Subject) -> NodeSelectorTerm {
+    let said = r.report.diagnostics.len();
+    let [expressions, fields] = r.object(at, value, ["matchExpressions", "matchFields"]);
+    let term = NodeSelectorTerm {
+        match_expressions: requirement::from_json(
+            r,
+            at.field("matchExpressions"),
+            expressions,
+            labels,
+        ),
+        match_fields: requirement::from_json(
+            r,
+            at.field("matchFields"),
+            fields,
+            Subject::NodeField,
+        ),
+    };
+    if size(&term) == 0 && r.report.diagnostics.len() == said {
+        r.doubt(at, "has no matchExpressions and no matchFields, so it matches no node");
+    }
+    term
+}
+
+pub(super) fn merge(terms: Terms, spec: &mut PodSpec, report: &mut Report) {
+    if terms.required.is_empty() && terms.preferred.is_empty() {
+        return;
+    }
+    let affinity = spec.affinity.get_or_insert_default().node_affinity.get_or_insert_default();
+    add_missing(
+        &mut affinity.preferred_during_scheduling_ignored_during_execution,
+        terms.preferred,
+    );
+    if terms.required.is_empty() {
+        return;
+    }
+    let own = &mut affinity
+        .required_during_scheduling_ignored_during_execution
+        .get_or_insert_default()
+        .node_selector_terms;
+    if own.is_empty() {
+        *own = terms.required;
+    } else if let Some(both) = conjunction(own, &terms.required) {
+        *own = both;
+    } else {
+        let (own, added) = (own.len(), terms.required.len());
+        let message = format!(
+            "{added} required terms ANDed with the pod's {own} pass the limit of {MAX_TESTS} tests"
+        );
+        report.error(Code::TooManyTerms, AT, message);
+    }
+}
+
+/// `(a or b) and (c or d)` as `ac or ad or bc or bd`, since Kubernetes has only the latter form.
+fn conjunction(
+    own: &[NodeSelectorTerm],
+    added: &[NodeSelectorTerm],
+) -> Option<Vec<NodeSelectorTerm>> {
+    // An empty term matches no node, and so does anything ANDed with it.
+    let added: Vec<&NodeSelectorTerm> = added.iter().filter(|term| size(term) > 0).collect();
+    let (mut product, mut tests) = (Vec::new(), 0);
+    for term in own {
+        // A term that already implies an added one stays as it is. That makes a second run a no-op.
+        if size(term) == 0 || added.iter().any(|added| implies(term, added)) {
+            product.push(term.clone());
+            continue;
+        }
+        for added in &added {
+            tests += size(term) + size(added);
+            if tests > MAX_TESTS {
+                return None;
+            }
+            let mut both = term.clone();
+            add_missing(
+                &mut both.match_expressions,
+                added.match_expressions.clone().unwrap_or_default(),
+            );
+            add_missing(&mut both.match_fields, added.match_fields.clone().unwrap_or_default());
+            product.push(both);
+        }
+    }
+    Some(if product.is_empty() { vec![NodeSelectorTerm::default()] } else { product })
+}
+
+fn implies(term: &NodeSelectorTerm, other: &NodeSelectorTerm) -> bool {
+    let has_all = |tests: &Option<Vec<NodeSelectorRequirement>>,
+                   wanted: &Option<Vec<NodeSelectorRequirement>>| {
+        wanted.iter().flatten().all(|wanted| tests.iter().flatten().any(|test| test == wanted))
+    };
+    has_all(&term.match_expressions, &other.match_expressions)
+        && has_all(&term.match_fields, &other.match_fields)
+}
+
+fn size(term: &NodeSelectorTerm) -> usize {
+    [&term.match_expressions, &term.match_fields].into_iter().flatten().map(Vec::len).sum()
+}

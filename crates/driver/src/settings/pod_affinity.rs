@@ -1,0 +1,140 @@
+//! Pod affinity and anti-affinity.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::{PodAffinityTerm, PodSpec, WeightedPodAffinityTerm};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement};
+use kfpod_types::kfp_kubernetes as proto;
+
+use super::requirement::{self, Subject};
+use super::{add_missing, unless_empty};
+use crate::report::At;
+use crate::resolver::Resolver;
+use crate::validate::{self, label_key, label_value};
+
+#[derive(Clone, Debug)]
+pub(super) struct Term {
+    anti: bool,
+    weight: Option<i32>,
+    term: PodAffinityTerm,
+}
+
+pub(super) fn resolve(r: &mut Resolver, terms: &[proto::PodAffinityTerm]) -> Vec<Term> {
+    let at = At::Top("podAffinity");
+    terms
+        .iter()
+        .enumerate()
+        .filter_map(|(index, term)| r.exact(|r| resolve_term(r, at.index(index), term)))
+        .collect()
+}
+
+fn resolve_term(r: &mut Resolver, at: At, term: &proto::PodAffinityTerm) -> Term {
+    let proto::PodAffinityTerm {
+        match_pod_expressions,
+        match_pod_labels,
+        topology_key,
+        namespaces,
+        match_namespace_expressions,
+        match_namespace_labels,
+        weight,
+        anti,
+    } = term;
+    weight.inspect(|&weight| requirement::check_weight(r, at, weight));
+    let label_selector = selector(
+        r,
+        (at.field("matchPodLabels"), match_pod_labels),
+        (at.field("matchPodExpressions"), match_pod_expressions),
+    );
+    if label_selector.is_none() {
+        r.doubt(at, "has no matchPodLabels and no matchPodExpressions, so it matches no pod");
+    }
+    let namespace_selector = selector(
+        r,
+        (at.field("matchNamespaceLabels"), match_namespace_labels),
+        (at.field("matchNamespaceExpressions"), match_namespace_expressions),
+    );
+    let topology_key = r.valid(at.field("topologyKey"), topology_key, |key| {
+        validate::require(
+            !key.is_empty(),
+            key,
+            "is no topology key: name a node label, such as kubernetes.io/hostname",
+        )?;
+        label_key(key)
+    });
+    let at = at.field("namespaces");
+    let namespaces = namespaces
+        .iter()
+        .enumerate()
+        .map(|(index, name)| r.valid(at.index(index), name, validate::dns_label));
+    let namespaces = unless_empty(namespaces.collect());
+    let term = PodAffinityTerm {
+        label_selector,
+        namespace_selector,
+        namespaces,
+        topology_key,
+        ..Default::default()
+    };
+    Term { anti: anti.unwrap_or_default(), weight: *weight, term }
+}
+
+/// With no tests there is no selector: an empty one would match everything.
+fn selector(
+    r: &mut Resolver,
+    (labels_at, labels): (At, &BTreeMap<String, String>),
+    (tests_at, tests): (At, &[proto::SelectorRequirement]),
+) -> Option<LabelSelector> {
+    // The labels are one condition, so a fault in any of them spoils the term.
+    let labels = r.entries(labels_at, labels, |r, at, key, value| {
+        Some((r.valid(at, key, label_key), r.valid(at, value, label_value)))
+    });
+    let match_expressions =
+        requirement::from_proto(r, tests_at, tests, Subject::PodOrNamespaceLabel).map(|tests| {
+            tests
+                .into_iter()
+                .map(|test| LabelSelectorRequirement {
+                    key: test.key,
+                    operator: test.operator,
+                    values: test.values,
+                })
+                .collect()
+        });
+    unless_empty(LabelSelector { match_labels: unless_empty(labels), match_expressions })
+}
+
+pub(super) fn merge(terms: Vec<Term>, spec: &mut PodSpec) {
+    let (away, near): (Vec<Term>, Vec<Term>) = terms.into_iter().partition(|term| term.anti);
+    if !near.is_empty() {
+        let own = spec.affinity.get_or_insert_default().pod_affinity.get_or_insert_default();
+        add(
+            near,
+            &mut own.required_during_scheduling_ignored_during_execution,
+            &mut own.preferred_during_scheduling_ignored_during_execution,
+        );
+    }
+    if !away.is_empty() {
+        let own = spec.affinity.get_or_insert_default().pod_anti_affinity.get_or_insert_default();
+        add(
+            away,
+            &mut own.required_during_scheduling_ignored_during_execution,
+            &mut own.preferred_during_scheduling_ignored_during_execution,
+        );
+    }
+}
+
+fn add(
+    terms: Vec<Term>,
+    required: &mut Option<Vec<PodAffinityTerm>>,
+    preferred: &mut Option<Vec<WeightedPodAffinityTerm>>,
+) {
+    let (mut needs, mut wishes) = (Vec::new(), Vec::new());
+    for Term { weight, term, .. } in terms {
+        match weight {
+            Some(weight) => {
+                wishes.push(WeightedPodAffinityTerm { weight, pod_affinity_term: term })
+            }
+            None => needs.push(term),
+        }
+    }
+    add_missing(required, needs);
+    add_missing(preferred, wishes);
+}

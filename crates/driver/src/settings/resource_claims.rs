@@ -1,0 +1,75 @@
+//! Devices from dynamic resource allocation.
+
+use std::collections::HashSet;
+
+use k8s_openapi::api::core::v1::{PodResourceClaim, PodSpec, ResourceClaim};
+use kfpod_types::kfp_kubernetes as proto;
+
+use super::mounts::candidate_names;
+use crate::report::{At, quote};
+use crate::resolver::Resolver;
+use crate::validate;
+
+const TEMPLATE: &str = "resourceClaimTemplateName";
+
+/// The names of the templates. One that is named twice gives two claims.
+pub(super) fn resolve(r: &mut Resolver, claims: &[proto::PodResourceClaim]) -> Vec<String> {
+    let mut templates = Vec::new();
+    let at = At::Top("podResourceClaims");
+    for (
+        index,
+        proto::PodResourceClaim { resource_claim_template_name: literal, resource_claim_json },
+    ) in claims.iter().enumerate()
+    {
+        let at = at.index(index);
+        let Some(parameter) = resource_claim_json else {
+            templates
+                .extend(r.whole(|r| r.valid(at.field(TEMPLATE), literal, validate::object_name)));
+            continue;
+        };
+        if !literal.is_empty() {
+            r.superseded(at.field(TEMPLATE), &quote(literal), "resourceClaimJson");
+        }
+        let at = at.field("resourceClaimJson");
+        let Some(value) = r.json(at, parameter) else { continue };
+        templates.extend(r.one_or_many(at.inside(), &value, |r, at, value| {
+            let [name] = r.object(at, Some(value), [TEMPLATE]);
+            let template = r.string(at.field(TEMPLATE), name);
+            if value.is_object() && name.is_none_or(|name| name.is_string()) {
+                r.check(at.field(TEMPLATE), validate::object_name(&template));
+            }
+            template
+        }));
+    }
+    templates
+}
+
+pub(super) fn merge(templates: Vec<String>, spec: &mut PodSpec, main: usize) {
+    let mut used = HashSet::new();
+    for template in templates {
+        let claims = spec.resource_claims.get_or_insert_default();
+        let is_free = |claim: &&PodResourceClaim| {
+            claim.resource_claim_template_name.as_ref() == Some(&template)
+                && !used.contains(&claim.name)
+        };
+        let name =
+            claims.iter().find(is_free).map(|claim| claim.name.clone()).unwrap_or_else(|| {
+                let taken: HashSet<&String> = claims.iter().map(|claim| &claim.name).collect();
+                let name = candidate_names(&template)
+                    .find(|name| !taken.contains(name))
+                    .unwrap_or_default();
+                claims.push(PodResourceClaim {
+                    name: name.clone(),
+                    resource_claim_template_name: Some(template),
+                    ..Default::default()
+                });
+                name
+            });
+        let own =
+            spec.containers[main].resources.get_or_insert_default().claims.get_or_insert_default();
+        if !own.iter().any(|claim| claim.name == name) {
+            own.push(ResourceClaim { name: name.clone(), ..Default::default() });
+        }
+        used.insert(name);
+    }
+}

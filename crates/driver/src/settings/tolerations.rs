@@ -1,0 +1,100 @@
+//! Tolerations.
+
+use k8s_openapi::api::core::v1::Toleration;
+use kfpod_types::kfp_kubernetes as proto;
+use serde_json::Value;
+
+use super::unless_empty;
+use crate::report::At;
+use crate::resolver::Resolver;
+use crate::validate::{self, require};
+
+const TEXT_FIELDS: [&str; 4] = ["key", "operator", "value", "effect"];
+
+pub(super) fn resolve(r: &mut Resolver, tolerations: &[proto::Toleration]) -> Vec<Toleration> {
+    let mut resolved = Vec::new();
+    let at = At::Top("tolerations");
+    for (index, toleration) in tolerations.iter().enumerate() {
+        let proto::Toleration { key, operator, value, effect, toleration_seconds, toleration_json } =
+            toleration;
+        let (at, texts) = (at.index(index), [key, operator, value, effect]);
+        let Some(parameter) = toleration_json else {
+            let filled = r.exact(|r| {
+                std::array::from_fn(|field| r.text(at.field(TEXT_FIELDS[field]), texts[field]))
+            });
+            resolved.extend(
+                filled.and_then(|texts| r.whole(|r| checked(r, at, texts, *toleration_seconds))),
+            );
+            continue;
+        };
+        if toleration_seconds.is_some() || texts.iter().any(|text| !text.is_empty()) {
+            r.superseded(at, "this toleration's other fields", "tolerationJson");
+        }
+        let at = at.field("tolerationJson");
+        if let Some(value) = r.json(at, parameter) {
+            resolved.extend(r.one_or_many(at.inside(), &value, from_json).into_iter().flatten());
+        }
+    }
+    resolved
+}
+
+fn from_json(r: &mut Resolver, at: At, value: &Value) -> Option<Toleration> {
+    let fields =
+        r.object(at, Some(value), ["key", "operator", "value", "effect", "tolerationSeconds"]);
+    // A value of the wrong type would only cause further, misleading faults.
+    let (texts, seconds) = r.whole(|r| {
+        let texts =
+            std::array::from_fn(|field| r.string(at.field(TEXT_FIELDS[field]), fields[field]));
+        (texts, r.integer(at.field("tolerationSeconds"), fields[4]))
+    })?;
+    value.is_object().then(|| checked(r, at, texts, seconds))
+}
+
+fn checked(
+    r: &mut Resolver,
+    at: At,
+    [key, operator, value, effect]: [String; 4],
+    seconds: Option<i64>,
+) -> Toleration {
+    let exists = operator == "Exists";
+    let key_verdict = if key.is_empty() {
+        require(
+            exists,
+            &key,
+            "is no key: name the taint, or use the operator Exists to tolerate every taint",
+        )
+    } else {
+        validate::label_key(&key)
+    };
+    r.check(at.field("key"), key_verdict);
+    if !operator.is_empty() {
+        r.check(at.field("operator"), validate::one_of(&operator, &["Equal", "Exists"]));
+    }
+    let value_verdict = require(
+        !exists || value.is_empty(),
+        &value,
+        "cannot go with Exists: remove it, or use Equal",
+    );
+    r.check(at.field("value"), value_verdict.and_then(|()| validate::label_value(&value)));
+    if !effect.is_empty() {
+        r.check(
+            at.field("effect"),
+            validate::one_of(&effect, &["NoSchedule", "PreferNoSchedule", "NoExecute"]),
+        );
+    }
+    if seconds.is_some() {
+        let verdict = require(
+            effect == "NoExecute",
+            &effect,
+            "is the effect, but tolerationSeconds needs NoExecute",
+        );
+        r.check(at.field("tolerationSeconds"), verdict);
+    }
+    Toleration {
+        key: unless_empty(key),
+        operator: unless_empty(operator),
+        value: unless_empty(value),
+        effect: unless_empty(effect),
+        toleration_seconds: seconds,
+    }
+}

@@ -1,0 +1,78 @@
+//! Kubernetes' rules for names, labels and quantities, as of version 1.34.
+//!
+//! ```
+//! use kfpod_driver::validate;
+//!
+//! assert!(validate::object_name("db.creds").is_ok());
+//! assert!(validate::dns_label("db.creds").is_err());
+//! ```
+
+mod metadata;
+mod names;
+mod quantity;
+mod resources;
+mod storage;
+
+use std::fmt;
+
+pub use metadata::{annotation_key, label_key, label_value};
+pub(crate) use metadata::{annotation_size, field_path, pod_annotation};
+pub(crate) use names::data_key;
+pub use names::{dns_label, image, object_name, variable_name};
+pub use quantity::Quantity;
+pub use resources::resources;
+pub use storage::{access_modes, storage_class, storage_size};
+pub(crate) use storage::{size_limit, sub_path};
+
+use crate::report::quote;
+
+/// A broken rule. It displays as the value, what is wrong with it and what would be right.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation(String);
+
+impl Violation {
+    pub(crate) fn new(value: &str, complaint: impl fmt::Display) -> Self {
+        Self(format!("{} {complaint}", quote(value)))
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Violation {}
+
+pub(crate) type Rule = fn(&str) -> Result<(), Violation>;
+
+pub(crate) fn any(_: &str) -> Result<(), Violation> {
+    Ok(())
+}
+
+pub(crate) fn one_of(value: &str, allowed: &[&str]) -> Result<(), Violation> {
+    require(allowed.contains(&value), value, format_args!("is not one of {}", Choices(allowed)))
+}
+
+pub(crate) fn in_range(value: i64, least: i64, most: i64) -> Result<(), Violation> {
+    if (least..=most).contains(&value) {
+        return Ok(());
+    }
+    Err(Violation(format!("{value} is not between {least} and {most}")))
+}
+
+pub(crate) fn require(
+    holds: bool,
+    value: &str,
+    complaint: impl fmt::Display,
+) -> Result<(), Violation> {
+    if holds { Ok(()) } else { Err(Violation::new(value, complaint)) }
+}
+
+struct Choices<'a>(&'a [&'a str]);
+
+impl fmt::Display for Choices<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.join(", "))
+    }
+}

@@ -1,0 +1,72 @@
+//! Names of objects, volumes, containers, variables and images.
+
+use super::{Violation, require};
+
+/// Whether `text` starts and ends with an `outer` byte, and has only those and `inner` ones.
+pub(super) fn is_word(text: &str, outer: fn(u8) -> bool, inner: &[u8]) -> bool {
+    let bytes = text.as_bytes();
+    bytes.first().is_some_and(|&first| outer(first))
+        && bytes.last().is_some_and(|&last| outer(last))
+        && bytes.iter().all(|&byte| outer(byte) || inner.contains(&byte))
+}
+
+fn is_dns_word(text: &str) -> bool {
+    is_word(text, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
+}
+
+pub(super) fn is_dns_subdomain(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(is_dns_word)
+}
+
+pub(super) fn at_most(text: &str, limit: usize, what: &str) -> Result<(), Violation> {
+    require(
+        text.len() <= limit,
+        text,
+        format_args!("is {} bytes long, and {what} has at most {limit}", text.len()),
+    )
+}
+
+/// The name of a volume, a container or a namespace.
+pub fn dns_label(name: &str) -> Result<(), Violation> {
+    at_most(name, 63, "this name")?;
+    let help = "is not a valid name: use lower-case letters, digits and '-', with a letter or digit at each end";
+    require(is_dns_word(name), name, help)
+}
+
+/// The name of a secret, config map, claim, storage class, node or most other objects.
+pub fn object_name(name: &str) -> Result<(), Violation> {
+    at_most(name, 253, "an object's name")?;
+    let help = "is not a valid object name: use lower-case letters, digits, '-' and '.', \
+                with a letter or digit at each end and around each dot";
+    require(is_dns_subdomain(name), name, help)
+}
+
+/// The name of an environment variable.
+pub fn variable_name(name: &str) -> Result<(), Violation> {
+    let valid =
+        !name.is_empty() && name.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'=');
+    require(
+        valid,
+        name,
+        "is not a valid variable name: use one or more printable ASCII characters other than '='",
+    )
+}
+
+/// A container's image. The API server checks no more than this; the kubelet parses the rest.
+pub fn image(image: &str) -> Result<(), Violation> {
+    require(!image.is_empty(), image, "is no image: name one, such as busybox:1.36")?;
+    require(image.trim() == image, image, "is not a valid image: remove the white space around it")
+}
+
+/// A key of a secret's or a config map's data.
+pub(crate) fn data_key(key: &str) -> Result<(), Violation> {
+    at_most(key, 253, "a key")?;
+    let valid = !key.is_empty()
+        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    require(valid, key, "is not a valid key: use one or more letters, digits, '-', '_' and '.'")?;
+    require(
+        key != "." && !key.starts_with(".."),
+        key,
+        "is not a valid key: it cannot be '.' or start with '..'",
+    )
+}
