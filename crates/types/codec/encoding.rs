@@ -5,6 +5,7 @@ use std::path::Path;
 use prost_reflect::MessageDescriptor;
 
 use super::read;
+use crate::Fault;
 use crate::document::Text;
 
 /// A way to store a message.
@@ -35,8 +36,8 @@ impl Encoding {
     }
 
     pub(super) fn detect(bytes: &[u8], descriptor: &MessageDescriptor) -> Self {
-        let is_binary =
-            |character: char| character.is_ascii_control() && !matches!(character, '\t' | '\n');
+        // DEL is no sign of binary: JSON leaves it unescaped.
+        let is_binary = |character: char| character < ' ' && !matches!(character, '\t' | '\n');
         let Some(text) = Text::decode(bytes).ok().filter(|text| !text.as_str().contains(is_binary))
         else {
             return Self::Binary;
@@ -47,15 +48,25 @@ impl Encoding {
         {
             return Self::Binary;
         }
-        if text.as_str().lines().any(opens_a_text_block)
-            || read::message(bytes, Self::Text, descriptor.clone()).is_ok()
-        {
+        if text.as_str().lines().any(opens_a_text_block) || suits_text_format(&text, descriptor) {
             Self::Text
         } else {
             // The YAML reader takes JSON too.
             Self::Yaml
         }
     }
+}
+
+/// Whether it is text format or, being neither that nor YAML, reads at least as far as text format.
+/// `field: {` opens a block in both, and a fault should be told in the terms that the author used.
+fn suits_text_format(text: &Text, descriptor: &MessageDescriptor) -> bool {
+    let Err(faults) = read::message(text.as_str().as_bytes(), Encoding::Text, descriptor.clone())
+    else {
+        return true;
+    };
+    let start = |fault: &Fault| fault.span.as_ref().map_or(0, |span| span.start);
+    let reached = faults.0.first().map_or(0, start);
+    reached > 0 && text.documents().is_err_and(|fault| start(&fault) <= reached)
 }
 
 /// Whether the line starts like `field {`, which YAML has no use for.

@@ -13,6 +13,7 @@
 //! # Ok::<(), kfpod_types::Fault>(())
 //! ```
 
+mod json;
 mod node;
 mod parse;
 mod scalar;

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
-use serde::de::IgnoredAny;
 
 use super::node::{Content, Node};
 use super::scalar::Scalar;
@@ -16,33 +15,8 @@ const MAX_DEPTH: usize = 100;
 const MAX_ALIAS_BYTES: usize = 64 << 20;
 
 pub(super) fn documents(text: &str) -> Result<Vec<Node>, Fault> {
-    let mut documents = Vec::new();
-    match json_values(text) {
-        Some(values) => {
-            for value in values {
-                Builder::new(text, value, Scalar::of_json).read_into(&mut documents)?;
-            }
-        }
-        None => Builder::new(text, 0..text.len(), Scalar::of_yaml).read_into(&mut documents)?,
-    }
-    Ok(documents)
-}
-
-/// The bytes of each value, if the whole text is JSON objects or arrays, one after another.
-fn json_values(text: &str) -> Option<Vec<Range<usize>>> {
-    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
-    let mut values = Vec::new();
-    loop {
-        let rest = text.get(stream.byte_offset()..)?.trim_start();
-        if rest.is_empty() {
-            return Some(values);
-        }
-        if !rest.starts_with(['{', '[']) {
-            return None;
-        }
-        stream.next()?.ok()?;
-        values.push(text.len() - rest.len()..stream.byte_offset());
-    }
+    let parser = Parser::new_from_str(text);
+    Builder { parser, text, anchors: HashMap::new(), alias_bytes: 0 }.documents()
 }
 
 /// What a copy of a node costs.
@@ -69,44 +43,32 @@ impl Size {
 struct Builder<'a> {
     parser: Parser<'a, StrInput<'a>>,
     text: &'a str,
-    /// Where the parser's input starts in the whole text.
-    offset: usize,
-    type_of_plain: fn(&str) -> Scalar,
     anchors: HashMap<usize, (Node, Size)>,
     alias_bytes: usize,
 }
 
 impl<'a> Builder<'a> {
-    fn new(text: &'a str, part: Range<usize>, type_of_plain: fn(&str) -> Scalar) -> Self {
-        let (offset, text) = (part.start, text.get(part).unwrap_or_default());
-        let parser = Parser::new_from_str(text);
-        Self { parser, text, offset, type_of_plain, anchors: HashMap::new(), alias_bytes: 0 }
-    }
-
-    fn read_into(mut self, documents: &mut Vec<Node>) -> Result<(), Fault> {
+    fn documents(mut self) -> Result<Vec<Node>, Fault> {
+        let mut documents = Vec::new();
         while let Some((event, span)) = self.next()? {
             if event.is_node() {
                 let root = self.node(event, span, 1)?;
                 documents.extend((!root.is_null()).then_some(root));
             }
         }
-        Ok(())
+        Ok(documents)
     }
 
     fn next(&mut self) -> Result<Option<(Event<'a>, Range<usize>)>, Fault> {
         match self.parser.next_event() {
             None => Ok(None),
-            Some(Ok((event, span))) => {
-                let bytes = span.byte_range().unwrap_or_default();
-                Ok(Some((event, self.offset + bytes.start..self.offset + bytes.end)))
-            }
+            Some(Ok((event, span))) => Ok(Some((event, span.byte_range().unwrap_or_default()))),
             Some(Err(error)) => {
                 let at = self
                     .text
                     .char_indices()
                     .nth(error.marker().index())
                     .map_or(self.text.len(), |(at, _)| at);
-                let at = self.offset + at;
                 Err(Fault::new(format!("not valid YAML or JSON: {}", error.info())).at(at..at))
             }
         }
@@ -121,7 +83,7 @@ impl<'a> Builder<'a> {
                     Some(core) => matches!(core, Some("null" | "bool" | "int" | "float")),
                     None => matches!(style, ScalarStyle::Plain { .. }),
                 };
-                let scalar = if typed { (self.type_of_plain)(&value) } else { Scalar::String };
+                let scalar = if typed { Scalar::of_yaml(&value) } else { Scalar::String };
                 Content::Scalar(value.into(), scalar)
             }
             Event::SequenceStart { .. } => Content::List(self.children(depth)?.into()),
@@ -171,7 +133,7 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn check_depth(depth: usize, span: &Range<usize>) -> Result<(), Fault> {
+pub(super) fn check_depth(depth: usize, span: &Range<usize>) -> Result<(), Fault> {
     if depth > MAX_DEPTH {
         return Err(Fault::new(format!("values nest past the limit of {MAX_DEPTH} levels"))
             .at(span.clone()));
@@ -180,7 +142,7 @@ fn check_depth(depth: usize, span: &Range<usize>) -> Result<(), Fault> {
 }
 
 /// Makes a map of alternating keys and values.
-fn map(children: Vec<Node>) -> Result<Content, Fault> {
+pub(super) fn map(children: Vec<Node>) -> Result<Content, Fault> {
     let mut entries = Vec::with_capacity(children.len() / 2);
     let mut inherited = Vec::new();
     let mut children = children.into_iter();

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Node, parse};
+use super::{Node, json, parse};
 use crate::Fault;
 
 /// The text of a file. Spans count its bytes.
@@ -40,7 +40,7 @@ impl Text {
     /// Parses a stream of YAML documents or JSON values. Empty documents are left out, and aliases
     /// and `<<` are expanded. A duplicate key is an error.
     pub fn documents(&self) -> Result<Vec<Node>, Fault> {
-        parse::documents(&self.text)
+        json::documents(&self.text).unwrap_or_else(|| parse::documents(&self.text))
     }
 
     /// The line and the column, in characters and both from 1, of a byte offset.

@@ -1,1 +1,7 @@
+//! Tests of the document tree and the codecs, through the crate's public interface.
+#![cfg(test)]
 
+mod codec;
+mod document;
+mod properties;
+mod yaml;

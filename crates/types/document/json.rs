@@ -1,0 +1,76 @@
+//! Builds the tree from JSON.
+//!
+//! The YAML parser would refuse some of it: a key of over 1024 characters, or a raw DEL in a string.
+
+use serde::de::IgnoredAny;
+
+use super::node::{Content, Node};
+use super::parse::{check_depth, map};
+use super::scalar::Scalar;
+use crate::Fault;
+
+/// The values, if the whole text is JSON objects or arrays, one after another.
+pub(super) fn documents(text: &str) -> Option<Result<Vec<Node>, Fault>> {
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    loop {
+        let rest = text.get(stream.byte_offset()..)?.trim_start_matches([' ', '\t', '\n']);
+        if rest.is_empty() {
+            return Some(Builder { text, at: 0 }.children(0));
+        }
+        if !rest.starts_with(['{', '[']) {
+            return None;
+        }
+        stream.next()?.ok()?;
+    }
+}
+
+/// Walks text whose syntax serde_json has checked, so commas and colons tell it nothing.
+struct Builder<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+impl Builder<'_> {
+    /// The values up to the next closing bracket, or the end of the text.
+    fn children(&mut self, depth: usize) -> Result<Vec<Node>, Fault> {
+        let mut children = Vec::new();
+        while let Some(&byte) = self.text.as_bytes().get(self.at) {
+            let start = self.at;
+            self.at += 1;
+            match byte {
+                b' ' | b'\t' | b'\n' | b',' | b':' => {}
+                b']' | b'}' => break,
+                _ => children.push(self.node(byte, start, depth + 1)?),
+            }
+        }
+        Ok(children)
+    }
+
+    fn node(&mut self, first: u8, start: usize, depth: usize) -> Result<Node, Fault> {
+        let mut span = start..self.at;
+        check_depth(depth, &span)?;
+        let rest = self.text.get(start..).unwrap_or_default();
+        let content = match first {
+            b'[' => Content::List(self.children(depth)?.into()),
+            b'{' => map(self.children(depth)?)?,
+            b'"' => {
+                let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
+                // The one fault that the syntax check lets through.
+                let Some(Ok(string)) = strings.next() else {
+                    let message = "a \\u escape in this string is only half of a surrogate pair";
+                    return Err(Fault::new(message).at(span));
+                };
+                self.at = start + strings.byte_offset();
+                span.end = self.at;
+                Content::Scalar(string.into(), Scalar::String)
+            }
+            _ => {
+                let word = rest.split([' ', '\t', '\n', ',', ']', '}']).next().unwrap_or(rest);
+                self.at = start + word.len();
+                span.end = self.at;
+                Content::Scalar(word.into(), Scalar::of_json(word))
+            }
+        };
+        Ok(Node { span, content })
+    }
+}
