@@ -1,0 +1,6 @@
+//! End-to-end tests that run the `kfpod` binary, with a module for each command.
+#![cfg(test)]
+
+mod apply;
+mod convert;
+mod support;
