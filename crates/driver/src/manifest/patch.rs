@@ -58,8 +58,8 @@ fn object(field: &str, before: &Value, after: &Value) -> Map<String, Value> {
             (Some(old), ..) if old == value => continue,
             (Some(old @ Value::Object(_)), Value::Object(_), _) => object(key, old, value).into(),
             (Some(Value::Array(old)), Value::Array(items), Some(id)) => {
-                // Strategic merge puts new items first, and the order of these two lists has a meaning.
-                if matches!(key.as_str(), "initContainers" | "env") {
+                // Strategic merge puts new items first, and the driver appends them.
+                if items.len() > old.len() {
                     let order = items.iter().map(|item| json!({ id: item.get(id) })).collect();
                     patch.insert(format!("$setElementOrder/{key}"), order);
                 }

@@ -152,9 +152,50 @@ pub(super) fn merge(
             );
             report.error(Code::NameConflict, at.field("name"), message);
         } else if namesake.is_none() {
+            let before = exceeded(spec);
             spec.init_containers.get_or_insert_default().push(container);
+            for (name, most) in exceeded(spec).into_iter().filter(|new| !before.contains(new)) {
+                let message = format!(
+                    "takes the containers' {} past the {} in the pod's spec.resources; ask for less",
+                    quote(&name),
+                    quote(&most)
+                );
+                report.error(Code::InvalidValue, at.field("resources"), message);
+            }
         }
     }
+}
+
+/// The pod-level amounts that the containers exceed at their peak. Sidecars run beside all that
+/// starts after them, and a limit stands in for an absent request.
+fn exceeded(spec: &PodSpec) -> Vec<(String, String)> {
+    let Some(pod) = &spec.resources else { return Vec::new() };
+    let millis = |amount: &Quantity| amount.0.parse().map(validate::Quantity::millis).ok();
+    let peak = |name: &str| {
+        let request = |container: &Container| {
+            let own = container.resources.as_ref()?;
+            [&own.requests, &own.limits]
+                .into_iter()
+                .flatten()
+                .find_map(|list| millis(list.get(name)?))
+        };
+        let (mut running, mut peak) = (0_i128, 0);
+        for container in spec.init_containers.iter().flatten() {
+            let total = running.saturating_add(request(container).unwrap_or(0));
+            peak = peak.max(total);
+            if container.restart_policy.as_deref() == Some("Always") {
+                running = total;
+            }
+        }
+        peak.max(spec.containers.iter().filter_map(request).fold(running, i128::saturating_add))
+    };
+    let amounts: BTreeMap<_, _> =
+        [&pod.limits, &pod.requests].into_iter().flatten().flatten().collect();
+    amounts
+        .into_iter()
+        .filter(|(name, most)| millis(most).is_some_and(|most| peak(name) > most))
+        .map(|(name, most)| (name.clone(), most.0.clone()))
+        .collect()
 }
 
 fn find_volumes(

@@ -7,7 +7,7 @@ use k8s_openapi::api::core::v1::PodSpec;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_types::kfp_kubernetes::PodMetadata;
 
-use super::unless_empty;
+use super::{profiles, unless_empty};
 use crate::report::{At, Report, quote};
 use crate::resolver::Resolver;
 use crate::{Code, validate};
@@ -73,24 +73,12 @@ pub(super) fn merge(
         return;
     }
     let at = AT.field("annotations");
-    for key in annotations.keys() {
-        let Some(name) = key.strip_prefix("container.apparmor.security.beta.kubernetes.io/") else {
-            continue;
-        };
-        if !spec
-            .containers
-            .iter()
-            .chain(spec.init_containers.iter().flatten())
-            .any(|container| container.name == name)
-        {
-            report.error(
-                Code::InvalidValue,
-                at.key(key),
-                format!("the pod has no container named {}", quote(name)),
-            );
+    let all = pod.get_or_insert_default().annotations.get_or_insert_default();
+    for (key, value) in annotations.iter().filter(|(key, _)| !all.contains_key(*key)) {
+        if let Err(violation) = profiles::check(key, value, spec) {
+            report.error(Code::InvalidValue, at.key(key), violation);
         }
     }
-    let all = pod.get_or_insert_default().annotations.get_or_insert_default();
     add(annotations, all, at, report);
     if let Err(violation) = validate::annotation_size(all) {
         report.error(Code::InvalidValue, at, violation);

@@ -11,6 +11,7 @@ mod mounts;
 mod node_affinity;
 mod node_selector;
 mod pod_affinity;
+mod profiles;
 mod requirement;
 mod resource_claims;
 mod security;
@@ -178,7 +179,8 @@ impl Settings {
         };
         image::merge(self.image, spec, main);
         env::merge(self.variables, &mut spec.containers[main], report);
-        let volume_names = mounts::merge(self.volumes, spec, main, report);
+        let pod_name = pod.metadata.as_ref().and_then(|metadata| metadata.name.as_deref());
+        let volume_names = mounts::merge(self.volumes, pod_name, spec, main, report);
         node_selector::merge(self.node_selector, spec);
         add_missing(&mut spec.tolerations, self.tolerations);
         node_affinity::merge(self.node_affinity, spec, report);

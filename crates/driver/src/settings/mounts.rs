@@ -30,6 +30,7 @@ impl VolumeNames {
 
 pub(super) fn merge(
     volumes: Volumes,
+    pod_name: Option<&str>,
     spec: &mut PodSpec,
     main: usize,
     report: &mut Report,
@@ -46,11 +47,20 @@ pub(super) fn merge(
 
     let pod_volumes = spec.volumes.get_or_insert_default();
     pod_volumes.reserve(mounts.len());
-    let pod_mounts = spec.containers[main].volume_mounts.get_or_insert_default();
+    let container = &mut spec.containers[main];
+    let devices = container.volume_devices.as_deref().unwrap_or_default();
+    let pod_mounts = container.volume_mounts.get_or_insert_default();
     let own = pod_mounts.len();
     let mut mounted: HashMap<String, (FieldPath, VolumeMount)> = HashMap::new();
     for Setting { field, value: Mount { volume, name_field, mount_path, sub_path } } in mounts {
         let (wanted, chosen) = (volume.name.clone(), !is_object(&volume));
+        if let Some(claim) = pod_name.and_then(|pod| contested_claim(pod, &volume, pod_volumes)) {
+            let message = format!(
+                "the claim {} is the one that an ephemeral volume of this pod creates; rename one",
+                quote(&claim)
+            );
+            report.error(Code::NameConflict, At::Path(&name_field), message);
+        }
         let name = add_volume(*volume, pod_volumes);
         if name != wanted {
             let message = format!(
@@ -65,12 +75,26 @@ pub(super) fn merge(
                 message,
             );
         }
+        if devices.iter().any(|device| device.name == name) {
+            let message = format!(
+                "{} is a block device of the container, and cannot be mounted",
+                quote(&wanted)
+            );
+            report.error(Code::InvalidValue, At::Path(&name_field), message);
+        }
         names.in_pod.entry(wanted).or_insert_with(|| name.clone());
 
         let mount = VolumeMount { name, mount_path, sub_path, ..Default::default() };
         let at = At::Path(&field);
         let at = at.field("mountPath");
         let folder = folder(&mount.mount_path);
+        if devices.iter().any(|device| self::folder(&device.device_path) == folder) {
+            let message = format!(
+                "{} is the path of a block device of the container; choose another",
+                quote(&mount.mount_path)
+            );
+            report.error(Code::DuplicateMount, at, message);
+        }
         if let Some((first_field, first)) = mounted.get(&folder) {
             if !is_same_mount(first, &mount) {
                 let message = format!(
@@ -148,6 +172,18 @@ fn check_chosen_names(mounts: &[Setting<Mount>], report: &mut Report) {
             report.error(Code::NameConflict, At::Path(&mount.value.name_field), message);
         }
     }
+}
+
+/// An ephemeral volume's claim is named `POD-VOLUME`, and no other volume of the pod may refer to it.
+fn contested_claim(pod: &str, added: &Volume, volumes: &[Volume]) -> Option<String> {
+    let contested = |ephemeral: &Volume, other: &Volume| {
+        ephemeral.ephemeral.as_ref()?;
+        let claim = &other.persistent_volume_claim.as_ref()?.claim_name;
+        (*claim == format!("{pod}-{}", ephemeral.name)).then(|| claim.clone())
+    };
+    volumes
+        .iter()
+        .find_map(|present| contested(present, added).or_else(|| contested(added, present)))
 }
 
 /// Adds the volume unless the pod has it, and returns its name there.
