@@ -1,8 +1,8 @@
-//! Short ways to build the deeply nested [`InputParameterSpec`].
+//! Short ways to build and to find the deeply nested [`InputParameterSpec`].
 
-use crate::InputParameterSpec;
 use crate::ml_pipelines::task_inputs_spec::input_parameter_spec::{Kind, TaskOutputParameterSpec};
 use crate::ml_pipelines::{ValueOrRuntimeParameter, value_or_runtime_parameter::Value};
+use crate::{FieldPath, InputParameterSpec, KubernetesExecutorConfig};
 
 impl InputParameterSpec {
     /// A value that is written in the pipeline.
@@ -36,5 +36,41 @@ impl InputParameterSpec {
 
     fn of(kind: Kind) -> Self {
         Self { kind: Some(kind), ..Default::default() }
+    }
+}
+
+/// Lists the parameters of a config, by `iter` or by `iter_mut`.
+macro_rules! parameters {
+    ($config:ident, $iter:ident) => {
+        parameters!($config, $iter,
+            secret_as_volume "secretAsVolume" secret_name_parameter "secretNameParameter",
+            secret_as_env "secretAsEnv" secret_name_parameter "secretNameParameter",
+            pvc_mount "pvcMount" pvc_name_parameter "pvcNameParameter",
+            image_pull_secret "imagePullSecret" secret_name_parameter "secretNameParameter",
+            config_map_as_volume "configMapAsVolume" config_map_name_parameter "configMapNameParameter",
+            config_map_as_env "configMapAsEnv" config_map_name_parameter "configMapNameParameter",
+            tolerations "tolerations" toleration_json "tolerationJson",
+            node_affinity "nodeAffinity" node_affinity_json "nodeAffinityJson",
+            pod_resource_claims "podResourceClaims" resource_claim_json "resourceClaimJson")
+    };
+    ($config:ident, $iter:ident, $($list:ident $list_name:literal $field:ident $name:literal),+) => {{
+        let selector = $config.node_selector.$iter().flat_map(|selector| selector.node_selector_json.$iter());
+        let mut found: Vec<_> = selector.map(|spec| (FieldPath::default().field("nodeSelector").field("nodeSelectorJson"), spec)).collect();
+        $(for (index, item) in $config.$list.$iter().enumerate() {
+            found.extend(item.$field.$iter().map(|spec| (FieldPath::default().field($list_name).index(index).field($name), spec)));
+        })+
+        found
+    }};
+}
+
+impl KubernetesExecutorConfig {
+    /// Every `…_parameter` and `…_json` field that is set, with its path.
+    pub fn parameters(&self) -> Vec<(FieldPath, &InputParameterSpec)> {
+        parameters!(self, iter)
+    }
+
+    /// Like [`Self::parameters`], for changing them.
+    pub fn parameters_mut(&mut self) -> Vec<(FieldPath, &mut InputParameterSpec)> {
+        parameters!(self, iter_mut)
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use kfpod_driver::Options;
+use kfpod_pipeline::{Argument, Arguments};
 use kfpod_types::Fault;
 use kfpod_types::document::Node;
 
@@ -43,6 +44,22 @@ pub(crate) enum Target<'a> {
 }
 
 impl ValueFlags {
+    /// The values, for a pipeline to read by its declared types.
+    pub(crate) fn arguments(&self) -> Result<Arguments, Stop> {
+        let mut arguments = Arguments::default();
+        self.read(|target, given| {
+            let value = match given {
+                Given::Flag(text) => Argument::text(text),
+                Given::File(node) => node.into(),
+            };
+            match target {
+                Target::Input(name) => arguments.set_input(name, value),
+                Target::Output { task, key } => arguments.set_task_output(task, key, value),
+            }
+        })?;
+        Ok(arguments)
+    }
+
     /// Hands over every value, those from flags last.
     pub(crate) fn read(&self, mut take: impl FnMut(Target, Given)) -> Result<(), Stop> {
         if let Some(path) = &self.params {

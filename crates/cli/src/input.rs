@@ -8,9 +8,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use kfpod_driver::Severity;
-use kfpod_types::codec::{Decoded, Encoding};
+use kfpod_types::codec::{self, Decoded, Encoding};
 use kfpod_types::document::{Node, Text};
-use kfpod_types::{Fault, Faults, FieldPath};
+use kfpod_types::{Fault, Faults, FieldPath, KubernetesExecutorConfig};
 
 use crate::messages::{Stop, say, unusable};
 
@@ -66,16 +66,25 @@ impl Input {
     }
 
     pub(crate) fn refuse(&self, faults: impl Into<Faults>) -> Stop {
-        let Faults(faults) = faults.into();
-        for fault in &faults {
-            say(Severity::Error, format_args!("{}: {fault}", self.place(fault.span.clone())));
+        refuse(&self.name, self.text().as_ref().ok(), faults.into())
+    }
+
+    /// The file as a task's config.
+    pub(crate) fn config(&self) -> Result<KubernetesExecutorConfig, Stop> {
+        let decoded = codec::decode::<KubernetesExecutorConfig>(&self.bytes, self.encoding);
+        let is_about = |fault: &Fault| {
+            matches!(fault.path.to_string().as_str(), "kind" | "containers" | "root" | "platforms")
+        };
+        if let Some(fault) =
+            decoded.iter().flat_map(|decoded| &decoded.unknown_fields).find(|fault| is_about(fault))
+        {
+            let message = format!(
+                "has the field {}, so it is no KubernetesExecutorConfig; check the order of the files",
+                fault.path
+            );
+            return Err(self.refuse(Fault::new(message).at(fault.span.clone())));
         }
-        // A fault with a path is in a file that could be read.
-        if faults.iter().any(|fault| fault.path.segments().is_empty()) {
-            Stop::Unusable
-        } else {
-            Stop::Invalid
-        }
+        self.accept(decoded)
     }
 
     /// `name:line:column` for a value of the file's only document, or else the name.
@@ -89,10 +98,7 @@ impl Input {
     }
 
     pub(crate) fn place(&self, span: Option<Range<usize>>) -> String {
-        match span.and_then(|span| Some(self.text().as_ref().ok()?.position(span.start))) {
-            Some((line, column)) => format!("{}:{line}:{column}", self.name),
-            None => self.name.clone(),
-        }
+        place(&self.name, self.text().as_ref().ok(), span)
     }
 
     fn text(&self) -> &Result<Text, Fault> {
@@ -106,4 +112,25 @@ impl Input {
 
 pub(crate) fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+/// `name:line:column`, or just the name where there is no position.
+pub(crate) fn place(name: &str, text: Option<&Text>, span: Option<Range<usize>>) -> String {
+    match text.zip(span).map(|(text, span)| text.position(span.start)) {
+        Some((line, column)) => format!("{name}:{line}:{column}"),
+        None => name.to_owned(),
+    }
+}
+
+/// Prints why a file cannot be used.
+pub(crate) fn refuse(name: &str, text: Option<&Text>, Faults(faults): Faults) -> Stop {
+    for fault in &faults {
+        say(Severity::Error, format_args!("{}: {fault}", place(name, text, fault.span.clone())));
+    }
+    // A fault with a path is in a file that could be read.
+    if faults.iter().any(|fault| fault.path.segments().is_empty()) {
+        Stop::Unusable
+    } else {
+        Stop::Invalid
+    }
 }

@@ -5,6 +5,7 @@ mod commands;
 mod input;
 mod messages;
 mod output;
+mod pipeline_file;
 
 use std::process::ExitCode;
 
@@ -24,12 +25,14 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Apply(commands::apply::Apply),
+    Render(commands::render::Render),
     Convert(commands::convert::Convert),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Apply(command) => command.run(),
+        Command::Render(command) => command.run(),
         Command::Convert(command) => command.run(),
     };
     outcome.map_or_else(ExitCode::from, |()| ExitCode::SUCCESS)

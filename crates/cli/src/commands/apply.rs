@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use kfpod_driver::{Code, Diagnostic, Parameters, PodSpecPatch, Resolved, Settings, Values};
 use kfpod_types::document::Node;
-use kfpod_types::{FieldPath, KubernetesExecutorConfig, Segment, codec};
+use kfpod_types::{FieldPath, Segment};
 use serde_json::Value;
 
 use crate::arguments::{DefaultFlags, Given, Target, ValueFlags};
@@ -47,10 +47,7 @@ impl Apply {
         let config_file = Input::read(&self.config)?;
         let pod_file = Input::read(self.pod.as_deref().unwrap_or(Path::new("-")))?;
         // All three are read before any stops the command, so that one run shows every file's faults.
-        let config = config_file.accept(codec::decode::<KubernetesExecutorConfig>(
-            &config_file.bytes,
-            config_file.encoding,
-        ));
+        let config = config_file.config();
         let (documents, values) = (pod_file.documents(), GivenValues::read(&self.values));
         let (documents, values, config) = (documents?, values?, config?);
 

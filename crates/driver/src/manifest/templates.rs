@@ -43,8 +43,11 @@ fn in_manifest<'a>(manifest: &'a mut Value, path: FieldPath, found: &mut Vec<Tem
     let runs_for_ever =
         ["Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet"]
             .contains(&kind.as_str());
-    let owner =
-        format!("{} {}", if kind.is_empty() { "Pod" } else { &kind }.escape_debug(), quote(&name));
+    let owner = format!(
+        "{} {}",
+        if kind.is_empty() { "Pod" } else { &kind }.escape_debug(),
+        if name.is_empty() { format!("at {path}") } else { quote(&name) }
+    );
     let mut add = |value, path| {
         found.push(Template { value, is_bare_spec, path, owner: owner.clone(), runs_for_ever })
     };

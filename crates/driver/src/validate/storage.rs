@@ -31,6 +31,24 @@ pub fn storage_class(name: &str) -> Result<(), Violation> {
     if name.is_empty() { Ok(()) } else { object_name(name) }
 }
 
+/// The object that a new claim takes its data from. An empty `api_group` is the core group.
+pub fn data_source(api_group: &str, kind: &str, name: &str) -> Result<(), Violation> {
+    require(!name.is_empty(), name, "is no name for a data source")?;
+    require(
+        !kind.is_empty(),
+        kind,
+        "is no kind for a data source: name one, such as VolumeSnapshot",
+    )?;
+    if api_group.is_empty() {
+        return require(
+            kind == "PersistentVolumeClaim",
+            kind,
+            "needs an apiGroup, such as snapshot.storage.k8s.io",
+        );
+    }
+    object_name(api_group)
+}
+
 /// The limit of an emptyDir. Empty means none.
 pub(crate) fn size_limit(size: &str) -> Result<(), Violation> {
     require(size.is_empty() || size.parse::<Quantity>()?.millis() >= 0, size, "is negative")

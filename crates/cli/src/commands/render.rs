@@ -1,0 +1,90 @@
+//! `kfpod render`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use kfpod_driver::PodSpecPatch;
+use kfpod_pipeline::{RenderOptions, Rendering};
+use serde_json::json;
+
+use crate::arguments::{DefaultFlags, ValueFlags};
+use crate::messages::{Stop, unusable};
+use crate::output::{self, PodFormat};
+use crate::pipeline_file::PipelineFile;
+
+/// Show the pod of every task of a compiled pipeline
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  kfpod render pipeline.yaml --task train -p epochs=3 | kubectl create -f -"
+)]
+pub(crate) struct Render {
+    /// The compiled pipeline
+    pipeline: PathBuf,
+
+    /// Only the tasks with this path, name or glob. Can be repeated
+    #[arg(long = "task", value_name = "GLOB")]
+    tasks: Vec<String>,
+
+    /// Fail when a value is known only at run time
+    #[arg(long)]
+    strict: bool,
+
+    /// The namespace to write into each object
+    #[arg(short, long)]
+    namespace: Option<String>,
+
+    /// What to print
+    #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
+    output: PodFormat,
+
+    #[command(flatten)]
+    values: ValueFlags,
+
+    #[command(flatten)]
+    defaults: DefaultFlags,
+}
+
+impl Render {
+    pub(crate) fn run(self) -> Result<(), Stop> {
+        let file = PipelineFile::read(&self.pipeline)?;
+        let mut options = RenderOptions::default();
+        options.tasks = self.tasks;
+        options.strict = self.strict;
+        options.namespace = self.namespace;
+        options.defaults = self.defaults.options();
+        let rendering = file
+            .pipeline
+            .render(&self.values.arguments()?, &options)
+            .map_err(|problems| file.refuse(problems))?;
+        file.report(&rendering.problems);
+
+        // Claims come first, so that `kubectl create` makes them before the pods that mount them.
+        let claims = rendering.claims.iter().map(|claim| json!(claim));
+        let objects = claims.chain(rendering.pods.iter().map(|pod| json!(pod)));
+        match self.output {
+            PodFormat::Yaml => output::print_yaml(objects),
+            PodFormat::Json => output::print_json(&output::list(objects.collect())),
+            PodFormat::Patch => output::print_patch(&patch(&rendering)?),
+        }
+    }
+}
+
+/// The patch that makes the only pod of one that has nothing but a container `main`.
+fn patch(rendering: &Rendering) -> Result<PodSpecPatch, Stop> {
+    let not_one = || {
+        unusable(format_args!(
+            "-o patch takes one pod, and there are {}; choose one with --task",
+            rendering.pods.len()
+        ))
+    };
+    let [pod] = rendering.pods.as_slice() else { return Err(not_one()) };
+    let metadata = &pod.metadata;
+    let mut annotations = metadata.annotations.iter().flatten().map(|(key, _)| key.as_str());
+    let has_metadata = metadata.labels.is_some()
+        || annotations.any(|key| ![Rendering::TASK, Rendering::UNRESOLVED].contains(&key));
+    let mut patch =
+        PodSpecPatch::between(&json!({"containers": [{"name": "main"}]}), &json!(pod.spec))
+            .ok_or_else(not_one)?;
+    patch.loses_metadata = has_metadata;
+    Ok(patch)
+}

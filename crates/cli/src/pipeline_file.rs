@@ -1,0 +1,84 @@
+//! A pipeline, and the messages that point into its file.
+
+use std::path::Path;
+
+use kfpod_driver::Severity;
+use kfpod_pipeline::{Cause, Open, Pipeline, Problem, Problems};
+use kfpod_types::FieldPath;
+
+use crate::input::{self, Input};
+use crate::messages::{Stop, say};
+
+pub(crate) struct PipelineFile {
+    pub(crate) name: String,
+    pub(crate) pipeline: Pipeline,
+}
+
+impl PipelineFile {
+    /// Warns of unknown fields.
+    pub(crate) fn read(path: &Path) -> Result<Self, Stop> {
+        let Input { name, bytes, .. } = Input::read(path)?;
+        let pipeline = Pipeline::read(&bytes)
+            .map_err(|faults| input::refuse(&name, Pipeline::text_of(&bytes).as_ref(), faults))?;
+        for fault in pipeline.unknown_fields() {
+            say(
+                Severity::Warning,
+                format_args!(
+                    "{}: {fault}",
+                    input::place(&name, pipeline.text(), fault.span.clone())
+                ),
+            );
+        }
+        Ok(Self { name, pipeline })
+    }
+
+    /// Prints the errors and warnings. Notes are for `kfpod check`.
+    pub(crate) fn report(&self, problems: &[Problem]) {
+        for problem in problems.iter().filter(|problem| problem.severity > Severity::Note) {
+            let origin = problem
+                .origin
+                .as_ref()
+                .map(|origin| self.place(origin))
+                .filter(|origin| *origin != self.name);
+            let hint = match (&problem.cause, origin) {
+                (Cause::Open(Open::Input(name)), _) => {
+                    format!("; give it with -p {}", quoted(&format!("{name}=VALUE")))
+                }
+                (Cause::Open(Open::Output { task, key }), _) => {
+                    format!(
+                        "; give it with --task-output {}",
+                        quoted(&format!("{task}.{key}=VALUE"))
+                    )
+                }
+                (_, Some(origin)) => format!(" (the value is at {origin})"),
+                _ => String::new(),
+            };
+            say(problem.severity, format_args!("{}: {problem}{hint}", self.place(&problem.path)));
+        }
+    }
+
+    pub(crate) fn refuse(&self, Problems(problems): Problems) -> Stop {
+        self.report(&problems);
+        if problems.iter().any(|problem| problem.cause == Cause::BadArgument) {
+            Stop::Unusable
+        } else {
+            Stop::Invalid
+        }
+    }
+
+    fn place(&self, path: &FieldPath) -> String {
+        let span = self.pipeline.locate(path).filter(|_| !path.segments().is_empty());
+        input::place(&self.name, self.pipeline.text(), span)
+    }
+}
+
+/// One word that is safe to paste into a shell.
+fn quoted(word: &str) -> String {
+    if word
+        .chars()
+        .all(|character| character.is_ascii_alphanumeric() || "-_./=".contains(character))
+    {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}

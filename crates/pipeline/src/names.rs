@@ -1,0 +1,60 @@
+//! Names for what is rendered, and help with names that a user mistyped.
+
+use std::hash::Hasher;
+
+/// `prefix-name` as a DNS label. Where that loses a part of `name`, a hash keeps it unique.
+pub(crate) fn label(prefix: &str, name: &str) -> String {
+    const MAX: usize = 63;
+    let (prefix, slug) = (slug(prefix), slug(name));
+    let plain = [prefix.as_str(), slug.as_str()].join("-");
+    let plain = plain.trim_matches('-');
+    if slug == name && !slug.is_empty() && plain.len() <= MAX {
+        return plain.to_owned();
+    }
+    // The end of a task's path says the most, so the start is what gets cut.
+    let tail = plain[plain.len().saturating_sub(MAX - 11)..].trim_start_matches('-');
+    format!("{tail}-{:010x}", hash(name) >> 24).trim_start_matches('-').to_owned()
+}
+
+/// Lower-case letters and digits, with one `-` for each run of anything else.
+pub(crate) fn slug(text: &str) -> String {
+    let words = text
+        .split(|character: char| !character.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_ascii_lowercase()
+}
+
+/// A hash that is the same in every release, unlike the standard library's.
+pub(crate) fn hash(text: &str) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(text.as_bytes());
+    // FNV mixes the last bytes into the low bits only.
+    hasher.write_u64(0);
+    hasher.finish()
+}
+
+/// `; did you mean …?`, or else the first few of the names that exist.
+pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const LISTED: usize = 8;
+    let known: Vec<&str> = known.into_iter().take(1000).collect();
+    let similarity = |candidate: &str| {
+        strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &candidate.to_lowercase())
+    };
+    let comparable = known.iter().filter(|candidate| candidate.len().max(name.len()) <= 200);
+    let best = comparable
+        .map(|candidate| (similarity(candidate), candidate))
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    match best {
+        Some((similarity, best)) if similarity >= 0.6 => format!("; did you mean {best:?}?"),
+        _ if known.is_empty() => String::new(),
+        _ => {
+            let listed: Vec<String> =
+                known.iter().take(LISTED).map(|name| format!("{name:?}")).collect();
+            format!(
+                "; it has {}{}",
+                listed.join(", "),
+                if known.len() > LISTED { " and more" } else { "" }
+            )
+        }
+    }
+}

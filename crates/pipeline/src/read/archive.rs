@@ -1,0 +1,89 @@
+//! The archives that KFP takes a pipeline in.
+
+use std::borrow::Cow;
+use std::io::{self, Cursor, Read};
+
+use flate2::read::GzDecoder;
+use kfpod_types::Fault;
+use zip::ZipArchive;
+
+const MAX_UNPACKED_BYTES: u64 = 64 << 20;
+
+/// The pipeline in a zip, tar.gz or gzip file. Any other bytes come back as they are.
+pub(super) fn unpack(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Fault> {
+    let unpacked = match bytes {
+        [b'P', b'K', 3 | 5, ..] => from_zip(bytes),
+        [0x1f, 0x8b, ..] => read_within_limit(GzDecoder::new(bytes))
+            .and_then(|inner| if is_tar(&inner) { from_tar(&inner) } else { Ok(inner) }),
+        _ => return Ok(Cow::Borrowed(bytes)),
+    };
+    unpacked
+        .map(Cow::Owned)
+        .map_err(|error| Fault::new(format!("the archive cannot be read: {error}")))
+}
+
+fn is_tar(bytes: &[u8]) -> bool {
+    bytes.get(257..262) == Some(b"ustar")
+}
+
+fn read_within_limit(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if reader.take(MAX_UNPACKED_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_UNPACKED_BYTES {
+        return Err(io::Error::other(format!(
+            "it unpacks past the limit of {} MiB",
+            MAX_UNPACKED_BYTES >> 20
+        )));
+    }
+    Ok(bytes)
+}
+
+fn from_zip(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let mut archive = ZipArchive::new(Cursor::new(bytes))?;
+    let index = pipeline_member(&zip_names(&mut archive)?)?;
+    read_within_limit(archive.by_index(index)?)
+}
+
+fn zip_names(archive: &mut ZipArchive<Cursor<&[u8]>>) -> io::Result<Vec<String>> {
+    (0..archive.len())
+        .map(|index| {
+            Ok(String::from_utf8_lossy(archive.by_index_raw(index)?.name_raw()).into_owned())
+        })
+        .collect()
+}
+
+fn from_tar(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let index = pipeline_member(&tar_names(bytes)?)?;
+    read_within_limit(
+        tar::Archive::new(bytes).entries()?.nth(index).ok_or(io::ErrorKind::UnexpectedEof)??,
+    )
+}
+
+fn tar_names(bytes: &[u8]) -> io::Result<Vec<String>> {
+    tar::Archive::new(bytes)
+        .entries()?
+        .map(|entry| Ok(String::from_utf8_lossy(&entry?.path_bytes()).into_owned()))
+        .collect()
+}
+
+/// The member named `pipeline.yaml`, or else the only YAML or JSON one.
+fn pipeline_member(names: &[String]) -> io::Result<usize> {
+    let file_name =
+        |index: usize| names[index].rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+    // macOS adds a `._name` beside each file.
+    let is_document = |name: String| {
+        !name.starts_with('.') && [".yaml", ".yml", ".json"].iter().any(|end| name.ends_with(end))
+    };
+    let mut found: Vec<usize> =
+        (0..names.len()).filter(|&index| is_document(file_name(index))).collect();
+    if found.iter().any(|&index| file_name(index) == "pipeline.yaml") {
+        found.retain(|&index| file_name(index) == "pipeline.yaml");
+    }
+    match found[..] {
+        [index] => Ok(index),
+        [] => Err(io::Error::other("it holds no YAML or JSON file")),
+        [first, second, ..] => Err(io::Error::other(format!(
+            "it holds both {:?} and {:?}; keep one, or name one pipeline.yaml",
+            names[first], names[second]
+        ))),
+    }
+}

@@ -1,0 +1,116 @@
+//! From a file's bytes to a [`Pipeline`].
+
+mod archive;
+mod source;
+mod structure;
+
+use std::collections::BTreeMap;
+
+use kfpod_types::codec::{self, Decoded};
+use kfpod_types::document::Node;
+use kfpod_types::ml_pipelines::{PipelineDeploymentConfig, PipelineSpec, PlatformSpec};
+use kfpod_types::prost::{Message, Name};
+use kfpod_types::{Fault, Faults, FieldPath};
+
+pub(crate) use source::Source;
+
+use crate::{Pipeline, paths};
+
+impl Pipeline {
+    /// Reads the SDK's YAML or JSON, a `PipelineJob`, the API's `{pipeline_spec, platform_spec}`, a
+    /// `PipelineVersion` manifest, a zip or tar.gz of one of those, or a binary `PipelineSpec` or
+    /// `PipelineJob`.
+    ///
+    /// The spans of faults count the bytes of [`Pipeline::text_of`].
+    pub fn read(bytes: &[u8]) -> Result<Self, Faults> {
+        Self::from_source(Source::read(bytes)?)
+    }
+
+    /// Takes a pipeline that is already decoded.
+    pub fn from_messages(spec: &PipelineSpec, platforms: &PlatformSpec) -> Result<Self, Faults> {
+        Self::from_source(Source::from_json(&[codec::to_json(spec)?, codec::to_json(platforms)?])?)
+    }
+
+    /// The text in which [`Pipeline::read`] counts positions, for showing its faults.
+    pub fn text_of(bytes: &[u8]) -> Option<kfpod_types::document::Text> {
+        kfpod_types::document::Text::decode(&archive::unpack(bytes).ok()?).ok()
+    }
+
+    /// Whether a file is meant as a pipeline, however broken, for picking them out of a folder.
+    pub fn is_pipeline(bytes: &[u8]) -> bool {
+        Source::is_pipeline(bytes)
+    }
+
+    fn from_source(source: Source) -> Result<Self, Faults> {
+        let mut parts = Parts::default();
+        let root = FieldPath::default;
+        let mut spec: PipelineSpec = parts.decode(source.spec(), root());
+        let platforms: PlatformSpec = parts.decode(source.platforms(), root());
+        // The schema leaves these two as `Struct`s, in which `012` would already be a number.
+        let deployment_path = root().field("deploymentSpec");
+        let deployment: PipelineDeploymentConfig =
+            parts.decode(source.find(&deployment_path), deployment_path);
+        let kubernetes = platforms
+            .platforms
+            .into_iter()
+            .find_map(|(name, platform)| (name == "kubernetes").then_some(platform));
+        let kubernetes = kubernetes.unwrap_or_default();
+        let labels = kubernetes.deployment_spec.unwrap_or_default().executors.into_keys();
+        let config = |label: String| {
+            let path = paths::config(&label);
+            (label, parts.decode(source.find(&path), path))
+        };
+        let configs = labels.map(config).collect();
+        spec.deployment_spec = None;
+
+        let mut pipeline = Self {
+            root: spec.root.take().unwrap_or_default(),
+            spec,
+            executors: deployment.executors,
+            configs,
+            workspace: kubernetes.pipeline_config.and_then(|config| config.workspace),
+            job_inputs: source.job_inputs(),
+            task_order: BTreeMap::new(),
+            unknown_fields: source
+                .unknown_wire_fields()
+                .iter()
+                .cloned()
+                .chain(parts.unknown_fields)
+                .collect(),
+            source,
+        };
+        let mut faults = parts.faults;
+        if faults.is_empty() {
+            pipeline.task_order = structure::check(&pipeline, &mut faults);
+        }
+        if pipeline.text().is_none() {
+            faults
+                .iter_mut()
+                .chain(&mut pipeline.unknown_fields)
+                .for_each(|fault| fault.span = None);
+        }
+        if faults.is_empty() { Ok(pipeline) } else { Err(Faults(faults)) }
+    }
+}
+
+/// Decodes the parts of a file, and keeps the faults of them all.
+#[derive(Default)]
+struct Parts {
+    faults: Vec<Fault>,
+    unknown_fields: Vec<Fault>,
+}
+
+impl Parts {
+    fn decode<M: Message + Name + Default>(&mut self, node: Option<&Node>, path: FieldPath) -> M {
+        let under = |fault: Fault| fault.under(path.clone());
+        match node.filter(|node| !node.is_null()).map(codec::decode_node) {
+            Some(Ok(Decoded { message, unknown_fields, .. })) => {
+                self.unknown_fields.extend(unknown_fields.into_iter().map(under));
+                return message;
+            }
+            Some(Err(Faults(faults))) => self.faults.extend(faults.into_iter().map(under)),
+            None => {}
+        }
+        M::default()
+    }
+}

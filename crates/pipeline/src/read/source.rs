@@ -1,0 +1,207 @@
+//! A pipeline's file as a tree, and where in it the two specs stand.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use kfpod_types::codec::{self, Encoding};
+use kfpod_types::document::{Node, Text};
+use kfpod_types::ml_pipelines::{PipelineJob, PipelineSpec};
+use kfpod_types::{Fault, Faults, FieldPath};
+use serde_json::Value;
+
+use super::archive;
+use crate::Argument;
+
+/// A document's index, and a path in it.
+type Place = (usize, FieldPath);
+
+#[derive(Debug)]
+pub(crate) struct Source {
+    text: Text,
+    /// The text was made from messages, so its positions would mean nothing to the user.
+    is_generated: bool,
+    documents: Vec<Node>,
+    spec: Place,
+    platforms: Option<Place>,
+    runtime_config: Option<Place>,
+    unknown_wire_fields: Vec<Fault>,
+}
+
+impl Source {
+    pub(super) fn read(bytes: &[u8]) -> Result<Self, Faults> {
+        let bytes = archive::unpack(bytes)?;
+        let as_text = Text::decode(&bytes).and_then(|text| Self::from_text(text, false));
+        as_text
+            .or_else(|fault| Self::from_binary(&bytes).unwrap_or(Err(fault)))
+            .map_err(Faults::from)
+    }
+
+    pub(super) fn is_pipeline(bytes: &[u8]) -> bool {
+        let Ok(bytes) = archive::unpack(bytes) else { return false };
+        let Ok(text) = Text::decode(&bytes) else { return Self::from_binary(&bytes).is_some() };
+        match text.documents() {
+            Ok(documents) => Found::in_documents(&documents).specs.iter().any(|(index, path)| {
+                let spec = documents[*index].find(path);
+                spec.is_some_and(|spec| {
+                    ["components", "deploymentSpec", "pipelineInfo"]
+                        .iter()
+                        .any(|field| spec.field(field).is_some())
+                })
+            }),
+            Err(_) => {
+                ["componentRef", "component_ref"].iter().any(|word| text.as_str().contains(word))
+                    || Self::from_binary(&bytes).is_some()
+            }
+        }
+    }
+
+    pub(super) fn from_json(documents: &[Value]) -> Result<Self, Fault> {
+        let text: String = documents.iter().map(|document| format!("{document}\n")).collect();
+        Self::from_text(Text::decode(text.as_bytes())?, true).map_err(|fault| fault.at(None))
+    }
+
+    /// `None` if the bytes are neither of the two messages.
+    fn from_binary(bytes: &[u8]) -> Option<Result<Self, Fault>> {
+        let spec = codec::decode::<PipelineSpec>(bytes, Some(Encoding::Binary))
+            .ok()
+            .filter(|spec| spec.message.root.is_some());
+        let (json, unknown_wire_fields) = match spec {
+            Some(spec) => (codec::to_json(&spec.message), spec.unknown_fields),
+            None => {
+                let job = codec::decode::<PipelineJob>(bytes, Some(Encoding::Binary))
+                    .ok()
+                    .filter(|job| job.message.pipeline_spec.is_some())?;
+                (codec::to_json(&job.message), job.unknown_fields)
+            }
+        };
+        Some(json.and_then(|json| Ok(Self { unknown_wire_fields, ..Self::from_json(&[json])? })))
+    }
+
+    fn from_text(text: Text, is_generated: bool) -> Result<Self, Fault> {
+        let documents = text.documents()?;
+        let Found { specs, platforms, runtime_config } = Found::in_documents(&documents);
+        for (places, what) in [(&specs, "pipeline"), (&platforms, "platform spec")] {
+            if let Some((index, path)) = places.get(1) {
+                return Err(Fault::new(format!(
+                    "a second {what} starts here; give each its own file"
+                ))
+                .at(documents[*index].locate(path)));
+            }
+        }
+        let spec = specs.into_iter().next().ok_or_else(|| not_a_pipeline(&documents))?;
+        let platforms = platforms.into_iter().next();
+        Ok(Self {
+            text,
+            is_generated,
+            documents,
+            spec,
+            platforms,
+            runtime_config,
+            unknown_wire_fields: Vec::new(),
+        })
+    }
+
+    pub(crate) fn text(&self) -> Option<&Text> {
+        (!self.is_generated).then_some(&self.text)
+    }
+
+    pub(super) fn spec(&self) -> Option<&Node> {
+        self.at(&self.spec)
+    }
+
+    pub(super) fn platforms(&self) -> Option<&Node> {
+        self.at(self.platforms.as_ref()?)
+    }
+
+    pub(super) fn unknown_wire_fields(&self) -> &[Fault] {
+        &self.unknown_wire_fields
+    }
+
+    pub(super) fn job_inputs(&self) -> BTreeMap<String, Argument> {
+        let config = self.runtime_config.as_ref().and_then(|place| self.at(place));
+        let entries =
+            |field| config.and_then(|config| config.field(field)?.entries()).into_iter().flatten();
+        // Schema 2.0.0 wraps each value in a message that names its type.
+        let unwrap = |value| {
+            ["stringValue", "intValue", "doubleValue"]
+                .iter()
+                .find_map(|kind| Node::field(value, kind))
+                .unwrap_or(value)
+        };
+        let legacy = entries("parameters").map(|(name, value)| (name, unwrap(value)));
+        legacy
+            .chain(entries("parameterValues"))
+            .map(|(name, value)| (name.to_owned(), value.into()))
+            .collect()
+    }
+
+    pub(crate) fn find(&self, path: &FieldPath) -> Option<&Node> {
+        self.holder(path)?.find(path)
+    }
+
+    pub(crate) fn locate(&self, path: &FieldPath) -> Option<Range<usize>> {
+        self.holder(path).filter(|_| !self.is_generated).map(|holder| holder.locate(path))
+    }
+
+    fn holder(&self, path: &FieldPath) -> Option<&Node> {
+        if path.fields().next() == Some("platforms") { self.platforms() } else { self.spec() }
+    }
+
+    fn at(&self, (index, path): &Place) -> Option<&Node> {
+        self.documents.get(*index)?.find(path)
+    }
+}
+
+#[derive(Default)]
+struct Found {
+    specs: Vec<Place>,
+    platforms: Vec<Place>,
+    runtime_config: Option<Place>,
+}
+
+impl Found {
+    fn in_documents(documents: &[Node]) -> Self {
+        let mut found = Self::default();
+        for (index, document) in documents.iter().enumerate() {
+            found.search(document, (index, FieldPath::default()));
+        }
+        found
+    }
+
+    /// Jobs, API objects and manifests all wrap the specs in fields of the same few names.
+    fn search(&mut self, node: &Node, place: Place) {
+        if node.get("root").is_some() {
+            return self.specs.push(place);
+        }
+        if node.get("platforms").is_some() {
+            return self.platforms.push(place);
+        }
+        let below = |field: &'static str| (place.0, place.1.clone().field(field));
+        if node.field("runtimeConfig").is_some() {
+            self.runtime_config = Some(below("runtimeConfig"));
+        }
+        for field in ["spec", "pipelineSpec", "platformSpec"] {
+            if let Some(child) = node.field(field) {
+                self.search(child, below(field));
+            }
+        }
+    }
+}
+
+fn not_a_pipeline(documents: &[Node]) -> Fault {
+    let Some(first) = documents.first() else {
+        return Fault::new("is empty, and should be a compiled pipeline");
+    };
+    let api_version = first.get("apiVersion");
+    if let Some(version) = api_version
+        .filter(|version| version.as_text().is_some_and(|text| text.starts_with("argoproj.io/")))
+    {
+        return Fault::new("is an Argo workflow, as KFP v1 compiled them; compile the pipeline with the KFP v2 SDK").at(version.span());
+    }
+    let cause = if first.get("implementation").is_some() {
+        "is a KFP v1 component; load it with the KFP v2 SDK and compile it"
+    } else {
+        "is not a compiled KFP pipeline: no document has the field root"
+    };
+    Fault::new(cause).at(first.locate(&FieldPath::default()))
+}

@@ -1,0 +1,179 @@
+//! A task's pod.
+
+use kfpod_driver::k8s_openapi::api::core::v1::{
+    Capabilities, Container, EnvVar, PersistentVolumeClaimVolumeSource, PodSpec, PodTemplateSpec,
+    SeccompProfile, SecurityContext, Volume, VolumeMount,
+};
+use kfpod_driver::placeholder::Reader;
+use kfpod_driver::{Code, Options, Resolved, Settings, validate};
+use kfpod_types::KubernetesExecutorConfig;
+use serde_json::Value;
+
+use super::notes::Notes;
+use super::passthrough::{self, Group, Receiver};
+use super::{claim, command, resources};
+use crate::walk::{Budget, WORKSPACE_PATH};
+use crate::{Open, Problem, Task, paths};
+
+const WORKSPACE_VOLUME: &str = "kfp-workspace";
+
+impl Task<'_> {
+    /// Its pod before its config is applied, and the faults of that much.
+    pub fn base_pod(&self) -> (PodSpec, Vec<Problem>) {
+        let mut budget = Budget::default();
+        let mut notes = Notes::new(self, &mut budget);
+        let spec = main_pod(&mut notes, &Value::Null);
+        (spec, notes.problems)
+    }
+
+    /// Stock KFP mounts the workspace where an input or the command points into it.
+    fn uses_workspace(&self) -> bool {
+        let points_there = |bound: &Resolved| match bound {
+            Resolved::Value(value) => {
+                value.as_str().is_some_and(|text| text.contains(WORKSPACE_PATH))
+            }
+            other => other.to_text().is_some_and(|text| text.contains(WORKSPACE_PATH)),
+        };
+        let is_pointed_at = self.inputs.parameters.values().any(|bound| points_there(&bound.value))
+            || self.inputs.artifacts.values().any(|in_workspace| *in_workspace)
+            || self
+                .container
+                .command
+                .iter()
+                .chain(&self.container.args)
+                .any(|word| word.contains("{{$.workspace_path}}"));
+        is_pointed_at && self.pipeline.workspace.is_some()
+    }
+}
+
+pub(super) fn pod(notes: &mut Notes, options: &Options) -> PodTemplateSpec {
+    let mut task_config = Value::Object(Default::default());
+    if notes.task.has_passthroughs() {
+        let spec = shared_parts(notes, Receiver::TaskConfig);
+        task_config = passthrough::task_config(
+            &apply(notes, spec, Receiver::TaskConfig, &Options::default()).spec.unwrap_or_default(),
+        );
+    }
+    let spec = main_pod(notes, &task_config);
+    apply(notes, spec, Receiver::Pod, options)
+}
+
+fn apply(
+    notes: &mut Notes,
+    spec: PodSpec,
+    receiver: Receiver,
+    options: &Options,
+) -> PodTemplateSpec {
+    let task = notes.task;
+    let mut pod = PodTemplateSpec { spec: Some(spec), metadata: None };
+    let (config, none) = (task.config_for(receiver), KubernetesExecutorConfig::default());
+    let config = config.as_deref().unwrap_or(&none);
+    // A pod takes many times the memory of the message that describes it.
+    notes.budget.spend(10 * kfpod_types::prost::Message::encoded_len(config));
+    let diagnostics = Settings::resolve(config, notes)
+        .apply(&mut pod, options)
+        .unwrap_or_else(|refusal| refusal.diagnostics);
+    notes.problems.extend(diagnostics.iter().map(|diagnostic| task.problem(diagnostic)));
+    pod
+}
+
+fn main_pod(notes: &mut Notes, task_config: &Value) -> PodSpec {
+    let container = notes.task.container;
+    let mut spec = shared_parts(notes, Receiver::Pod);
+    spec.restart_policy = Some("Never".to_owned());
+    for main in &mut spec.containers {
+        main.image = Some(image(notes));
+        main.command = command::words(notes, "command", &container.command, task_config);
+        main.args = command::words(notes, "args", &container.args, task_config);
+        main.security_context = Some(SecurityContext {
+            allow_privilege_escalation: Some(false),
+            capabilities: Some(Capabilities {
+                drop: Some(vec!["ALL".to_owned()]),
+                ..Default::default()
+            }),
+            seccomp_profile: Some(SeccompProfile {
+                type_: "RuntimeDefault".to_owned(),
+                ..Default::default()
+            }),
+            ..Default::default()
+        });
+    }
+    spec
+}
+
+/// The parts of the container that can also pass through.
+fn shared_parts(notes: &mut Notes, receiver: Receiver) -> PodSpec {
+    let task = notes.task;
+    let has_workspace = task.gives(receiver, Group::KubernetesVolumes) && task.uses_workspace();
+    let mount = || VolumeMount {
+        name: WORKSPACE_VOLUME.to_owned(),
+        mount_path: WORKSPACE_PATH.to_owned(),
+        ..Default::default()
+    };
+    let volume = || {
+        let claim = PersistentVolumeClaimVolumeSource {
+            claim_name: claim::workspace_name(task.pipeline),
+            ..Default::default()
+        };
+        Volume {
+            name: WORKSPACE_VOLUME.to_owned(),
+            persistent_volume_claim: Some(claim),
+            ..Default::default()
+        }
+    };
+    let main = Container {
+        name: "main".to_owned(),
+        env: task
+            .gives(receiver, Group::Env)
+            .then(|| variables(notes))
+            .filter(|variables| !variables.is_empty()),
+        resources: task
+            .gives(receiver, Group::Resources)
+            .then(|| resources::resources(notes))
+            .flatten(),
+        volume_mounts: has_workspace.then(|| vec![mount()]),
+        ..Default::default()
+    };
+    PodSpec {
+        containers: vec![main],
+        volumes: has_workspace.then(|| vec![volume()]),
+        ..Default::default()
+    }
+}
+
+fn image(notes: &mut Notes) -> String {
+    let (label, written) = (notes.task.label, &notes.task.container.image);
+    let path = || paths::container(label).field("image");
+    let Some(image) = notes.fill(Reader::Plain, written, path) else {
+        notes.report(Problem::error(
+            Code::NullValue,
+            path(),
+            "an input in the image is None, and a task needs an image",
+        ));
+        return Open::Other("image".to_owned()).unknown().to_text().unwrap_or_default();
+    };
+    if let Err(violation) = validate::image(&image.text) {
+        notes.invalid(path(), image.origin, &violation);
+    }
+    image.text
+}
+
+fn variables(notes: &mut Notes) -> Vec<EnvVar> {
+    let (label, written) = (notes.task.label, &notes.task.container.env);
+    let mut variables = Vec::new();
+    for (index, variable) in written.iter().enumerate() {
+        let path = |field| paths::container(label).field("env").index(index).field(field);
+        notes.budget.spend(size_of::<EnvVar>() + variable.name.len() + variable.value.len());
+        let name = notes.fill(Reader::Plain, &variable.name, || path("name"));
+        let (Some(name), Some(value)) =
+            (name, notes.fill(Reader::Kubelet, &variable.value, || path("value")))
+        else {
+            continue;
+        };
+        if let Err(violation) = validate::variable_name(&name.text) {
+            notes.invalid(path("name"), name.origin, &violation);
+        }
+        variables.push(EnvVar { name: name.text, value: Some(value.text), ..Default::default() });
+    }
+    variables
+}

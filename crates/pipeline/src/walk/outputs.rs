@@ -1,0 +1,128 @@
+//! The outputs of leaves, DAGs and loops.
+
+use kfpod_driver::{Code, Resolved, Unknown, Values};
+use kfpod_types::ml_pipelines::DagSpec;
+use kfpod_types::ml_pipelines::dag_outputs_spec::ParameterSelectorSpec;
+use kfpod_types::ml_pipelines::dag_outputs_spec::dag_output_parameter_spec::Kind;
+use serde_json::Value;
+
+use super::scope::{Bindings, Bound, Scope};
+use super::{Call, Walker};
+use crate::{Open, Problem, names, paths};
+
+/// Every output that the component declares, as a value that is known only at run time.
+pub(super) fn declared<'p>(call: &Call<'p>) -> Bindings<'p> {
+    let Some(outputs) = &call.component.output_definitions else { return Bindings::default() };
+    let unknown = |key: &'p String| (key.as_str(), open(call, key).unknown().into());
+    Bindings {
+        parameters: outputs.parameters.keys().map(unknown).collect(),
+        artifacts: outputs.artifacts.keys().map(|key| (key.as_str(), false)).collect(),
+    }
+}
+
+fn open(call: &Call, key: &str) -> Open {
+    Open::Output { task: call.path.clone(), key: key.to_owned() }
+}
+
+/// The name that a `CreatePVC` task gives its claim.
+pub(super) fn claim_name(call: &Call, inputs: &Bindings) -> Bound {
+    let given = |name| {
+        inputs
+            .parameters
+            .get(name)
+            .filter(|bound| bound.value.to_text().is_some_and(|text| !text.is_empty()))
+    };
+    if let Some(name) = given("pvc_name") {
+        return name.clone();
+    }
+    let suffix = given("pvc_name_suffix");
+    let text = suffix.and_then(|suffix| suffix.value.to_text()).unwrap_or_default();
+    // As long as the UUID that KFP puts here, and different for each task.
+    let stand_in = format!("unresolved-id-{:022x}{text}", names::hash(&call.path));
+    Bound {
+        value: open(call, "name").standing_in(stand_in),
+        origin: suffix.and_then(|suffix| suffix.origin.clone()),
+    }
+}
+
+/// One list for each output, with an item from each iteration that produced it.
+pub(super) fn collected<'p>(call: &Call<'p>, iterations: &[Bindings<'p>]) -> Bindings<'p> {
+    let mut outputs = declared(call);
+    for (key, output) in &mut outputs.parameters {
+        let values = iterations
+            .iter()
+            .filter_map(|outputs| outputs.parameters.get(key))
+            .filter(|bound| bound.value != Resolved::Null);
+        let known = values.map(|bound| {
+            if let Resolved::Value(value) = &bound.value { Some(Value::clone(value)) } else { None }
+        });
+        if let Some(list) = known.collect::<Option<Value>>() {
+            output.value = list.into();
+        }
+    }
+    for (key, in_workspace) in &mut outputs.artifacts {
+        *in_workspace = iterations.iter().any(|outputs| outputs.artifacts.get(key) == Some(&true));
+    }
+    outputs
+}
+
+impl<'p> Walker<'p> {
+    pub(super) fn dag_outputs(
+        &mut self,
+        call: &Call<'p>,
+        dag: &'p DagSpec,
+        scope: &Scope<'p>,
+    ) -> Bindings<'p> {
+        let mut outputs = declared(call);
+        let Some(sources) = &dag.outputs else { return outputs };
+        for (key, source) in &sources.parameters {
+            let candidates = match &source.kind {
+                Some(Kind::ValueFromParameter(one)) => std::slice::from_ref(one),
+                Some(Kind::ValueFromOneof(several)) => &several.parameter_selectors,
+                None => continue,
+            };
+            let bound = one_of(scope, candidates).unwrap_or_else(|reason| {
+                let path = paths::component(call.component_name)
+                    .field("dag")
+                    .field("outputs")
+                    .field("parameters")
+                    .key(key);
+                self.report(call, Problem::error(Code::BadReference, path, reason));
+                open(call, key).unknown().into()
+            });
+            outputs.parameters.insert(key, bound);
+        }
+        for (key, source) in &sources.artifacts {
+            let in_workspace = source.artifact_selectors.iter().any(|selector| {
+                let found = scope.with_outputs(&selector.producer_subtask, |outputs| {
+                    Ok(outputs.artifacts.get(selector.output_artifact_key.as_str()).copied())
+                });
+                found == Ok(Some(true))
+            });
+            outputs.artifacts.insert(key, in_workspace);
+        }
+        outputs
+    }
+}
+
+/// The value of whichever candidate runs. It is null when none does.
+fn one_of(scope: &Scope, candidates: &[ParameterSelectorSpec]) -> Result<Bound, String> {
+    let mut possible = Vec::new();
+    for ParameterSelectorSpec { producer_subtask: task, output_parameter_key: key } in candidates {
+        scope.task_output(task, key)?;
+        let ended = scope.ended.borrow();
+        let producer = ended.get(task.as_str()).filter(|producer| !producer.is_skipped);
+        possible.extend(
+            producer.and_then(|producer| producer.outputs.parameters.get(key.as_str())).cloned(),
+        );
+    }
+    let Some(first) = possible.first() else { return Ok(Resolved::Null.into()) };
+    if possible.iter().all(|other| other.value == first.value) {
+        return Ok(first.clone());
+    }
+    let branch = Unknown::new("the branch that runs", "");
+    let unknown = possible.iter().filter_map(|bound| {
+        if let Resolved::Unknown(unknown) = &bound.value { Some(unknown) } else { None }
+    });
+    Ok(Open::combine(unknown.chain([&branch]), "unresolved-one-of").into())
+}
