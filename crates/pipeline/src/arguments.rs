@@ -27,7 +27,7 @@ impl Argument {
         Value::String(text.into()).into()
     }
 
-    fn read(&self, declared: Type) -> Result<Resolved, String> {
+    pub(crate) fn read(&self, declared: Type) -> Result<Resolved, String> {
         let value = match (&self.json, declared) {
             (Value::Null, _) => return Ok(Resolved::Null),
             (json, Type::String) => {

@@ -1,5 +1,7 @@
 //! Chooses tasks by path or glob.
 
+use std::collections::BTreeSet;
+
 use wildmatch::WildMatch;
 
 use crate::names;
@@ -34,9 +36,15 @@ pub fn select_tasks(patterns: &[impl AsRef<str>], paths: &[&str]) -> Result<Vec<
         };
         let found = matching(&by_path).or_else(|| matching(&by_name));
         let found = found.ok_or_else(|| {
+            // A pattern without a slash is most likely meant as a task's own name.
+            let known: BTreeSet<&str> = if pattern.contains('/') {
+                paths.iter().copied().collect()
+            } else {
+                paths.iter().filter_map(|path| path.rsplit('/').next()?.split('[').next()).collect()
+            };
             format!(
                 "the pipeline has no task that matches {pattern:?}{}",
-                names::suggestion(pattern, paths.iter().copied())
+                names::suggestion(pattern, known)
             )
         })?;
         chosen.iter_mut().zip(found).for_each(|(chosen, found)| *chosen |= found);

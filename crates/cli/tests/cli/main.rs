@@ -3,4 +3,5 @@
 
 mod apply;
 mod convert;
+mod render;
 mod support;

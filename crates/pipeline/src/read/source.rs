@@ -33,7 +33,7 @@ impl Source {
         let as_text = Text::decode(&bytes).and_then(|text| Self::from_text(text, false));
         as_text
             .or_else(|fault| Self::from_binary(&bytes).unwrap_or(Err(fault)))
-            .map_err(Faults::from)
+            .map_err(|fault| python_source(&bytes).unwrap_or(fault).into())
     }
 
     pub(super) fn is_pipeline(bytes: &[u8]) -> bool {
@@ -186,6 +186,16 @@ impl Found {
             }
         }
     }
+}
+
+/// A compiled pipeline holds such imports too, but only indented.
+fn python_source(bytes: &[u8]) -> Option<Fault> {
+    let is_import = |line: &str| line.starts_with("from kfp") || line.starts_with("import kfp");
+    Text::decode(bytes).ok()?.as_str().lines().any(is_import).then(|| {
+        Fault::new(
+            "is Python source; compile it first: kfp dsl compile --py FILE --output pipeline.yaml",
+        )
+    })
 }
 
 fn not_a_pipeline(documents: &[Node]) -> Fault {

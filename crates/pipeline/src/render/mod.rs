@@ -149,7 +149,14 @@ impl Pipeline {
             }
         }
 
-        let problems = renderer.problems;
+        let mut problems = renderer.problems;
+        let is_fault = |problem: &Problem| {
+            problem.severity == Severity::Error && !matches!(problem.cause, Cause::Open(_))
+        };
+        if problems.iter().any(is_fault) {
+            // What is broken got a stand-in so that the walk could go on. Its error says it all.
+            problems.retain(|problem| !matches!(problem.cause, Cause::Open(Open::Other(_))));
+        }
         if problems.iter().any(|problem| problem.severity == Severity::Error) {
             return Err(Problems(problems));
         }

@@ -26,23 +26,17 @@ impl Task<'_> {
         (spec, notes.problems)
     }
 
-    /// Stock KFP mounts the workspace where an input or the command points into it.
+    /// Whether an input, the command or a variable points into the workspace.
     fn uses_workspace(&self) -> bool {
-        let points_there = |bound: &Resolved| match bound {
-            Resolved::Value(value) => {
-                value.as_str().is_some_and(|text| text.contains(WORKSPACE_PATH))
-            }
-            other => other.to_text().is_some_and(|text| text.contains(WORKSPACE_PATH)),
-        };
-        let is_pointed_at = self.inputs.parameters.values().any(|bound| points_there(&bound.value))
-            || self.inputs.artifacts.values().any(|in_workspace| *in_workspace)
-            || self
-                .container
-                .command
-                .iter()
-                .chain(&self.container.args)
-                .any(|word| word.contains("{{$.workspace_path}}"));
-        is_pointed_at && self.pipeline.workspace.is_some()
+        let points_there =
+            |value: &Resolved| value.to_text().is_some_and(|text| text.contains(WORKSPACE_PATH));
+        let container = self.container;
+        let variables = container.env.iter().map(|variable| &variable.value);
+        let mut written = container.command.iter().chain(&container.args).chain(variables);
+        self.pipeline.workspace.is_some()
+            && (self.inputs.parameters.values().any(|bound| points_there(&bound.value))
+                || self.inputs.artifacts.values().any(|in_workspace| *in_workspace)
+                || written.any(|text| text.contains("{{$.workspace_path}}")))
     }
 }
 

@@ -15,7 +15,7 @@ use super::run_values::run_value;
 use super::scope::{Bindings, Bound, Scope};
 use super::{Call, Walker};
 use crate::arguments::input_type;
-use crate::{Cause, Open, Problem, paths};
+use crate::{Argument, Cause, Open, Problem, paths};
 
 impl<'p> Walker<'p> {
     /// The pipeline's own inputs.
@@ -150,7 +150,9 @@ impl<'p> Walker<'p> {
         let (value, path) = (Resolved::from(default), path.field("defaultValue"));
         let value = self
             .typed_text(Some(input), &value, &path)
-            .map_or(value, |text| Value::from(text).into());
+            .map(|text| Value::from(text).into())
+            .or_else(|| quoted_scalar(input, &value))
+            .unwrap_or(value);
         Some(Bound {
             value: self.fill(call, value, &path, None, None),
             origin: Some(Rc::new(path)),
@@ -226,6 +228,18 @@ impl<'p> Walker<'p> {
             Open::combine(&unknown, value.to_text().unwrap_or_default())
         }
     }
+}
+
+/// A number or boolean that was written in quotes, read as `-p` would read it.
+fn quoted_scalar(input: &ParameterSpec, value: &Resolved) -> Option<Resolved> {
+    let (
+        Resolved::Value(value),
+        declared @ (Type::NumberInteger | Type::NumberDouble | Type::Boolean),
+    ) = (value, input_type(input))
+    else {
+        return None;
+    };
+    Argument::text(value.as_str()?).read(declared).ok()
 }
 
 fn for_each_string(value: &mut Value, visit: &mut impl FnMut(&mut String)) {

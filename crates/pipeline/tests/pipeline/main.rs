@@ -1,0 +1,11 @@
+//! Tests of reading, resolving and rendering pipelines, with a module for each concern.
+#![cfg(test)]
+
+mod arguments;
+mod claims;
+mod flow;
+mod pod;
+mod properties;
+mod reading;
+mod selection;
+mod support;
