@@ -14,8 +14,6 @@ use kfpod_types::{Fault, Faults, FieldPath, KubernetesExecutorConfig};
 
 use crate::messages::{Stop, say, unusable};
 
-const MAX_BYTES: u64 = 64 << 20;
-
 pub(crate) struct Input {
     /// What messages call it.
     pub(crate) name: String,
@@ -27,11 +25,13 @@ pub(crate) struct Input {
 }
 
 impl Input {
+    pub(crate) const MAX_BYTES: u64 = 64 << 20;
+
     pub(crate) fn read(path: &Path) -> Result<Self, Stop> {
         Self::try_read(path).map_err(|cause| unusable(format_args!("{}: {cause}", name_of(path))))
     }
 
-    pub(crate) fn try_read(path: &Path) -> io::Result<Self> {
+    fn try_read(path: &Path) -> io::Result<Self> {
         static STDIN_IS_TAKEN: AtomicBool = AtomicBool::new(false);
         let source: Box<dyn Read> = if path != Path::new("-") {
             Box::new(File::open(path)?)
@@ -41,10 +41,10 @@ impl Input {
             Box::new(io::stdin())
         };
         let mut bytes = Vec::new();
-        if source.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        if source.take(Self::MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > Self::MAX_BYTES {
             return Err(io::Error::other(format!(
                 "is larger than the limit of {} MiB",
-                MAX_BYTES >> 20
+                Self::MAX_BYTES >> 20
             )));
         }
         let (text, documents) = Default::default();
@@ -110,7 +110,7 @@ impl Input {
     }
 }
 
-pub(crate) fn name_of(path: &Path) -> String {
+fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 

@@ -26,6 +26,8 @@ struct Cli {
 enum Command {
     Apply(commands::apply::Apply),
     Render(commands::render::Render),
+    Check(commands::check::Check),
+    Explain(commands::explain::Explain),
     Convert(commands::convert::Convert),
 }
 
@@ -33,6 +35,8 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Apply(command) => command.run(),
         Command::Render(command) => command.run(),
+        Command::Check(command) => command.run(),
+        Command::Explain(command) => command.run(),
         Command::Convert(command) => command.run(),
     };
     outcome.map_or_else(ExitCode::from, |()| ExitCode::SUCCESS)

@@ -1,5 +1,6 @@
 //! Messages on standard error, and the exit status that goes with them.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -21,10 +22,43 @@ impl From<Stop> for ExitCode {
     }
 }
 
+thread_local! {
+    /// The messages that [`held`] is keeping back on this thread.
+    static HELD: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
 pub(crate) fn say(severity: Severity, message: impl Display) {
-    let line = format!("{severity}: {}\n", printable(&message.to_string()));
+    tell(format_args!("{severity}: {message}"));
+}
+
+/// Prints one line.
+pub(crate) fn tell(message: impl Display) {
+    let line = printable(&message.to_string()) + "\n";
+    HELD.with_borrow_mut(|held| match held {
+        Some(held) => held.push_str(&line),
+        None => write(&line),
+    });
+}
+
+fn write(text: &str) {
     // There is nowhere to report that standard error is closed.
-    _ = io::stderr().write_all(line.as_bytes());
+    _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// A result whose messages are not printed yet.
+pub(crate) struct Held<T>(T, String);
+
+/// Keeps back the messages of `work`, so that parallel work can print in a stable order.
+pub(crate) fn held<T>(work: impl FnOnce() -> T) -> Held<T> {
+    HELD.set(Some(String::new()));
+    Held(work(), HELD.take().unwrap_or_default())
+}
+
+impl<T> Held<T> {
+    pub(crate) fn release(self) -> T {
+        write(&self.1);
+        self.0
+    }
 }
 
 pub(crate) fn unusable(message: impl Display) -> Stop {
@@ -33,7 +67,7 @@ pub(crate) fn unusable(message: impl Display) -> Stop {
 }
 
 /// Keeps a user's text from moving the cursor, or from starting a line that CI reads as a command.
-pub(crate) fn printable(text: &str) -> String {
+fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for character in text.chars() {
         if character.is_control() {

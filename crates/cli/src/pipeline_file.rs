@@ -4,7 +4,7 @@ use std::path::Path;
 
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Cause, Open, Pipeline, Problem, Problems};
-use kfpod_types::FieldPath;
+use kfpod_types::{Faults, FieldPath};
 
 use crate::input::{self, Input};
 use crate::messages::{Stop, say};
@@ -17,19 +17,27 @@ pub(crate) struct PipelineFile {
 impl PipelineFile {
     /// Warns of unknown fields.
     pub(crate) fn read(path: &Path) -> Result<Self, Stop> {
-        let Input { name, bytes, .. } = Input::read(path)?;
-        let pipeline = Pipeline::read(&bytes)
-            .map_err(|faults| input::refuse(&name, Pipeline::text_of(&bytes).as_ref(), faults))?;
-        for fault in pipeline.unknown_fields() {
+        let input = Input::read(path)?;
+        let read = Pipeline::read(&input.bytes);
+        let file = Self::new(input, read)?;
+        for fault in file.pipeline.unknown_fields() {
             say(
                 Severity::Warning,
                 format_args!(
                     "{}: {fault}",
-                    input::place(&name, pipeline.text(), fault.span.clone())
+                    input::place(&file.name, file.pipeline.text(), fault.span.clone())
                 ),
             );
         }
-        Ok(Self { name, pipeline })
+        Ok(file)
+    }
+
+    /// Takes what was read from `input`, or prints why nothing was.
+    pub(crate) fn new(input: Input, read: Result<Pipeline, Faults>) -> Result<Self, Stop> {
+        let pipeline = read.map_err(|faults| {
+            input::refuse(&input.name, Pipeline::text_of(&input.bytes).as_ref(), faults)
+        })?;
+        Ok(Self { name: input.name, pipeline })
     }
 
     /// Prints the errors and warnings. Notes are for `kfpod check`.

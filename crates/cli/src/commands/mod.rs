@@ -1,5 +1,7 @@
 //! One module for each subcommand.
 
 pub(crate) mod apply;
+pub(crate) mod check;
 pub(crate) mod convert;
+pub(crate) mod explain;
 pub(crate) mod render;

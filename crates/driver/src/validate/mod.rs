@@ -11,6 +11,7 @@ mod metadata;
 mod names;
 mod quantity;
 mod resources;
+mod selector;
 mod storage;
 
 use std::fmt;
@@ -21,6 +22,7 @@ pub(crate) use names::data_key;
 pub use names::{dns_label, image, object_name, variable_name};
 pub use quantity::Quantity;
 pub use resources::resources;
+pub use selector::label_matches;
 pub use storage::{access_modes, data_source, storage_class, storage_size};
 pub(crate) use storage::{size_limit, sub_path};
 

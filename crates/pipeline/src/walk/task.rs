@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use kfpod_driver::{Diagnostic, Resolved, Values, placeholder};
+use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::PipelineContainerSpec;
-use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig};
+use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig, Segment};
 
 use super::scope::{Bindings, Scope};
 use super::{Call, run_value};
@@ -94,44 +95,55 @@ impl<'p> Task<'p> {
         self.inputs.parameters.get(name)?.origin.as_deref().cloned()
     }
 
-    /// Ties a diagnostic about the task's config to the pipeline's file.
-    #[allow(deprecated)]
-    pub fn problem(&self, diagnostic: &Diagnostic) -> Problem {
-        use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
-        let field = paths::config(self.label).join(&diagnostic.path);
-        let config = self.pipeline.configs.get(self.label);
-        let parameter = config.and_then(|config| {
-            config.parameters().into_iter().find(|(path, _)| *path == diagnostic.path)
-        });
-        let origin = match (parameter, diagnostic.path.segments()) {
-            (Some((_, constant)), _) if constant.as_constant().is_some() => {
-                Some(field.clone().field("runtimeValue").field("constant"))
-            }
-            (Some((_, reference)), _) => self.scope.origin(reference).as_deref().cloned(),
-            (None, [_, kfpod_types::Segment::Index(index), kfpod_types::Segment::Field(name)])
-                if name == "componentInputParameter" =>
-            {
-                match config.and_then(|config| config.pvc_mount.get(*index)?.pvc_reference.as_ref())
-                {
-                    Some(PvcReference::ComponentInputParameter(name)) => {
-                        self.scope.origin(&InputParameterSpec::input(name)).as_deref().cloned()
-                    }
-                    _ => None,
-                }
-            }
-            _ => None,
-        };
+    /// Its own field in the pipeline.
+    pub fn field(&self) -> FieldPath {
+        self.call.field()
+    }
+
+    /// From a field of its config, and a place `within` that field's value, to the pipeline's field
+    /// for it. The second path is where the value is written, if that is elsewhere.
+    pub fn locate_setting(
+        &self,
+        path: &FieldPath,
+        within: &FieldPath,
+    ) -> (FieldPath, Option<FieldPath>) {
+        let field = paths::config(self.label).join(path);
+        let parameter =
+            self.pipeline.configs.get(self.label).and_then(|config| parameter_at(config, path));
+        if parameter.as_ref().is_some_and(|parameter| parameter.as_constant().is_some()) {
+            return (field.field("runtimeValue").field("constant").join(within), None);
+        }
+        let origin = parameter.and_then(|reference| self.scope.origin(&reference));
+        (field.join(within), origin.map(|origin| FieldPath::clone(&origin).join(within)))
+    }
+
+    pub(crate) fn problem(&self, diagnostic: &Diagnostic) -> Problem {
+        let (path, origin) = self.locate_setting(&diagnostic.path, &diagnostic.within);
         let problem = Problem::new(
             diagnostic.severity,
             Cause::Value(diagnostic.code),
-            field.join(&diagnostic.within),
+            path,
             &diagnostic.message,
         );
-        Problem {
-            origin: origin.map(|origin| origin.join(&diagnostic.within)),
-            ..problem.of_task(self.path())
-        }
+        Problem { origin, ..problem.of_task(self.path()) }
     }
+}
+
+/// The parameter that a field holds, in the current spelling or as a claim's deprecated one.
+#[allow(deprecated)]
+fn parameter_at(config: &KubernetesExecutorConfig, path: &FieldPath) -> Option<InputParameterSpec> {
+    if let [_, Segment::Index(index), Segment::Field(name)] = path.segments()
+        && name == "componentInputParameter"
+        && let Some(PvcReference::ComponentInputParameter(input)) =
+            &config.pvc_mount.get(*index)?.pvc_reference
+    {
+        return Some(InputParameterSpec::input(input));
+    }
+    config
+        .parameters()
+        .into_iter()
+        .find(|(field, _)| field == path)
+        .map(|(_, parameter)| parameter.clone())
 }
 
 impl Values for Task<'_> {

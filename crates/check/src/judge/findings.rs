@@ -1,0 +1,119 @@
+//! Collects findings, once each.
+
+use std::collections::HashMap;
+
+use kfpod_pipeline::{Pipeline, Problem};
+use kfpod_types::FieldPath;
+
+use crate::{Finding, Location, Rule, python};
+
+/// What a finding is about.
+#[derive(Clone, Default)]
+pub(super) struct Subject {
+    pub(super) task: Option<String>,
+    pub(super) path: FieldPath,
+    pub(super) origin: Option<FieldPath>,
+}
+
+impl From<&Problem> for Subject {
+    fn from(problem: &Problem) -> Self {
+        Self {
+            task: problem.task.clone(),
+            path: problem.path.clone(),
+            origin: problem.origin.clone(),
+        }
+    }
+}
+
+impl From<FieldPath> for Subject {
+    fn from(path: FieldPath) -> Self {
+        Self { path, ..Default::default() }
+    }
+}
+
+impl Subject {
+    /// The Python that wrote the field, as in "`size` of `kubernetes.add_ephemeral_volume()`".
+    pub(super) fn source(&self) -> String {
+        python::source_of(&self.path)
+    }
+
+    /// The usual help: change the value where it is written.
+    pub(super) fn change(&self) -> String {
+        let is_default =
+            |origin: &&FieldPath| origin.fields().any(|field| field == "inputDefinitions");
+        match self.origin.as_ref().filter(is_default).and_then(python::last_key) {
+            Some(input) => format!(
+                "change the default of the input `{input}`, which goes to {}",
+                self.source()
+            ),
+            None => format!("change {}", self.source()),
+        }
+    }
+}
+
+struct Repeated {
+    finding: Finding,
+    last_task: Option<String>,
+    repeats: usize,
+}
+
+pub(super) struct Findings<'p> {
+    pipeline: &'p Pipeline,
+    found: Vec<Repeated>,
+    index: HashMap<(Rule, FieldPath, String), usize>,
+}
+
+impl<'p> Findings<'p> {
+    pub(super) fn new(pipeline: &'p Pipeline) -> Self {
+        Self { pipeline, found: Vec::new(), index: HashMap::new() }
+    }
+
+    /// The same rule at the same field, in another iteration of the task, only adds to a count.
+    pub(super) fn add(
+        &mut self,
+        rule: Rule,
+        subject: impl Into<Subject>,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        let Subject { task, path, origin } = subject.into();
+        let steps = task.iter().flat_map(|task| task.split('/'));
+        let every_iteration: Vec<&str> =
+            steps.map(|step| step.split_once('[').map_or(step, |(name, _)| name)).collect();
+        let index = *self
+            .index
+            .entry((rule, path.clone(), every_iteration.join("/")))
+            .or_insert(self.found.len());
+        if let Some(first) = self.found.get_mut(index) {
+            first.repeats += usize::from(first.last_task != task);
+            first.last_task = task;
+            return;
+        }
+        let finding = Finding {
+            rule,
+            severity: rule.severity(),
+            message: message.into(),
+            help: help.into(),
+            task: task.clone(),
+            location: Location::of(self.pipeline, path),
+            origin: origin.map(|origin| Location::of(self.pipeline, origin)),
+        };
+        self.found.push(Repeated { finding, last_task: task, repeats: 0 });
+    }
+
+    /// The findings, in the order of the file.
+    pub(super) fn finish(self) -> Vec<Finding> {
+        let counted = |Repeated { mut finding, repeats, .. }: Repeated| {
+            if repeats > 0 {
+                finding.message += &format!(
+                    " (and in {repeats} more iteration{})",
+                    if repeats == 1 { "" } else { "s" }
+                );
+            }
+            finding
+        };
+        let mut findings: Vec<Finding> = self.found.into_iter().map(counted).collect();
+        findings.sort_by_key(|finding| (finding.location.line, finding.location.column));
+        findings
+    }
+}

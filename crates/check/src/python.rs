@@ -1,0 +1,146 @@
+//! From a field of the compiled file back to the Python that wrote it.
+
+use kfpod_types::{FieldPath, Segment};
+
+/// The call, and where it is known its argument, that writes a field:
+/// `` `mount_path` of `kubernetes.mount_pvc()` ``.
+pub(crate) fn source_of(path: &FieldPath) -> String {
+    let fields: Vec<&str> = path.fields().collect();
+    let (function, argument) = match fields.as_slice() {
+        ["platforms", "deploymentSpec", "executors", setting, rest @ ..] => {
+            match of_setting(setting, rest) {
+                Some((function, argument)) => (format!("kubernetes.{function}"), argument),
+                None => return format!("the config's `{}`", setting.escape_debug()),
+            }
+        }
+        ["platforms", "pipelineConfig", "workspace", "size"] => {
+            ("dsl.WorkspaceConfig".to_owned(), Some("size"))
+        }
+        ["platforms", "pipelineConfig", "workspace", ..] => {
+            ("dsl.WorkspaceConfig".to_owned(), None)
+        }
+        ["deploymentSpec", "executors", "container", rest @ ..] => match of_container(rest) {
+            Ok(method) => (format!("task.{method}"), None),
+            Err(what) => return format!("the component's {what}"),
+        },
+        [.., "parameterIterator" | "artifactIterator"] | [.., "parameterIterator", "items"] => {
+            ("dsl.ParallelFor".to_owned(), Some("items"))
+        }
+        [.., "triggerPolicy", "condition"] => ("dsl.If".to_owned(), Some("condition")),
+        _ => {
+            return last_key(path).map_or_else(
+                || "the task".to_owned(),
+                |name| format!("the task's argument `{name}`"),
+            );
+        }
+    };
+    argument.map_or_else(
+        || format!("`{function}()`"),
+        |argument| format!("`{argument}` of `{function}()`"),
+    )
+}
+
+/// The name that the user gave the input or argument at `path`.
+pub(crate) fn last_key(path: &FieldPath) -> Option<String> {
+    let segments = path.segments();
+    let name = segments.windows(2).rev().find_map(|pair| match pair {
+        [Segment::Field(field), Segment::Key(name)]
+            if field == "parameters" || field == "artifacts" =>
+        {
+            Some(name)
+        }
+        _ => None,
+    });
+    name.map(|name| name.trim_start_matches("pipelinechannel--").escape_debug().to_string())
+}
+
+fn of_container(fields: &[&str]) -> Result<&'static str, &'static str> {
+    Ok(match fields {
+        ["env", ..] => "set_env_variable",
+        ["resources", "accelerator", "resourceType" | "type"] => "set_accelerator_type",
+        ["resources", "accelerator", ..] => "set_accelerator_limit",
+        ["resources", "resourceCpuLimit" | "cpuLimit"] => "set_cpu_limit",
+        ["resources", "resourceCpuRequest" | "cpuRequest"] => "set_cpu_request",
+        ["resources", "resourceMemoryLimit" | "memoryLimit"] => "set_memory_limit",
+        ["resources", "resourceMemoryRequest" | "memoryRequest"] => "set_memory_request",
+        ["image"] => return Err("image"),
+        _ => return Err("command"),
+    })
+}
+
+fn of_setting(setting: &str, rest: &[&str]) -> Option<(&'static str, Option<&'static str>)> {
+    let field = rest.first().copied().unwrap_or_default();
+    let function = match (setting, field) {
+        ("secretAsVolume", _) => "use_secret_as_volume",
+        ("secretAsEnv", "keyToEnv") => {
+            return Some(("use_secret_as_env", Some("secret_key_to_env")));
+        }
+        ("secretAsEnv", _) => "use_secret_as_env",
+        ("configMapAsVolume", _) => "use_config_map_as_volume",
+        ("configMapAsEnv", "keyToEnv") => {
+            return Some(("use_config_map_as_env", Some("config_map_key_to_env")));
+        }
+        ("configMapAsEnv", _) => "use_config_map_as_env",
+        ("fieldPathAsEnv", "name") => return Some(("use_field_path_as_env", Some("env_name"))),
+        ("fieldPathAsEnv", _) => "use_field_path_as_env",
+        ("pvcMount", _) => "mount_pvc",
+        ("genericEphemeralVolume", _) => "add_ephemeral_volume",
+        ("emptyDirMounts", _) => "empty_dir_mount",
+        ("imagePullPolicy", _) => return Some(("set_image_pull_policy", Some("policy"))),
+        ("imagePullSecret", _) => return Some(("set_image_pull_secrets", Some("secret_names"))),
+        ("activeDeadlineSeconds", _) => return Some(("set_timeout", Some("seconds"))),
+        ("podMetadata", "annotations") => "add_pod_annotation",
+        ("podMetadata", _) => "add_pod_label",
+        ("nodeSelector", "nodeSelectorJson") => "add_node_selector_json",
+        ("nodeSelector", _) => "add_node_selector",
+        ("tolerations", "tolerationJson") => "add_toleration_json",
+        ("tolerations", _) => "add_toleration",
+        ("nodeAffinity", "nodeAffinityJson") => "add_node_affinity_json",
+        ("nodeAffinity", _) => "add_node_affinity",
+        ("securityContext", _) => "set_security_context",
+        ("initContainers", _) => "add_init_container",
+        ("podResourceClaims", "resourceClaimJson") => "add_resource_claim_json",
+        ("podResourceClaims", _) => "add_resource_claim",
+        _ => return None,
+    };
+    Some((function, argument_of(field)))
+}
+
+fn argument_of(field: &str) -> Option<&'static str> {
+    const ARGUMENTS: [&str; 26] = [
+        "access_modes",
+        "args",
+        "command",
+        "config_map_name",
+        "effect",
+        "env",
+        "field_path",
+        "image",
+        "key",
+        "match_expressions",
+        "match_fields",
+        "medium",
+        "mount_path",
+        "name",
+        "operator",
+        "pvc_name",
+        "restart_policy",
+        "run_as_group",
+        "run_as_user",
+        "secret_name",
+        "size",
+        "size_limit",
+        "storage_class_name",
+        "sub_path",
+        "toleration_seconds",
+        "value",
+    ];
+    let field = match field {
+        "constant" | "componentInputParameter" | "taskOutputParameter" => "pvcName",
+        "volumeName" => return Some("volume_name"),
+        "volumeMounts" => return Some("volume_mounts"),
+        "weight" => return Some("weight"),
+        other => other.trim_end_matches("Parameter"),
+    };
+    ARGUMENTS.into_iter().find(|argument| argument.replace('_', "").eq_ignore_ascii_case(field))
+}

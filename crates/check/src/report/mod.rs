@@ -1,0 +1,114 @@
+//! The findings of several files, for a terminal or for CI.
+
+mod github;
+mod human;
+mod json;
+mod sarif;
+
+use kfpod_driver::Severity;
+use kfpod_pipeline::Pipeline;
+
+use crate::Finding;
+
+/// A way to write a [`Report`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Like rustc's messages, with a summary at the end.
+    Human,
+    /// The same, with ANSI colours.
+    Colored,
+    /// `{"findings": […]}`.
+    Json,
+    /// Annotations for GitHub Actions.
+    Github,
+    /// SARIF 2.1.0.
+    Sarif,
+}
+
+/// Findings with the lines that they point at. It does not keep the pipelines.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    files: usize,
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    file: String,
+    finding: Finding,
+    excerpt: Option<human::Excerpt>,
+    origin_excerpt: Option<human::Excerpt>,
+}
+
+impl Report {
+    /// The report of one pipeline, whose file is called `file`.
+    pub fn new(file: &str, pipeline: &Pipeline, findings: Vec<Finding>) -> Self {
+        let entry = |finding: Finding| Entry {
+            file: file.to_owned(),
+            excerpt: human::Excerpt::of(pipeline, &finding.location),
+            origin_excerpt: finding
+                .origin
+                .as_ref()
+                .and_then(|origin| human::Excerpt::of(pipeline, origin)),
+            finding,
+        };
+        Self { files: 1, entries: findings.into_iter().map(entry).collect() }
+    }
+
+    /// Adds another report's files after this one's.
+    pub fn append(&mut self, other: Self) {
+        self.files += other.files;
+        self.entries.extend(other.entries);
+    }
+
+    /// How many files were checked.
+    pub fn files(&self) -> usize {
+        self.files
+    }
+
+    /// How many findings have this severity.
+    pub fn count(&self, severity: Severity) -> usize {
+        self.entries.iter().filter(|entry| entry.finding.severity == severity).count()
+    }
+
+    /// Gives each finding the severity that `level` returns for it. `None` drops the finding.
+    pub fn reweigh(&mut self, level: impl Fn(&Finding) -> Option<Severity>) {
+        self.entries.retain_mut(|entry| {
+            level(&entry.finding).map(|severity| entry.finding.severity = severity).is_some()
+        });
+    }
+
+    /// The whole report. Text from the pipelines is escaped for the format.
+    pub fn write(&self, format: Format) -> String {
+        match format {
+            Format::Human => human::write(self, false),
+            Format::Colored => human::write(self, true),
+            Format::Json => format!("{:#}\n", json::write(self)),
+            Format::Github => github::write(self),
+            Format::Sarif => format!("{:#}\n", sarif::write(self)),
+        }
+    }
+
+    fn summary(&self) -> String {
+        let counted = |count: usize, noun: &dyn std::fmt::Display| {
+            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+        };
+        let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note]
+            .map(|severity| counted(self.count(severity), &severity));
+        format!("Checked {}: {errors}, {warnings}, {notes}.\n", counted(self.files, &"pipeline"))
+    }
+}
+
+impl Finding {
+    /// The finding as one paragraph, for formats that have no other place for the task and the help.
+    fn paragraph(&self) -> String {
+        let task = self.task.as_ref().map(|task| format!("task {task}: ")).unwrap_or_default();
+        let origin = self
+            .origin
+            .as_ref()
+            .map(|origin| format!("\nThe value is at line {}.", origin.line))
+            .unwrap_or_default();
+        format!("{task}{}{origin}\nhelp: {}", self.message, self.help)
+    }
+}

@@ -1,0 +1,51 @@
+//! Findings as a SARIF 2.1.0 log.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{Entry, Report};
+use crate::{Location, Rule};
+
+const NOT_IN_A_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+pub(super) fn write(report: &Report) -> Value {
+    let rule = |rule: Rule| {
+        json!({
+            "id": rule.name(),
+            "shortDescription": {"text": rule.summary()},
+            "help": {"text": rule.explanation(), "markdown": rule.explanation()},
+            "defaultConfiguration": {"level": rule.severity().to_string()},
+        })
+    };
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "kfpod", "version": env!("CARGO_PKG_VERSION"), "rules": Rule::all().map(rule).collect::<Value>()}},
+            "columnKind": "unicodeCodePoints",
+            "results": report.entries.iter().map(result).collect::<Value>(),
+        }],
+    })
+}
+
+fn result(Entry { file, finding, .. }: &Entry) -> Value {
+    let uri = utf8_percent_encode(file, NOT_IN_A_PATH).to_string();
+    let uri = if file.starts_with('/') { format!("file://{uri}") } else { uri };
+    let physical = |at: &Location| json!({"artifactLocation": {"uri": uri}, "region": {"startLine": at.line, "startColumn": at.column}});
+    let origin = finding.origin.iter().map(|origin| json!({"physicalLocation": physical(origin), "message": {"text": "the value comes from here"}}));
+    // A viewer reads [text](target) as a link, and {0} as a placeholder.
+    let text = finding
+        .paragraph()
+        .replace('[', r"\[")
+        .replace(']', r"\]")
+        .replace('{', "{{")
+        .replace('}', "}}");
+    json!({
+        "ruleId": finding.rule.name(),
+        "level": finding.severity.to_string(),
+        "message": {"text": text},
+        "locations": [{"physicalLocation": physical(&finding.location)}],
+        "relatedLocations": origin.collect::<Value>(),
+    })
+}

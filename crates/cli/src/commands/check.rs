@@ -1,0 +1,193 @@
+//! `kfpod check`.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anstream::{AutoStream, ColorChoice};
+use clap::{Args, ValueEnum};
+use kfpod_check::{Backend, Finding, Format, Report, Rule};
+use kfpod_driver::Severity;
+use kfpod_pipeline::{Arguments, Pipeline};
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+use crate::arguments::ValueFlags;
+use crate::input::Input;
+use crate::messages::{self, Stop, unusable};
+use crate::output;
+use crate::pipeline_file::PipelineFile;
+
+/// Say which tasks will fail or lose a setting on a stock KFP cluster
+#[derive(Args)]
+#[command(after_help = "Example:\n  kfpod check pipelines/ --backend 2.5.0 --deny-warnings")]
+pub(crate) struct Check {
+    /// Compiled pipelines, or folders to search for them
+    #[arg(required = true, value_name = "PIPELINE|DIR")]
+    paths: Vec<PathBuf>,
+
+    /// The release of KFP that will run them
+    #[arg(long, value_name = "VERSION", default_value_t)]
+    backend: Backend,
+
+    /// How to print the findings
+    #[arg(long, default_value = "human")]
+    format: FormatFlag,
+
+    /// Leave out a rule's findings. Can be repeated
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    allow: Vec<Rule>,
+
+    /// Make a rule's findings errors. Can be repeated
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    deny: Vec<Rule>,
+
+    /// Make every warning an error
+    #[arg(long)]
+    deny_warnings: bool,
+
+    /// Skip named files that are no pipelines, as is done in folders
+    #[arg(long)]
+    only_pipelines: bool,
+
+    #[command(flatten)]
+    values: ValueFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatFlag {
+    /// Like a compiler's messages
+    Human,
+    /// One JSON document
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0
+    Sarif,
+}
+
+struct Candidate {
+    path: PathBuf,
+    may_be_skipped: bool,
+}
+
+/// One file's report, and the arguments that it had a use for.
+type Checked = (Report, Vec<String>);
+
+impl Check {
+    pub(crate) fn run(self) -> Result<(), Stop> {
+        if let Some(rule) = self.allow.iter().find(|rule| self.deny.contains(rule)) {
+            return Err(unusable(format_args!("{rule} is both allowed and denied; choose one")));
+        }
+        let arguments = self.values.arguments()?;
+        let candidates = self.candidates()?;
+        let check =
+            |candidate| messages::held(|| self.check(candidate, &arguments, candidates.len() > 1));
+        let outcomes: Vec<_> = candidates.par_iter().map(check).collect();
+
+        let (mut report, mut stop) = (Report::default(), None);
+        let mut unused: BTreeSet<String> = arguments.names().collect();
+        for outcome in outcomes {
+            match outcome.release() {
+                Ok((checked, used)) => {
+                    report.append(checked);
+                    unused.retain(|name| !used.contains(name));
+                }
+                Err(refusal) => stop = stop.max(Some(refusal)),
+            }
+        }
+        match (stop, report.files(), unused.first()) {
+            (Some(stop), 0, _) => return Err(stop),
+            (None, 0, _) if !self.only_pipelines => {
+                return Err(unusable("no compiled pipeline was found"));
+            }
+            (None, 1.., Some(name)) => {
+                return Err(unusable(format_args!("no pipeline has an input or output {name:?}")));
+            }
+            _ => {}
+        }
+
+        report.reweigh(|finding| self.level(finding));
+        output::print(report.write(self.format()))?;
+        stop.or((report.count(Severity::Error) > 0).then_some(Stop::Invalid)).map_or(Ok(()), Err)
+    }
+
+    fn check(
+        &self,
+        candidate: &Candidate,
+        arguments: &Arguments,
+        has_others: bool,
+    ) -> Result<Checked, Stop> {
+        let input = Input::read(&candidate.path)?;
+        let read = Pipeline::read(&input.bytes);
+        if read.is_err() && candidate.may_be_skipped && !Pipeline::is_pipeline(&input.bytes) {
+            return Ok(Checked::default());
+        }
+        let file = PipelineFile::new(input, read)?;
+        let arguments = if has_others { &arguments.known_to(&file.pipeline) } else { arguments };
+        let findings = kfpod_check::check(&file.pipeline, arguments, self.backend)
+            .map_err(|problems| file.refuse(problems))?;
+        Ok((Report::new(&file.name, &file.pipeline, findings), arguments.names().collect()))
+    }
+
+    /// The files in a stable order, each once.
+    fn candidates(&self) -> Result<Vec<Candidate>, Stop> {
+        let mut candidates = Vec::new();
+        for path in &self.paths {
+            if !path.is_dir() {
+                candidates
+                    .push(Candidate { path: path.clone(), may_be_skipped: self.only_pipelines });
+                continue;
+            }
+            let is_shown = |entry: &walkdir::DirEntry| {
+                entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+            };
+            for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown) {
+                let path = entry.map_err(unusable)?.into_path();
+                if has_a_pipelines_extension(&path)
+                    && path
+                        .metadata()
+                        .is_ok_and(|file| file.is_file() && file.len() <= Input::MAX_BYTES)
+                {
+                    candidates.push(Candidate {
+                        path: path.strip_prefix(".").unwrap_or(&path).to_owned(),
+                        may_be_skipped: true,
+                    });
+                }
+            }
+        }
+        let mut seen = BTreeSet::new();
+        candidates.retain(|candidate| seen.insert(candidate.path.clone()));
+        Ok(candidates)
+    }
+
+    fn level(&self, finding: &Finding) -> Option<Severity> {
+        let is_denied = self.deny.contains(&finding.rule)
+            || (self.deny_warnings && finding.severity == Severity::Warning);
+        (!self.allow.contains(&finding.rule)).then_some(if is_denied {
+            Severity::Error
+        } else {
+            finding.severity
+        })
+    }
+
+    fn format(&self) -> Format {
+        match self.format {
+            FormatFlag::Human if AutoStream::choice(&std::io::stdout()) == ColorChoice::Never => {
+                Format::Human
+            }
+            FormatFlag::Human => Format::Colored,
+            FormatFlag::Json => Format::Json,
+            FormatFlag::Github => Format::Github,
+            FormatFlag::Sarif => Format::Sarif,
+        }
+    }
+}
+
+fn has_a_pipelines_extension(path: &Path) -> bool {
+    let extension = path
+        .extension()
+        .and_then(|extension| extension.to_str())
+        .unwrap_or_default()
+        .to_ascii_lowercase();
+    ["yaml", "yml", "json", "zip", "gz", "tgz", "binpb", "pb"].contains(&extension.as_str())
+}
