@@ -100,7 +100,7 @@ pub(super) fn judge_mounts(pod: &Pod, claims: &Claims, findings: &mut Findings) 
             let holder = if mode == "ReadWriteOnce" { "one node" } else { "one pod" };
             let help = r#"use `access_modes=["ReadWriteMany"]` in `kubernetes.CreatePVC()`, or `parallelism=1` in `dsl.ParallelFor()`"#;
             let message = format!(
-                "parallel iterations share a {mode} claim, which {holder} can mount at a time"
+                "parallel iterations share a {mode} claim, which only {holder} can mount at a time"
             );
             findings.add(
                 rules::SHARED_READ_WRITE_ONCE,

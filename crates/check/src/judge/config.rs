@@ -107,7 +107,7 @@ fn verdict(
             let key = diagnostic.within.fields().last().unwrap_or_default();
             Some((
                 rules::IGNORED_KEY,
-                "KFP drops this snake_case key, and all that is under it".to_owned(),
+                format!("KFP drops the snake_case spelling of {key}, with its value"),
                 format!("spell it `{key}` in the value for {}", subject.source()),
             ))
         }

@@ -145,6 +145,7 @@ fn judge_input(task: &Task, path: &FieldPath, text: &str, findings: &mut Finding
     let field = path.fields().last().unwrap_or_default();
     let input = name.trim_start_matches("pipelinechannel--").escape_debug();
     let as_string = || format!("declare the input `{input}` as `str`, for {}", subject.source());
+    let argument = || task.field().field("inputs").field("parameters").key(name);
     let is_accelerator = matches!(field, "resourceType" | "resourceCount");
 
     let (rule, message, help) = match value {
@@ -178,6 +179,8 @@ fn judge_input(task: &Task, path: &FieldPath, text: &str, findings: &mut Finding
                 format!("give {} an input that holds the whole value", subject.source()),
             )
         }
+        // No run will know the value of a broken reference.
+        Resolved::Unknown(_) if findings.has(rules::BAD_REFERENCE, &argument()) => return false,
         Resolved::Unknown(unknown) if !task.is_ruled_out() => run_time_value(
             field,
             &format!("depends on {}, which is known only at run time", unknown.source),

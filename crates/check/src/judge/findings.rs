@@ -46,7 +46,12 @@ impl Subject {
                 "change the default of the input `{input}`, which goes to {}",
                 self.source()
             ),
-            None => format!("change {}", self.source()),
+            None => match self.source() {
+                call if call.starts_with('`') && !call.contains(" of ") => {
+                    format!("change the value given to {call}")
+                }
+                argument => format!("change {argument}"),
+            },
         }
     }
 }
@@ -99,6 +104,13 @@ impl<'p> Findings<'p> {
             origin: origin.map(|origin| Location::of(self.pipeline, origin)),
         };
         self.found.push(Repeated { finding, last_task: task, repeats: 0 });
+    }
+
+    /// Whether the rule has a finding at this field.
+    pub(super) fn has(&self, rule: Rule, path: &FieldPath) -> bool {
+        self.found
+            .iter()
+            .any(|Repeated { finding, .. }| finding.rule == rule && finding.location.path == *path)
     }
 
     /// The findings, in the order of the file.

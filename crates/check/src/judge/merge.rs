@@ -64,16 +64,22 @@ fn judge_volumes(pod: &Pod, claims: &Claims, findings: &mut Findings) {
         }
         if validate::dns_label(name).is_err() {
             let fault = if name.len() > 63 {
-                format!("has {} characters, and a volume's has at most 63", name.len())
+                format!("has {} characters, and a volume's name has at most 63", name.len())
             } else {
-                "has a dot, and a volume's has none".to_owned()
+                "has a dot, which a volume's name cannot have".to_owned()
             };
             let (message, help) = match suffix {
                 Some(suffix) => (
                     format!("KFP names the volume after the claim, whose name, a 36-character id and {suffix:?}, {fault}"),
                     "give `pvc_name_suffix` of `kubernetes.CreatePVC()` at most 27 characters, and no dot".to_owned(),
                 ),
-                None => (format!("KFP names the volume after its object, but the name {name:?} {fault}"), format!("rename the object, and {}", subject().change())),
+                None => {
+                    let object = kind.trim_start_matches("a ");
+                    (
+                        format!("KFP names the volume after the {object}, but {name:?} {fault}"),
+                        format!("rename the {object}, and {}", subject().change()),
+                    )
+                }
             };
             findings.add(rules::INVALID_VOLUME_NAME, subject(), message, help);
             continue;

@@ -139,7 +139,7 @@ fn judge_shared_metadata(pods: &[&Task], backend: Backend, findings: &mut Findin
         let Some((config, _)) = task.config() else { continue };
         let other = if metadata(task) == of_first { odd } else { first };
         let message = format!(
-            "KFP {backend} gives all pods one task's labels and annotations, and those of {} differ",
+            "KFP {backend} gives all pods one task's labels and annotations, and those of the task {} differ",
             other.path().escape_debug()
         );
         let path = config.field("podMetadata");

@@ -54,7 +54,7 @@ pub(super) fn reference_help(subject: &Subject) -> String {
     let is_nested = subject.task.as_ref().is_some_and(|task| task.contains('/'));
     if is_nested {
         format!(
-            "move the task into an inner `@dsl.pipeline`, and pass the value for {} as its argument",
+            "move the task into an inner `@dsl.pipeline`, with an input of its own for {}",
             subject.source()
         )
     } else {
@@ -67,7 +67,7 @@ pub(super) fn reference_help(subject: &Subject) -> String {
 
 pub(super) fn leak_help(subject: &Subject) -> String {
     format!(
-        "remove the f-string from {}: write a literal, or build the whole text in a task and pass its output",
+        "remove the f-string from {}: write a literal or, where the call takes one, an input or output that holds the whole text",
         subject.source()
     )
 }

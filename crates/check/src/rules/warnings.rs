@@ -116,8 +116,9 @@ with dsl.ParallelFor(shards):
         name: "unknown-executor",
         summary: "A config is for an executor that runs no pod.",
         why: "Configs are matched to tasks by executor label. One whose label no task has, as after a rename in an\n\
-              edited file, applies to nothing. Importers and `CreatePVC` tasks take no settings either.",
-        bad: r#"kubernetes.set_image_pull_policy(dsl.importer(uri, dsl.Dataset), "Always")"#,
-        good: r#"kubernetes.set_image_pull_policy(train(), "Always")"#,
+              edited file, applies to nothing. A `CreatePVC` task takes no settings either.",
+        bad: r#"claim = kubernetes.CreatePVC(pvc_name="data", access_modes=["ReadWriteOnce"], size="5Gi")
+kubernetes.add_pod_label(claim, "team", "vision")"#,
+        good: r#"kubernetes.add_pod_label(train(), "team", "vision")"#,
     }
 }

@@ -156,7 +156,9 @@ impl Check {
             }
         }
         let mut seen = BTreeSet::new();
-        candidates.retain(|candidate| seen.insert(candidate.path.clone()));
+        candidates.retain(|Candidate { path, .. }| {
+            seen.insert(path.strip_prefix(".").unwrap_or(path).to_owned())
+        });
         Ok(candidates)
     }
 

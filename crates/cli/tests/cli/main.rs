@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod apply;
+mod check;
 mod convert;
 mod render;
 mod support;

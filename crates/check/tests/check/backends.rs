@@ -1,0 +1,140 @@
+//! What each release applies, and how a config is rewritten for it.
+
+use kfpod_check::Backend;
+use kfpod_pipeline::Pipeline;
+use kfpod_types::KubernetesExecutorConfig;
+
+use crate::support::*;
+
+const RELEASES: [&str; 12] = [
+    "2.0.0", "2.1.0", "2.2.0", "2.3.0", "2.4.0", "2.4.1", "2.5.0", "2.14.0", "2.15.0", "2.16.0",
+    "2.17.0", "2.18.0",
+];
+
+/// Asserts that the case has a finding on every release before `first`, and on no other.
+#[track_caller]
+fn assert_since(first: &str, case: &Case) {
+    let clean: Vec<_> = RELEASES
+        .into_iter()
+        .filter(|release| case.clone().on(release).rules().is_empty())
+        .collect();
+    let expected: Vec<_> = RELEASES.into_iter().skip_while(|release| *release != first).collect();
+    assert_eq!(clean, expected, "{}", case.yaml());
+}
+
+#[test]
+fn each_setting_is_applied_from_its_release_on() {
+    const KEYS: &str = "keyToEnv: [{secretKey: a, envVar: A}]";
+    const MAP_KEYS: &str = "keyToEnv: [{configMapKey: a, envVar: A}]";
+    for (first, setting) in [
+        ("2.0.0", "secretAsVolume: [{secretName: a, mountPath: /a}]"),
+        ("2.0.0", &format!("secretAsEnv: [{{secretName: a, {KEYS}}}]")),
+        ("2.0.0", "pvcMount: [{constant: a, mountPath: /a}]"),
+        ("2.0.0", "nodeSelector: {labels: {a: b}}"),
+        ("2.1.0", "imagePullPolicy: Always"),
+        ("2.1.0", "imagePullSecret: [{secretName: a}]"),
+        ("2.1.0", "configMapAsVolume: [{configMapName: a, mountPath: /a}]"),
+        ("2.1.0", &format!("configMapAsEnv: [{{configMapName: a, {MAP_KEYS}}}]")),
+        ("2.1.0", "podMetadata: {labels: {a: b}}"),
+        ("2.1.0", "activeDeadlineSeconds: 5"),
+        ("2.1.0", "fieldPathAsEnv: [{name: A, fieldPath: metadata.name}]"),
+        ("2.1.0", "tolerations: [{key: a, operator: Exists}]"),
+        (
+            "2.2.0",
+            "genericEphemeralVolume: [{volumeName: a, mountPath: /a, accessModes: [ReadWriteOnce], size: 1Gi, defaultStorageClass: true}]",
+        ),
+        ("2.2.0", "secretAsVolume: [{secretName: a, mountPath: /a, optional: true}]"),
+        ("2.2.0", "configMapAsVolume: [{configMapName: a, mountPath: /a, optional: true}]"),
+        ("2.3.0", "emptyDirMounts: [{volumeName: a, mountPath: /a}]"),
+        ("2.5.0", "imagePullSecret: [{secretNameParameter: {runtimeValue: {constant: a}}}]"),
+        ("2.5.0", "pvcMount: [{pvcNameParameter: {runtimeValue: {constant: a}}, mountPath: /a}]"),
+        ("2.5.0", "nodeSelector: {nodeSelectorJson: {runtimeValue: {constant: {a: b}}}}"),
+        ("2.5.0", "tolerations: [{tolerationJson: {runtimeValue: {constant: {key: a}}}}]"),
+        ("2.14.0", "nodeAffinity: [{matchExpressions: [{key: a, operator: Exists}]}]"),
+        ("2.15.0", &format!("secretAsEnv: [{{secretName: a, optional: true, {KEYS}}}]")),
+        ("2.15.0", &format!("configMapAsEnv: [{{configMapName: a, optional: true, {MAP_KEYS}}}]")),
+        ("2.16.0", "pvcMount: [{constant: a, mountPath: /a, subPath: b}]"),
+        ("2.16.0", "securityContext: {runAsUser: 1000}"),
+        ("2.18.0", "initContainers: [{name: a, image: busybox}]"),
+        ("2.18.0", "podResourceClaims: [{resourceClaimTemplateName: a}]"),
+        ("none", "podAffinity: [{topologyKey: zone}]"),
+        ("none", "enabledSharedMemory: {volumeName: shm, size: 1Gi}"),
+    ] {
+        assert_since(first, &config(setting));
+    }
+}
+
+#[test]
+fn what_is_outside_a_config_has_its_release_too() {
+    assert_since("2.4.0", &container("resources: {resourceCpuLimit: '2'}"));
+    assert_since("2.14.0", &config("podMetadata: {labels: {a: b}}").tasks(&[OTHER, TRAIN]));
+    assert_since("2.15.0", &secret(FROM_X).x("parameterType: STRING, isOptional: true"));
+    let source =
+        "data_source: {runtimeValue: {constant: {kind: PersistentVolumeClaim, name: a}}}, size:";
+    let claim = create_claim("ReadWriteOnce", "1Gi").replace("size:", source);
+    assert_since("2.17.0", &config("").tasks(&[&claim]));
+}
+
+#[test]
+fn only_two_releases_skip_a_field_that_they_lack() {
+    let rules = |release| config("securityContext: {runAsUser: 1000}").on(release).rules().concat();
+    let (refused, skipped) = ("unsupported-field", "ignored-setting");
+    assert_eq!(
+        ["2.4.0", "2.4.1", "2.5.0", "2.14.0"].map(rules),
+        [refused, skipped, skipped, refused]
+    );
+}
+
+#[test]
+fn a_release_is_parsed_or_refused() {
+    for text in ["2.5", "v2.5.0", " 2.5.0 "] {
+        assert_eq!(text.parse::<Backend>().unwrap().to_string(), "2.5.0");
+    }
+    for text in ["", "2", "1.8.5", "2.9.0", "2.5.x", "2.5.0.1"] {
+        assert!(text.parse::<Backend>().is_err(), "{text}");
+    }
+}
+
+fn config_of(case: &Case) -> KubernetesExecutorConfig {
+    Pipeline::read(case.yaml().as_bytes()).unwrap().configs().next().unwrap().2.clone()
+}
+
+/// The rewritten config, and what it can no longer say.
+fn respell(release: &str, case: &Case) -> (KubernetesExecutorConfig, Vec<String>) {
+    let mut config = config_of(case);
+    let gaps = release.parse::<Backend>().unwrap().respell(&mut config);
+    (config, gaps.iter().filter(|gap| gap.is_inexpressible()).map(ToString::to_string).collect())
+}
+
+#[test]
+fn respelling_moves_a_parameter_into_its_older_twin() {
+    for (new, old) in [
+        (
+            "secretAsVolume: [{secretNameParameter: {runtimeValue: {constant: a}}, optional: false}]",
+            "secretAsVolume: [{secretName: a}]",
+        ),
+        (
+            "pvcMount: [{pvcNameParameter: {componentInputParameter: x}}]",
+            "pvcMount: [{componentInputParameter: x}]",
+        ),
+        (
+            "nodeSelector: {nodeSelectorJson: {runtimeValue: {constant: {a: b}}}}",
+            "nodeSelector: {labels: {a: b}}",
+        ),
+    ] {
+        assert_eq!(respell("2.0.0", &config(new)), (config_of(&config(old)), vec![]));
+        assert_eq!(respell("2.18", &config(new)), (config_of(&config(new)), vec![]));
+    }
+}
+
+#[test]
+fn respelling_names_what_a_release_cannot_say() {
+    assert_eq!(
+        respell("2.4.0", &secret(FROM_X)).1,
+        ["secretAsVolume[0].secretNameParameter needs KFP 2.5.0 or later"]
+    );
+    assert_eq!(
+        respell("2.18", &config("podAffinity: [{topologyKey: zone}]")),
+        (Default::default(), vec!["no KFP release applies podAffinity".to_owned()])
+    );
+}

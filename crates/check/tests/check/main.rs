@@ -1,0 +1,9 @@
+//! Tests of the check crate, on small hand-written pipelines, with a module for each concern.
+#![cfg(test)]
+
+mod backends;
+mod findings;
+mod formats;
+mod no_false_alarms;
+mod rules;
+mod support;

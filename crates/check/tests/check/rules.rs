@@ -1,0 +1,107 @@
+//! The text that a user sees for each rule, and the rule reference.
+
+use std::path::Path;
+use std::{env, fs};
+
+use kfpod_check::{Format, Rule};
+
+use crate::support::*;
+
+/// A pipeline that breaks the rule, and no other.
+fn example(rule: Rule) -> Case {
+    let dict = |value: &str| format!("parameterType: STRUCT, defaultValue: {value}");
+    let toleration = config(&format!("tolerations: [{{tolerationJson: {FROM_X}}}]"));
+    let pool =
+        |name: &str| format!("- matchExpressions: [{{key: pool, operator: In, values: [{name}]}}]");
+    match rule.name() {
+        "invalid-setting" => config("podMetadata: {labels: {owner: vision team}}"),
+        "invalid-resources" => container("resources: {resourceCpuRequest: '4', resourceCpuLimit: '2'}"),
+        "invalid-volume-name" => secret(FROM_X).x("parameterType: STRING, defaultValue: db.creds"),
+        "name-collision" => config(
+            "secretAsVolume: [{secretName: app, mountPath: /a}]\nconfigMapAsVolume: [{configMapName: app, mountPath: /b}]",
+        ),
+        "bad-reference" => secret("{componentInputParameter: x-disk}").tasks(&[&for_each("[1]")]),
+        "none-refused" => toleration.x("parameterType: STRUCT, isOptional: true").on("2.14.0"),
+        "unsupported-field" => config("securityContext: {runAsUser: 1000}").on("2.15.0"),
+        "invalid-claim" => config("").tasks(&[&create_claim("ReadWriteOnce", "5GB")]),
+        "artifact-loop" => config("").tasks(&[
+            "loop:\n        componentRef: {name: body}\n        inputs: {parameters: {x: {runtimeValue: {constant: 1}}}}\n        artifactIterator: {itemInput: shard, items: {inputArtifact: shards}}",
+        ]),
+        "ignored-setting" => config("podAffinity: [{topologyKey: zone}]"),
+        "ignored-key" => toleration.x(&dict("{key: spot, effect: NoExecute, toleration_seconds: 60}")),
+        "duplicate-mount" => config(
+            "secretAsVolume: [{secretName: a, mountPath: /lake}]\nconfigMapAsVolume: [{configMapName: b, mountPath: /lake}]",
+        ),
+        "shadowed-name" => config(
+            "secretAsEnv:\n- {secretName: east, keyToEnv: [{secretKey: t, envVar: TOKEN}]}\n- {secretName: west, keyToEnv: [{secretKey: t, envVar: TOKEN}]}",
+        ),
+        "dropped-accelerator" => container(
+            r#"resources: {accelerator: {resourceType: nvidia.com/gpu, resourceCount: "{{$.inputs.parameters['x']}}"}}"#,
+        )
+        .x("parameterType: NUMBER_INTEGER, defaultValue: 2")
+        .passing_x(),
+        "shared-pod-metadata" => config("podMetadata: {labels: {stage: train}}").tasks(&[OTHER, TRAIN]).on("2.5.0"),
+        "leaked-channel" => container("env: [{name: BUCKET, value: 's3://{{channel:task=;name=x;type=String;}}'}]"),
+        "unfilled-placeholder" => container("env: [{name: RUN, value: '{{$.pipeline_job_uuid}}'}]"),
+        "superseded-setting" => {
+            config(&format!("nodeSelector:\n  labels: {{disk: ssd}}\n  nodeSelectorJson: {FROM_X}")).x(&dict("{pool: a100}"))
+        }
+        "ineffective-setting" => config("emptyDirMounts: [{volumeName: cache, mountPath: /cache, medium: memory}]"),
+        "memory-volume-over-limit" => {
+            config("emptyDirMounts: [{volumeName: shm, mountPath: /dev/shm, medium: Memory, sizeLimit: 8Gi}]")
+                .container("resources: {resourceMemoryLimit: 4Gi}")
+        }
+        "contradictory-scheduling" => {
+            config(&format!("nodeSelector: {{labels: {{pool: t4}}}}\nnodeAffinity:\n{}", pool("a100")))
+        }
+        "shared-read-write-once" => config("pvcMount: [{constant: data, mountPath: /data}]")
+            .tasks(&[&create_claim("ReadWriteOnce", "5Gi"), &for_each("[1, 2]")]),
+        "unknown-executor" => config("imagePullPolicy: Always").tasks(&[OTHER]),
+        "run-time-value" => secret(FROM_X).x("parameterType: STRING"),
+        "alternative-affinity-terms" => config(&format!("nodeAffinity:\n{}\n{}", pool("t4"), pool("a100"))),
+        other => panic!("the rule {other} needs an example here"),
+    }
+}
+
+#[test]
+fn every_rule_has_a_snapshot_of_its_text() {
+    for rule in Rule::all() {
+        let case = example(rule);
+        insta::assert_snapshot!(rule.name(), case.write("pipeline.yaml", Format::Human));
+    }
+}
+
+#[test]
+fn each_example_breaks_its_rule_alone() {
+    let found: Vec<_> = Rule::all().map(|rule| example(rule).rules()).collect();
+    assert_eq!(found, Rule::all().map(|rule| vec![rule.name()]).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_name_finds_its_rule_in_any_spelling() {
+    for rule in Rule::all() {
+        assert_eq!(rule.name().to_uppercase().replace('-', "_").parse(), Ok(rule));
+    }
+    assert!("nonsense".parse::<Rule>().unwrap_err().contains("invalid-setting, "));
+}
+
+const INTRO: &str = "\
+# Rules
+
+<!-- Generated from crates/check/src/rules by `KFPOD_REGENERATE=1 cargo test --test check`. -->
+
+These are the rules of [`kfpod check`](check.md). `kfpod explain RULE` prints the same text. An error means that the
+task will fail, a warning that a setting is lost or cannot work, and a note is no fault.
+";
+
+#[test]
+fn the_rule_reference_is_fresh() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/rules.md");
+    let expected =
+        Rule::all().fold(INTRO.to_owned(), |page, rule| page + "\n" + &rule.explanation());
+    if env::var_os("KFPOD_REGENERATE").is_some() {
+        fs::write(&path, &expected).unwrap();
+    }
+    let is_fresh = fs::read_to_string(path).unwrap() == expected;
+    assert!(is_fresh, "docs/rules.md is stale; run `KFPOD_REGENERATE=1 cargo test --test check`");
+}

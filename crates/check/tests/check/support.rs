@@ -1,0 +1,128 @@
+//! Builds small pipelines as YAML, and checks them.
+
+use kfpod_check::{Backend, Finding, Format, Report, check};
+use kfpod_pipeline::{Arguments, Pipeline};
+
+/// A pipeline whose root runs `train`. Each part is one line of YAML. The components `make` (a
+/// `CreatePVC`), `other` (with the output `out`) and `body` (a DAG that runs `train`) are there to be called.
+#[derive(Clone, Default)]
+pub(crate) struct Case {
+    inputs: String,
+    tasks: Option<String>,
+    arguments: String,
+    container: String,
+    config: String,
+    backend: Backend,
+}
+
+pub(crate) const TRAIN: &str = "train: {componentRef: {name: train}}";
+pub(crate) const OTHER: &str = "other: {componentRef: {name: other}}";
+pub(crate) const FROM_X: &str = "{componentInputParameter: x}";
+
+pub(crate) fn config(config: &str) -> Case {
+    Case { config: config.to_owned(), ..Default::default() }
+}
+
+pub(crate) fn container(fields: &str) -> Case {
+    Case::default().container(fields)
+}
+
+/// Mounts the secret that a parameter names.
+pub(crate) fn secret(parameter: &str) -> Case {
+    config(&format!("secretAsVolume: [{{mountPath: /s, secretNameParameter: {parameter}}}]"))
+}
+
+/// Runs `body` with each of `items` as its `x`.
+pub(crate) fn for_each(items: &str) -> String {
+    format!(
+        "loop: {{componentRef: {{name: body}}, parameterIterator: {{itemInput: x, items: {{raw: '{items}'}}}}}}"
+    )
+}
+
+pub(crate) fn create_claim(mode: &str, size: &str) -> String {
+    let constant = |value: &str| format!("{{runtimeValue: {{constant: {value}}}}}");
+    let (name, modes, size) = (constant("data"), constant(&format!("[{mode}]")), constant(size));
+    format!(
+        "make: {{componentRef: {{name: make}}, inputs: {{parameters: {{\n        pvc_name: {name},\n        access_modes: {modes},\n        size: {size}}}}}}}"
+    )
+}
+
+impl Case {
+    /// Declares the pipeline's input `x`.
+    pub(crate) fn x(self, declaration: &str) -> Self {
+        Self { inputs: format!("x: {{{declaration}}}"), ..self }
+    }
+
+    /// Passes `x` on to the root's `train`.
+    pub(crate) fn passing_x(self) -> Self {
+        Self { arguments: format!("x: {FROM_X}"), ..self }
+    }
+
+    pub(crate) fn tasks(self, tasks: &[&str]) -> Self {
+        Self { tasks: Some(tasks.join("\n      ")), ..self }
+    }
+
+    pub(crate) fn container(self, fields: &str) -> Self {
+        Self { container: fields.to_owned(), ..self }
+    }
+
+    pub(crate) fn on(self, backend: &str) -> Self {
+        Self { backend: backend.parse().unwrap(), ..self }
+    }
+
+    pub(crate) fn yaml(&self) -> String {
+        let Self { inputs, arguments, container, config, .. } = self;
+        let train = format!(
+            "train: {{componentRef: {{name: train}}, inputs: {{parameters: {{{arguments}}}}}}}"
+        );
+        let tasks = self.tasks.as_ref().unwrap_or(&train);
+        format!(
+            "\
+root:
+  inputDefinitions:
+    parameters:
+      {inputs}
+  dag:
+    tasks:
+      {tasks}
+components:
+  train: {{executorLabel: train, inputDefinitions: {{parameters: {{x: {{isOptional: true}}}}}}}}
+  other: {{executorLabel: other, outputDefinitions: {{parameters: {{out: {{parameterType: STRING}}}}}}}}
+  make: {{executorLabel: make}}
+  body: {{inputDefinitions: {{parameters: {{x: {{}}}}}}, dag: {{tasks: {{{TRAIN}}}}}}}
+deploymentSpec:
+  executors:
+    make: {{container: {{image: argostub/createpvc}}}}
+    other: {{container: {{image: busybox}}}}
+    train:
+      container:
+        image: trainer
+        {container}
+---
+platforms:
+  kubernetes:
+    deploymentSpec:
+      executors:
+        train:
+          {}
+",
+            if config.is_empty() { "{}".to_owned() } else { config.replace('\n', "\n          ") }
+        )
+    }
+
+    fn pipeline(&self) -> Pipeline {
+        Pipeline::read(self.yaml().as_bytes()).unwrap()
+    }
+
+    pub(crate) fn findings(&self) -> Vec<Finding> {
+        check(&self.pipeline(), &Arguments::default(), self.backend).unwrap()
+    }
+
+    pub(crate) fn rules(&self) -> Vec<&'static str> {
+        self.findings().iter().map(|finding| finding.rule.name()).collect()
+    }
+
+    pub(crate) fn write(&self, file: &str, format: Format) -> String {
+        Report::new(file, &self.pipeline(), self.findings()).write(format)
+    }
+}
