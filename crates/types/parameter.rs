@@ -1,5 +1,6 @@
 //! Short ways to build and to find the deeply nested [`InputParameterSpec`].
 
+use crate::kfp_kubernetes::pvc_mount::PvcReference;
 use crate::ml_pipelines::task_inputs_spec::input_parameter_spec::{Kind, TaskOutputParameterSpec};
 use crate::ml_pipelines::{ValueOrRuntimeParameter, value_or_runtime_parameter::Value};
 use crate::{FieldPath, InputParameterSpec, KubernetesExecutorConfig};
@@ -36,6 +37,40 @@ impl InputParameterSpec {
 
     fn of(kind: Kind) -> Self {
         Self { kind: Some(kind), ..Default::default() }
+    }
+}
+
+#[allow(deprecated)]
+impl PvcReference {
+    /// The deprecated spelling of a claim's name, if it can say what the parameter does.
+    pub fn from_parameter(parameter: &InputParameterSpec) -> Option<Self> {
+        let source = parameter
+            .kind
+            .as_ref()
+            .filter(|_| parameter.parameter_expression_selector.is_empty())?;
+        match (source, parameter.as_constant().and_then(|constant| constant.kind.as_ref())) {
+            (Kind::ComponentInputParameter(name), _) => {
+                Some(Self::ComponentInputParameter(name.clone()))
+            }
+            (Kind::TaskOutputParameter(output), _) => {
+                Some(Self::TaskOutputParameter(output.clone()))
+            }
+            (_, Some(prost_types::value::Kind::StringValue(name))) => {
+                Some(Self::Constant(name.clone()))
+            }
+            _ => None,
+        }
+    }
+
+    /// The current spelling.
+    pub fn to_parameter(&self) -> InputParameterSpec {
+        match self {
+            Self::Constant(name) => InputParameterSpec::constant(name.as_str()),
+            Self::ComponentInputParameter(name) => InputParameterSpec::input(name),
+            Self::TaskOutputParameter(output) => {
+                InputParameterSpec::of(Kind::TaskOutputParameter(output.clone()))
+            }
+        }
     }
 }
 

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
-use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind as Source;
 use kfpod_types::prost_types::value::Kind;
 use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig};
 
@@ -105,7 +104,7 @@ impl Backend {
                 path("pvcNameParameter"),
                 &mut claim.pvc_reference,
                 &mut claim.pvc_name_parameter,
-                |spec| claim_reference(spec).map(Some),
+                |spec| PvcReference::from_parameter(spec).map(Some),
             );
         }
         if let Some(selector) = &mut config.node_selector {
@@ -214,18 +213,5 @@ fn plain_text(value: &Kind) -> Option<String> {
     match value {
         Kind::StringValue(text) if !text.contains("{{$") => Some(text.clone()),
         _ => None,
-    }
-}
-
-#[allow(deprecated)]
-fn claim_reference(spec: &InputParameterSpec) -> Option<PvcReference> {
-    match spec.kind.as_ref()? {
-        Source::ComponentInputParameter(name) => {
-            Some(PvcReference::ComponentInputParameter(name.clone()))
-        }
-        Source::TaskOutputParameter(output) => {
-            Some(PvcReference::TaskOutputParameter(output.clone()))
-        }
-        _ => plain_text(spec.as_constant()?.kind.as_ref()?).map(PvcReference::Constant),
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kfpod_driver::Severity;
+use kfpod_driver::{Diagnostic, Severity};
 use kfpod_types::codec::{self, Decoded, Encoding};
 use kfpod_types::document::{Node, Text};
 use kfpod_types::{Fault, Faults, FieldPath, KubernetesExecutorConfig};
@@ -85,6 +85,12 @@ impl Input {
             return Err(self.refuse(Fault::new(message).at(fault.span.clone())));
         }
         self.accept(decoded)
+    }
+
+    /// Where, in this config, the field of a diagnostic stands.
+    pub(crate) fn place_of_setting(&self, diagnostic: &Diagnostic) -> String {
+        let constant = diagnostic.path.clone().field("runtimeValue").field("constant");
+        self.place_of(&constant.join(&diagnostic.within))
     }
 
     /// `name:line:column` for a value of the file's only document, or else the name.

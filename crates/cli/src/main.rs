@@ -28,6 +28,7 @@ enum Command {
     Render(commands::render::Render),
     Check(commands::check::Check),
     Explain(commands::explain::Explain),
+    Set(commands::set::Set),
     Convert(commands::convert::Convert),
 }
 
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Explain(command) => command.run(),
+        Command::Set(command) => command.run(),
         Command::Convert(command) => command.run(),
     };
     outcome.map_or_else(ExitCode::from, |()| ExitCode::SUCCESS)

@@ -30,7 +30,7 @@
 mod arguments;
 mod names;
 mod open;
-mod paths;
+pub mod paths;
 mod pipeline;
 mod problem;
 mod read;
@@ -42,6 +42,7 @@ pub use arguments::{Argument, Arguments};
 pub use open::Open;
 pub use pipeline::Pipeline;
 pub use problem::{Cause, Problem, Problems};
+pub use read::Edit;
 pub use render::{RenderOptions, Rendering};
-pub use select::select_tasks;
+pub use select::{select_tasks, without_iterations};
 pub use walk::{Action, Task, Walk};

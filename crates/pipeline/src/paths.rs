@@ -7,32 +7,41 @@ fn top(field: &'static str) -> FieldPath {
     FieldPath::default().field(field)
 }
 
-/// `None` is the root component.
-pub(crate) fn component(name: Option<&str>) -> FieldPath {
+/// A component. `None` is the root.
+pub fn component(name: Option<&str>) -> FieldPath {
     name.map_or_else(|| top("root"), |name| top("components").key(name))
 }
 
-pub(crate) fn task(dag: Option<&str>, name: &str) -> FieldPath {
+/// A task of the DAG of a component.
+pub fn task(dag: Option<&str>, name: &str) -> FieldPath {
     component(dag).field("dag").field("tasks").key(name)
 }
 
-pub(crate) fn argument(dag: Option<&str>, task_name: &str, name: &str) -> FieldPath {
+/// What a task passes to an input.
+pub fn argument(dag: Option<&str>, task_name: &str, name: &str) -> FieldPath {
     task(dag, task_name).field("inputs").field("parameters").key(name)
 }
 
-pub(crate) fn input(component_name: Option<&str>, name: &str) -> FieldPath {
+/// The declaration of a component's input parameter.
+pub fn input(component_name: Option<&str>, name: &str) -> FieldPath {
     component(component_name).field("inputDefinitions").field("parameters").key(name)
 }
 
-pub(crate) fn container(executor: &str) -> FieldPath {
-    top("deploymentSpec").field("executors").key(executor).field("container")
+/// An executor.
+pub fn executor(label: &str) -> FieldPath {
+    top("deploymentSpec").field("executors").key(label)
+}
+
+pub(crate) fn container(label: &str) -> FieldPath {
+    executor(label).field("container")
 }
 
 pub(crate) fn kubernetes() -> FieldPath {
     top("platforms").key("kubernetes")
 }
 
-pub(crate) fn config(executor: &str) -> FieldPath {
+/// An executor's Kubernetes config.
+pub fn config(executor: &str) -> FieldPath {
     kubernetes().field("deploymentSpec").field("executors").key(executor)
 }
 

@@ -39,6 +39,18 @@ impl Pipeline {
         name.map_or(Some(&self.root), |name| self.spec.components.get(name))
     }
 
+    /// The root component, then every other with its name.
+    pub fn components(&self) -> impl Iterator<Item = (Option<&str>, &ComponentSpec)> {
+        let named =
+            self.spec.components.iter().map(|(name, component)| (Some(name.as_str()), component));
+        std::iter::once((None, &self.root)).chain(named)
+    }
+
+    /// The executors' labels.
+    pub fn executors(&self) -> impl Iterator<Item = &str> {
+        self.executors.keys().map(String::as_str)
+    }
+
     /// Each Kubernetes config, with its executor's label and its own field.
     pub fn configs(&self) -> impl Iterator<Item = (&str, FieldPath, &KubernetesExecutorConfig)> {
         self.configs.iter().map(|(label, config)| (label.as_str(), paths::config(label), config))

@@ -52,8 +52,8 @@ pub fn select_tasks(patterns: &[impl AsRef<str>], paths: &[&str]) -> Result<Vec<
     Ok(chosen)
 }
 
-/// `for-loop-1[0]/train` as `for-loop-1/train`.
-pub(crate) fn without_iterations(path: &str) -> String {
+/// The path that all iterations of a task share: `for-loop-1[0]/train` as `for-loop-1/train`.
+pub fn without_iterations(path: &str) -> String {
     path.split('/')
         .map(|step| step.split_once('[').map_or(step, |(name, _)| name))
         .collect::<Vec<_>>()

@@ -16,7 +16,9 @@
 mod json;
 mod node;
 mod parse;
+mod rewrite;
 mod scalar;
+mod splice;
 mod text;
 mod write;
 

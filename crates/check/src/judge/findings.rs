@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use kfpod_pipeline::{Pipeline, Problem};
+use kfpod_pipeline::{Pipeline, Problem, without_iterations};
 use kfpod_types::FieldPath;
 
 use crate::{Finding, Location, Rule, python};
@@ -82,13 +82,9 @@ impl<'p> Findings<'p> {
         help: impl Into<String>,
     ) {
         let Subject { task, path, origin } = subject.into();
-        let steps = task.iter().flat_map(|task| task.split('/'));
-        let every_iteration: Vec<&str> =
-            steps.map(|step| step.split_once('[').map_or(step, |(name, _)| name)).collect();
-        let index = *self
-            .index
-            .entry((rule, path.clone(), every_iteration.join("/")))
-            .or_insert(self.found.len());
+        let every_iteration = task.as_deref().map(without_iterations).unwrap_or_default();
+        let index =
+            *self.index.entry((rule, path.clone(), every_iteration)).or_insert(self.found.len());
         if let Some(first) = self.found.get_mut(index) {
             first.repeats += usize::from(first.last_task != task);
             first.last_task = task;

@@ -94,8 +94,7 @@ impl Apply {
 
 fn place(diagnostic: &Diagnostic, config: &Input, pod: &Input, documents: &[Node]) -> String {
     if diagnostic.code != Code::InvalidPod {
-        let constant = diagnostic.path.clone().field("runtimeValue").field("constant");
-        return config.place_of(&constant.join(&diagnostic.within));
+        return config.place_of_setting(diagnostic);
     }
     match diagnostic.path.segments() {
         [Segment::Index(index), rest @ ..] if documents.len() > 1 => pod.place(

@@ -5,3 +5,4 @@ pub(crate) mod check;
 pub(crate) mod convert;
 pub(crate) mod explain;
 pub(crate) mod render;
+pub(crate) mod set;

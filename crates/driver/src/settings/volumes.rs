@@ -6,12 +6,12 @@ use k8s_openapi::api::core::v1::{
     VolumeResourceRequirements,
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use kfpod_types::FieldPath;
 use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
 use kfpod_types::kfp_kubernetes::{
     ConfigMapAsVolume, EmptyDirMount, EnabledSharedMemory, GenericEphemeralVolume, PvcMount,
     SecretAsVolume,
 };
-use kfpod_types::{FieldPath, InputParameterSpec};
 
 use super::{Setting, metadata, unless_empty};
 use crate::report::{At, quote};
@@ -81,15 +81,13 @@ fn mount(r: &mut Resolver, at: At, name_field: &str, mount_path: &str, volume: V
 pub(super) fn claim(r: &mut Resolver, at: At, claim: &PvcMount) -> Mount {
     const PARAMETER: &str = "pvcNameParameter";
     let PvcMount { pvc_reference, pvc_name_parameter, mount_path, sub_path } = claim;
-    let deprecated = pvc_reference.as_ref().map(|reference| match reference {
-        PvcReference::Constant(name) => ("constant", InputParameterSpec::constant(name.as_str())),
-        PvcReference::ComponentInputParameter(name) => {
-            ("componentInputParameter", InputParameterSpec::input(name))
-        }
-        PvcReference::TaskOutputParameter(output) => (
-            "taskOutputParameter",
-            InputParameterSpec::task_output(&output.producer_task, &output.output_parameter_key),
-        ),
+    let deprecated = pvc_reference.as_ref().map(|reference| {
+        let field = match reference {
+            PvcReference::Constant(_) => "constant",
+            PvcReference::ComponentInputParameter(_) => "componentInputParameter",
+            PvcReference::TaskOutputParameter(_) => "taskOutputParameter",
+        };
+        (field, reference.to_parameter())
     });
     let said = r.report.diagnostics.len();
     let (field, name) = match (pvc_name_parameter, &deprecated) {

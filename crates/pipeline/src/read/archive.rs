@@ -1,11 +1,11 @@
 //! The archives that KFP takes a pipeline in.
 
 use std::borrow::Cow;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Write};
 
-use flate2::read::GzDecoder;
+use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use kfpod_types::Fault;
-use zip::ZipArchive;
+use zip::{ZipArchive, ZipWriter};
 
 const MAX_UNPACKED_BYTES: u64 = 64 << 20;
 
@@ -20,6 +20,55 @@ pub(super) fn unpack(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Fault> {
     unpacked
         .map(Cow::Owned)
         .map_err(|error| Fault::new(format!("the archive cannot be read: {error}")))
+}
+
+/// `original` with `pipeline` in the place of what [`unpack`] gives for it.
+pub(super) fn repack(original: &[u8], pipeline: Vec<u8>) -> Result<Vec<u8>, Fault> {
+    let repacked = match original {
+        [b'P', b'K', 3 | 5, ..] => into_zip(original, &pipeline),
+        [0x1f, 0x8b, ..] => read_within_limit(GzDecoder::new(original)).and_then(|inner| {
+            let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
+            gzip.write_all(&if is_tar(&inner) { into_tar(&inner, &pipeline)? } else { pipeline })?;
+            gzip.finish()
+        }),
+        _ => Ok(pipeline),
+    };
+    repacked.map_err(|error| Fault::new(format!("the archive cannot be written: {error}")))
+}
+
+fn into_zip(original: &[u8], pipeline: &[u8]) -> io::Result<Vec<u8>> {
+    let mut archive = ZipArchive::new(Cursor::new(original))?;
+    let names = zip_names(&mut archive)?;
+    let member = pipeline_member(&names)?;
+    let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+    for (index, name) in names.iter().enumerate() {
+        let file = archive.by_index_raw(index)?;
+        if index == member {
+            writer.start_file(name, file.options())?;
+            writer.write_all(pipeline)?;
+        } else {
+            writer.raw_copy_file(file)?;
+        }
+    }
+    Ok(writer.finish()?.into_inner())
+}
+
+/// Replaces one member's size and blocks, so that every other byte of the archive stays.
+fn into_tar(original: &[u8], pipeline: &[u8]) -> io::Result<Vec<u8>> {
+    const BLOCK: usize = 512;
+    let index = pipeline_member(&tar_names(original)?)?;
+    let mut archive = tar::Archive::new(original);
+    let member = archive.entries()?.nth(index).ok_or(io::ErrorKind::UnexpectedEof)??;
+    let (start, end) =
+        (member.raw_header_position(), member.raw_file_position().saturating_add(member.size()));
+    let (before, after) =
+        (original.get(..start as usize), original.get((end as usize).next_multiple_of(BLOCK)..));
+    let (before, after) = before.zip(after).ok_or(io::ErrorKind::UnexpectedEof)?;
+    let mut header = member.header().clone();
+    header.set_size(pipeline.len() as u64);
+    header.set_cksum();
+    let padding = vec![0; pipeline.len().next_multiple_of(BLOCK) - pipeline.len()];
+    Ok([before, header.as_bytes(), pipeline, &padding, after].concat())
 }
 
 fn is_tar(bytes: &[u8]) -> bool {

@@ -1,6 +1,7 @@
 //! From a file's bytes to a [`Pipeline`].
 
 mod archive;
+mod edit;
 mod source;
 mod structure;
 
@@ -12,6 +13,7 @@ use kfpod_types::ml_pipelines::{PipelineDeploymentConfig, PipelineSpec, Platform
 use kfpod_types::prost::{Message, Name};
 use kfpod_types::{Fault, Faults, FieldPath};
 
+pub use edit::Edit;
 pub(crate) use source::Source;
 
 use crate::{Pipeline, paths};

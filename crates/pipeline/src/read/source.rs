@@ -13,7 +13,7 @@ use super::archive;
 use crate::Argument;
 
 /// A document's index, and a path in it.
-type Place = (usize, FieldPath);
+pub(super) type Place = (usize, FieldPath);
 
 #[derive(Debug)]
 pub(crate) struct Source {
@@ -21,9 +21,9 @@ pub(crate) struct Source {
     /// The text was made from messages, so its positions would mean nothing to the user.
     is_generated: bool,
     documents: Vec<Node>,
-    spec: Place,
-    platforms: Option<Place>,
-    runtime_config: Option<Place>,
+    pub(super) spec: Place,
+    pub(super) platforms: Option<Place>,
+    pub(super) runtime_config: Option<Place>,
     unknown_wire_fields: Vec<Fault>,
 }
 

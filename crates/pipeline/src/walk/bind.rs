@@ -120,7 +120,8 @@ impl<'p> Walker<'p> {
                 }
                 _ => self.default(call, name, input).unwrap_or_else(|| {
                     if !is_supplied_by_backend {
-                        let message = format!("passes nothing to the required input {name:?}");
+                        let message =
+                            format!("the task passes nothing to the required input {name:?}");
                         self.report(
                             call,
                             Problem::error(Code::BadReference, call.field(), message),

@@ -1,0 +1,81 @@
+//! Values that a setting can take.
+
+use kfpod_types::InputParameterSpec;
+use kfpod_types::prost_types::{self, value::Kind};
+use serde_json::Value;
+
+/// A literal, a pipeline input or a task's output. Strings and JSON values convert into one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Param(pub(crate) InputParameterSpec);
+
+impl Param {
+    /// An input of the pipeline.
+    pub fn input(name: impl Into<String>) -> Self {
+        Self(InputParameterSpec::input(name))
+    }
+
+    /// The output `key` of the task with this path, such as `prepare` or `for-loop-1/prepare`.
+    pub fn output(task: impl Into<String>, key: impl Into<String>) -> Self {
+        Self(InputParameterSpec::task_output(task, key))
+    }
+
+    /// The text for a name's deprecated field, which older backends read.
+    pub(crate) fn literal(&self) -> String {
+        match self.0.as_constant().and_then(|constant| constant.kind.as_ref()) {
+            Some(Kind::StringValue(text)) => text.clone(),
+            _ => String::new(),
+        }
+    }
+}
+
+impl From<&str> for Param {
+    fn from(text: &str) -> Self {
+        Self(InputParameterSpec::constant(text))
+    }
+}
+
+impl From<String> for Param {
+    fn from(text: String) -> Self {
+        Self(InputParameterSpec::constant(text))
+    }
+}
+
+impl From<Value> for Param {
+    fn from(json: Value) -> Self {
+        Self(InputParameterSpec::constant(to_proto(json)))
+    }
+}
+
+fn to_proto(json: Value) -> prost_types::Value {
+    let kind = match json {
+        Value::Null => Kind::NullValue(0),
+        Value::Bool(value) => Kind::BoolValue(value),
+        Value::Number(number) => Kind::NumberValue(number.as_f64().unwrap_or_default()),
+        Value::String(text) => Kind::StringValue(text),
+        Value::Array(items) => Kind::ListValue(prost_types::ListValue {
+            values: items.into_iter().map(to_proto).collect(),
+        }),
+        Value::Object(map) => Kind::StructValue(prost_types::Struct {
+            fields: map.into_iter().map(|(key, value)| (key, to_proto(value))).collect(),
+        }),
+    };
+    kind.into()
+}
+
+/// A secret or a config map. Anything that makes a [`Param`] names one that must exist.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Object {
+    pub(crate) name: Param,
+    pub(crate) optional: bool,
+}
+
+impl<T: Into<Param>> From<T> for Object {
+    fn from(name: T) -> Self {
+        Self { name: name.into(), optional: false }
+    }
+}
+
+/// A secret or a config map without which the pod still starts.
+pub fn optional(name: impl Into<Param>) -> Object {
+    Object { name: name.into(), optional: true }
+}

@@ -1,0 +1,47 @@
+//! The smallest edits that turn one config into another, so that unknown fields in it survive.
+
+use kfpod_pipeline::Edit;
+use kfpod_types::FieldPath;
+use serde_json::Value;
+
+/// The fields whose keys are the user's own.
+const MAPS: [&str; 6] =
+    ["labels", "annotations", "requests", "limits", "matchPodLabels", "matchNamespaceLabels"];
+
+pub(super) fn edits(path: &FieldPath, before: &Value, after: Value, found: &mut Vec<Edit>) {
+    let field = path.fields().last().unwrap_or_default();
+    match (before, after) {
+        (before, after) if *before == after => {}
+        (Value::Object(before), Value::Object(after)) if field != "constant" => {
+            let child = |key: &String| {
+                if MAPS.contains(&field) {
+                    path.clone().key(key)
+                } else {
+                    path.clone().field(key.clone())
+                }
+            };
+            found.extend(
+                before
+                    .keys()
+                    .filter(|key| !after.contains_key(*key))
+                    .map(|key| Edit::Remove(child(key))),
+            );
+            for (key, value) in after {
+                edits(&child(&key), before.get(&key).unwrap_or(&Value::Null), value, found);
+            }
+        }
+        (Value::Array(before), Value::Array(after))
+            if field != "constant" && after.len() >= before.len() =>
+        {
+            for (index, value) in after.into_iter().enumerate() {
+                edits(
+                    &path.clone().index(index),
+                    before.get(index).unwrap_or(&Value::Null),
+                    value,
+                    found,
+                );
+            }
+        }
+        (_, after) => found.push(Edit::Set(path.clone(), after)),
+    }
+}
