@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod daemon;
 mod input;
 mod messages;
 mod output;
@@ -30,6 +31,7 @@ enum Command {
     Explain(commands::explain::Explain),
     Set(commands::set::Set),
     Convert(commands::convert::Convert),
+    Serve(commands::serve::Serve),
 }
 
 fn main() -> ExitCode {
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
         Command::Check(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Set(command) => command.run(),
+        Command::Serve(command) => command.run(),
         Command::Convert(command) => command.run(),
     };
     outcome.map_or_else(ExitCode::from, |()| ExitCode::SUCCESS)

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use clap::ValueEnum;
 use kfpod_driver::{PodSpecPatch, Severity};
 use kfpod_types::document::to_yaml;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use crate::messages::{Stop, say, unusable};
 
@@ -30,8 +31,8 @@ pub(crate) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Stop> {
     }
 }
 
-pub(crate) fn print_json(value: &Value) -> Result<(), Stop> {
-    print(format!("{value:#}\n"))
+pub(crate) fn print_json(value: &impl Serialize) -> Result<(), Stop> {
+    print(serde_json::to_string_pretty(value).map_err(unusable)? + "\n")
 }
 
 pub(crate) fn print_yaml(documents: impl IntoIterator<Item = Value>) -> Result<(), Stop> {
@@ -48,10 +49,4 @@ pub(crate) fn print_patch(patch: &PodSpecPatch) -> Result<(), Stop> {
         );
     }
     print_json(&patch.patch)
-}
-
-pub(crate) fn list(items: Vec<Value>) -> Value {
-    let mut list = json!({"apiVersion": "v1", "kind": "List"});
-    list["items"] = items.into();
-    list
 }

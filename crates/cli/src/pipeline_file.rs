@@ -67,7 +67,10 @@ impl PipelineFile {
 
     pub(crate) fn refuse(&self, Problems(problems): Problems) -> Stop {
         self.report(&problems);
-        if problems.iter().any(|problem| problem.cause == Cause::BadArgument) {
+        if problems
+            .iter()
+            .any(|problem| matches!(problem.cause, Cause::BadArgument | Cause::BadOption(_)))
+        {
             Stop::Unusable
         } else {
             Stop::Invalid

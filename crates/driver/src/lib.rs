@@ -39,7 +39,7 @@ mod values;
 
 pub use diagnostic::{Code, Diagnostic, Refusal, Severity};
 pub use k8s_openapi;
-pub use manifest::PodSpecPatch;
+pub use manifest::{PodSpecPatch, manifest_of};
 pub use options::Options;
 pub use settings::{Mount, Setting, Settings};
 pub use values::{Parameters, Resolved, Unknown, Values};

@@ -13,8 +13,10 @@ use crate::Open;
 pub enum Cause {
     /// A fault of a kind that the driver knows, in a config or anywhere else in a task.
     Value(Code),
-    /// An argument or an option names nothing, or an argument is not of its declared type.
+    /// An argument names nothing, or is not of its declared type.
     BadArgument,
+    /// The field of [`RenderOptions`](crate::RenderOptions) with this name is wrong.
+    BadOption(&'static str),
     /// None is passed to an input that is not optional.
     NullInput,
     /// A loop runs over artifacts.

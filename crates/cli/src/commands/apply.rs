@@ -4,7 +4,9 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use kfpod_driver::{Code, Diagnostic, Parameters, PodSpecPatch, Resolved, Settings, Values};
+use kfpod_driver::{
+    Code, Diagnostic, Parameters, PodSpecPatch, Resolved, Settings, Values, manifest_of,
+};
 use kfpod_types::document::Node;
 use kfpod_types::{FieldPath, Segment};
 use serde_json::Value;
@@ -84,7 +86,7 @@ impl Apply {
                 output::print_yaml(stream)
             }
             (PodFormat::Json, Value::Array(stream)) if documents.len() > 1 => {
-                output::print_json(&output::list(stream))
+                output::print_json(&manifest_of(stream))
             }
             (PodFormat::Yaml, document) => output::print_yaml([document]),
             (PodFormat::Json, document) => output::print_json(&document),

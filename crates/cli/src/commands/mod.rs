@@ -5,4 +5,5 @@ pub(crate) mod check;
 pub(crate) mod convert;
 pub(crate) mod explain;
 pub(crate) mod render;
+pub(crate) mod serve;
 pub(crate) mod set;

@@ -63,7 +63,7 @@ impl Render {
         let objects = claims.chain(rendering.pods.iter().map(|pod| json!(pod)));
         match self.output {
             PodFormat::Yaml => output::print_yaml(objects),
-            PodFormat::Json => output::print_json(&output::list(objects.collect())),
+            PodFormat::Json => output::print_json(&rendering),
             PodFormat::Patch => output::print_patch(&patch(&rendering)?),
         }
     }

@@ -16,6 +16,20 @@ use templates::Template;
 use crate::report::{At, Report};
 use crate::{Code, Diagnostic, Options, Refusal, Settings};
 
+/// A stream of documents as one manifest: the only document, or else a `List` of them.
+pub fn manifest_of(documents: Vec<Value>) -> Value {
+    <[Value; 1]>::try_from(documents).map_or_else(
+        |items| {
+            Value::from_iter([
+                ("apiVersion", Value::from("v1")),
+                ("kind", "List".into()),
+                ("items", items.into()),
+            ])
+        },
+        |[document]| document,
+    )
+}
+
 impl Settings {
     /// Like [`Settings::apply`], for every pod template in a manifest.
     ///

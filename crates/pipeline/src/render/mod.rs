@@ -3,6 +3,7 @@
 mod claim;
 mod command;
 mod executor_input;
+mod list;
 mod notes;
 mod passthrough;
 mod pod;
@@ -66,25 +67,27 @@ impl Pipeline {
         arguments: &Arguments,
         options: &RenderOptions,
     ) -> Result<Rendering, Problems> {
-        let bad_option = |message| {
+        let bad_option = |option, message| {
             Problems(vec![Problem::new(
                 Severity::Error,
-                Cause::BadArgument,
+                Cause::BadOption(option),
                 FieldPath::default(),
                 message,
             )])
         };
         if let Some(Err(violation)) = options.namespace.as_deref().map(validate::dns_label) {
-            return Err(bad_option(format!("the namespace {violation}")));
+            return Err(bad_option("namespace", format!("the namespace {violation}")));
         }
         let walk = self.walk(arguments)?;
         let paths: Vec<&str> = walk.tasks.iter().map(Task::path).collect();
-        let chosen = select_tasks(&options.tasks, &paths).map_err(bad_option)?;
+        let chosen =
+            select_tasks(&options.tasks, &paths).map_err(|message| bad_option("tasks", message))?;
         let running = || {
             walk.tasks.iter().zip(chosen.iter().copied()).filter(|(task, _)| !task.is_ruled_out())
         };
         if !options.tasks.is_empty() && !running().any(|(_, is_chosen)| is_chosen) {
             return Err(bad_option(
+                "tasks",
                 "the chosen tasks are in a branch that these values rule out".to_owned(),
             ));
         }

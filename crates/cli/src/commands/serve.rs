@@ -1,0 +1,74 @@
+//! `kfpod serve`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use kfpod_grpc::{ServerOptions, Tls};
+
+use crate::daemon::{self, LogFlags};
+use crate::input::Input;
+use crate::messages::Stop;
+
+/// Serve apply, render and check over gRPC
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  kfpod serve --listen 0.0.0.0:50051 --tls-cert tls.crt --tls-key tls.key"
+)]
+pub(crate) struct Serve {
+    /// Where to listen. Port 0 takes a free one, which the first log line names
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:50051")]
+    listen: String,
+
+    /// The largest request
+    #[arg(long, value_name = "BYTES", default_value_t = ServerOptions::default().max_message_bytes)]
+    max_message_bytes: usize,
+
+    /// How many calls run at once [default: the number of cores, plus one]
+    #[arg(long, value_name = "N")]
+    workers: Option<NonZeroUsize>,
+
+    /// How many calls may wait for a worker
+    #[arg(long, value_name = "N", default_value_t = ServerOptions::default().max_queued)]
+    max_queued: usize,
+
+    /// How long a call may take
+    #[arg(long, value_name = "SECONDS", default_value_t = ServerOptions::default().deadline.as_secs(), value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    deadline: u64,
+
+    /// The server's certificate chain, in PEM. It turns TLS on
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+
+    /// Its private key, in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+
+    /// Admit only clients with a certificate from these authorities, in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_client_ca: Option<PathBuf>,
+
+    #[command(flatten)]
+    log: LogFlags,
+}
+
+impl Serve {
+    pub(crate) fn run(self) -> Result<(), Stop> {
+        let mut options = ServerOptions::default();
+        options.max_message_bytes = self.max_message_bytes;
+        options.workers = self.workers.unwrap_or(options.workers);
+        options.max_queued = self.max_queued;
+        options.deadline = Duration::from_secs(self.deadline);
+        if let Some((certificate, key)) = self.tls_cert.zip(self.tls_key) {
+            let tls = Tls::new(&Input::read(&certificate)?.bytes, &Input::read(&key)?.bytes);
+            options.tls = Some(match self.tls_client_ca {
+                Some(authorities) => tls.require_clients_of(&Input::read(&authorities)?.bytes),
+                None => tls,
+            });
+        }
+        daemon::run(&self.listen, &self.log, |listener, stop| {
+            kfpod_grpc::serve(listener, options, stop)
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! What the commands that keep running have in common: a listener, logs and signals.
+
+use std::io;
+use std::net::TcpListener;
+use std::pin::Pin;
+
+use clap::{Args, ValueEnum};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::messages::{Stop, unusable};
+
+pub(crate) type StopSignal = Pin<Box<dyn Future<Output = ()> + Send>>;
+
+#[derive(Args)]
+pub(crate) struct LogFlags {
+    /// The least severe events to log. They go to standard error, as lines of JSON
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    log: Level,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Level {
+    Info,
+    Warn,
+    Off,
+}
+
+/// Runs a server until SIGTERM or Ctrl-C.
+pub(crate) fn run<F>(
+    address: &str,
+    flags: &LogFlags,
+    serve: impl FnOnce(TcpListener, StopSignal) -> F,
+) -> Result<(), Stop>
+where
+    F: Future<Output = io::Result<()>>,
+{
+    let listener = TcpListener::bind(address)
+        .map_err(|error| unusable(format_args!("cannot listen on {address}: {error}")))?;
+    let level = match flags.log {
+        Level::Info => LevelFilter::INFO,
+        Level::Warn => LevelFilter::WARN,
+        Level::Off => LevelFilter::OFF,
+    };
+    // Only kfpod's own events: a library's may quote a request.
+    let own = Targets::new().with_target("kfpod", level);
+    let lines = tracing_subscriber::fmt::layer()
+        .json()
+        .flatten_event(true)
+        .log_internal_errors(false)
+        .with_writer(io::stderr);
+    tracing_subscriber::registry().with(lines).with(own).try_init().map_err(unusable)?;
+
+    let runtime = tokio::runtime::Runtime::new().map_err(unusable)?;
+    let served = runtime.block_on(async { serve(listener, stop_signal()?).await });
+    // Work that outlived the grace period is not waited for.
+    runtime.shutdown_background();
+    served.map_err(unusable)
+}
+
+/// The handlers are in place when this returns, so that no signal after the first log line is missed.
+#[cfg(unix)]
+fn stop_signal() -> io::Result<StopSignal> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(Box::pin(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    }))
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> io::Result<StopSignal> {
+    Ok(Box::pin(async { _ = tokio::signal::ctrl_c().await }))
+}

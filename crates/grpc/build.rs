@@ -1,0 +1,39 @@
+//! Generates the service's messages, its client and its server.
+
+use std::{env, error::Error, path::PathBuf};
+
+use tonic_build::manual::{Builder, Method, Service};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=proto");
+    let mut config = tonic_prost_build::Config::new();
+    config.protoc_executable(protoc_bin_vendored::protoc_bin_path()?);
+    tonic_prost_build::configure()
+        .build_server(false)
+        .btree_map(".")
+        .extern_path(".kfp_kubernetes", "::kfpod_types::kfp_kubernetes")
+        .extern_path(".ml_pipelines", "::kfpod_types::ml_pipelines")
+        .file_descriptor_set_path(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.binpb"))
+        .compile_with_config(
+            config,
+            &[PathBuf::from("proto/kfpod/v1/pod_service.proto")],
+            &[PathBuf::from("proto"), protoc_bin_vendored::include_path()?],
+        )?;
+
+    // The server takes each request as bytes. prost would drop a newer client's fields unseen, and
+    // would decode a large pipeline on the threads that answer health checks.
+    let method = |name: &str| {
+        let method = Method::builder()
+            .name(name.to_lowercase())
+            .route_name(name)
+            .codec_path("crate::codec::Undecoded");
+        method.input_type("prost::bytes::Bytes").output_type("Vec<u8>").build()
+    };
+    let service = Service::builder().name("PodService").package("kfpod.v1");
+    let service = ["Apply", "Render", "Check"]
+        .into_iter()
+        .map(method)
+        .fold(service, |service, method| service.method(method));
+    Builder::new().build_client(false).compile(&[service.build()]);
+    Ok(())
+}

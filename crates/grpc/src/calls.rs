@@ -1,0 +1,99 @@
+//! The three calls, from an encoded request to a response.
+
+use kfpod_check::{Backend, Finding, Location};
+use kfpod_driver::{Code, Diagnostic, Settings, Severity};
+use kfpod_pipeline::RenderOptions;
+use kfpod_types::document::{Node, Text};
+use prost::bytes::Bytes;
+use serde_json::Value;
+
+use crate::rejection::{Rejection, diagnostic, of_fault, of_problem};
+use crate::{request, v1};
+
+pub(crate) fn apply(encoded: Bytes) -> Result<v1::ApplyResponse, Rejection> {
+    let v1::ApplyRequest { config, pod, values, defaults, container } = request::decode(&encoded)?;
+    let config = config.unwrap_or_default();
+    let mut diagnostics =
+        request::unknown_fields("config", &config, &request::first_field(encoded));
+    let text = Text::decode(pod.as_bytes()).map_err(|fault| Rejection::of("pod", fault))?;
+    let documents =
+        text.documents().map_err(|fault| request::with_lines("pod", fault.into(), Some(&text)))?;
+    let mut manifest =
+        kfpod_driver::manifest_of(documents.iter().map(Node::to_json).collect::<Vec<Value>>());
+
+    let mut options = defaults.unwrap_or_default().options();
+    options.container = (!container.is_empty()).then_some(container);
+    let outcome = Settings::resolve(&config, &values.unwrap_or_default().parameters())
+        .apply_json(&mut manifest, &options);
+    diagnostics.extend(
+        outcome
+            .map_err(|refusal| Rejection(refusal.diagnostics.iter().map(of_driver).collect()))?
+            .iter()
+            .map(of_driver),
+    );
+    Ok(v1::ApplyResponse { pod_json: manifest.to_string(), diagnostics })
+}
+
+fn of_driver(said: &Diagnostic) -> v1::Diagnostic {
+    let field = match said.code {
+        Code::InvalidPod => "pod",
+        _ if said.path.segments().is_empty() => "defaults",
+        _ => "config",
+    };
+    diagnostic(said.severity, field, &said.path.clone().join(&said.within), &said.message)
+}
+
+pub(crate) fn render(encoded: Bytes) -> Result<v1::RenderResponse, Rejection> {
+    let v1::RenderRequest { pipeline, values, defaults, tasks, strict, namespace } =
+        request::decode(&encoded)?;
+    let (pipeline, mut diagnostics) = request::pipeline(pipeline, encoded)?;
+    let mut options = RenderOptions::default();
+    options.tasks = tasks;
+    options.strict = strict;
+    options.namespace = (!namespace.is_empty()).then_some(namespace);
+    options.defaults = defaults.unwrap_or_default().options();
+
+    let rendering = pipeline.render(&values.unwrap_or_default().arguments(), &options)?;
+    diagnostics.extend(
+        pipeline
+            .unknown_fields()
+            .iter()
+            .map(|fault| of_fault(Severity::Warning, "pipeline", fault)),
+    );
+    diagnostics.extend(rendering.problems.iter().map(of_problem));
+    Ok(v1::RenderResponse {
+        list_json: serde_json::to_string(&rendering)
+            .map_err(|error| Rejection::of("pipeline", error))?,
+        diagnostics,
+    })
+}
+
+pub(crate) fn check(encoded: Bytes) -> Result<v1::CheckResponse, Rejection> {
+    let v1::CheckRequest { pipeline, values, backend } = request::decode(&encoded)?;
+    let backend = if backend.is_empty() {
+        Backend::default()
+    } else {
+        backend.parse().map_err(|reason| Rejection::of("backend", reason))?
+    };
+    let (pipeline, diagnostics) = request::pipeline(pipeline, encoded)?;
+
+    let counted = |number: usize| {
+        if pipeline.text().is_some() { number.try_into().unwrap_or(u32::MAX) } else { 0 }
+    };
+    let location = |at: Location| v1::Location {
+        field: at.path.to_string(),
+        line: counted(at.line),
+        column: counted(at.column),
+    };
+    let finding = |finding: Finding| v1::Finding {
+        rule: finding.rule.name().to_owned(),
+        severity: v1::Severity::from(finding.severity).into(),
+        message: finding.message,
+        help: finding.help,
+        task: finding.task.unwrap_or_default(),
+        location: Some(location(finding.location)),
+        origin: finding.origin.map(location),
+    };
+    let findings = kfpod_check::check(&pipeline, &values.unwrap_or_default().arguments(), backend)?;
+    Ok(v1::CheckResponse { findings: findings.into_iter().map(finding).collect(), diagnostics })
+}

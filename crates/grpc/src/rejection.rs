@@ -1,0 +1,106 @@
+//! Errors in a request, as `INVALID_ARGUMENT` with field violations.
+
+use kfpod_driver::Severity;
+use kfpod_pipeline::{Cause, Problem, Problems};
+use kfpod_types::{Fault, FieldPath};
+use tonic::{Code, Status};
+use tonic_types::{ErrorDetails, FieldViolation, StatusExt};
+
+use crate::v1;
+
+/// The details travel in a trailer, in base64, and common clients refuse more than 8 KiB of those.
+const MAX_DETAIL_BYTES: usize = 4000;
+const MAX_TEXT_BYTES: usize = 400;
+
+/// Diagnostics of which at least one is an error.
+pub(crate) struct Rejection(pub(crate) Vec<v1::Diagnostic>);
+
+impl Rejection {
+    pub(crate) fn of(field: &str, message: impl ToString) -> Self {
+        Self(vec![diagnostic(Severity::Error, field, &FieldPath::default(), message)])
+    }
+}
+
+impl From<Problems> for Rejection {
+    fn from(Problems(problems): Problems) -> Self {
+        Self(problems.iter().map(of_problem).collect())
+    }
+}
+
+impl From<Rejection> for Status {
+    fn from(Rejection(mut errors): Rejection) -> Self {
+        errors.retain(|diagnostic| diagnostic.severity() == v1::Severity::Error);
+        let cut = |text: &str| text[..text.floor_char_boundary(MAX_TEXT_BYTES)].to_owned();
+        let mut size = 0;
+        let violations = errors.iter().map(|error| {
+            let task = if error.task.is_empty() {
+                String::new()
+            } else {
+                format!("task {}: ", error.task)
+            };
+            FieldViolation::new(cut(&error.field), cut(&(task + &error.message)))
+        });
+        let fits = |violation: &FieldViolation| {
+            size += violation.field.len() + violation.description.len() + 10;
+            size <= MAX_DETAIL_BYTES
+        };
+        let violations: Vec<FieldViolation> = violations.take_while(fits).collect();
+        let first = violations
+            .first()
+            .map(|first| cut(&format!("{}: {}", first.field, first.description)))
+            .unwrap_or_default();
+        let message = match errors.len() {
+            0 | 1 => first,
+            count => format!(
+                "{count} errors, of which the details list {}; the first is {first}",
+                violations.len()
+            ),
+        };
+        Self::with_error_details(
+            Code::InvalidArgument,
+            message,
+            ErrorDetails::with_bad_request(violations),
+        )
+    }
+}
+
+/// A diagnostic about `path` under the request's `field`.
+pub(crate) fn diagnostic(
+    severity: Severity,
+    field: &str,
+    path: &FieldPath,
+    message: impl ToString,
+) -> v1::Diagnostic {
+    v1::Diagnostic {
+        severity: v1::Severity::from(severity).into(),
+        field: FieldPath::default().field(field.to_owned()).join(path).to_string(),
+        message: message.to_string(),
+        task: String::new(),
+    }
+}
+
+pub(crate) fn of_fault(severity: Severity, field: &str, fault: &Fault) -> v1::Diagnostic {
+    diagnostic(severity, field, &fault.path, &fault.message)
+}
+
+pub(crate) fn of_problem(problem: &Problem) -> v1::Diagnostic {
+    let field = match problem.cause {
+        Cause::BadArgument => "values",
+        Cause::BadOption(option) => option,
+        _ => "pipeline",
+    };
+    v1::Diagnostic {
+        task: problem.task.clone().unwrap_or_default(),
+        ..diagnostic(problem.severity, field, &problem.path, &problem.message)
+    }
+}
+
+impl From<Severity> for v1::Severity {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Note => Self::Note,
+            Severity::Warning => Self::Warning,
+            Severity::Error => Self::Error,
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The server: the service, health and reflection on one listener.
+
+use std::io;
+use std::net::TcpListener;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tonic::transport::server::TcpIncoming;
+use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
+use tonic_health::ServingStatus;
+
+use crate::generated_server::pod_service_server::{PodServiceServer, SERVICE_NAME};
+use crate::workers::Workers;
+
+const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.binpb"));
+
+/// How long a stop waits for open calls. A health watch never ends by itself.
+const GRACE: Duration = Duration::from_secs(10);
+
+/// The server's limits and its TLS.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct ServerOptions {
+    /// The largest request. A larger one gets `OUT_OF_RANGE`.
+    pub max_message_bytes: usize,
+    /// How many calls run at once. The default is one for each core, and one more so that a long
+    /// call never has the server to itself.
+    pub workers: NonZeroUsize,
+    /// How many calls may wait for a worker. Further ones get `RESOURCE_EXHAUSTED`.
+    pub max_queued: usize,
+    /// How long a call may wait and run. A client can ask for less.
+    pub deadline: Duration,
+    /// Unset serves plain text.
+    pub tls: Option<Tls>,
+}
+
+impl Default for ServerOptions {
+    fn default() -> Self {
+        Self {
+            max_message_bytes: 16 << 20,
+            workers: std::thread::available_parallelism()
+                .unwrap_or(NonZeroUsize::MIN)
+                .saturating_add(1),
+            max_queued: 256,
+            deadline: Duration::from_secs(30),
+            tls: None,
+        }
+    }
+}
+
+/// Certificates and a key, in PEM.
+#[derive(Clone)]
+pub struct Tls(ServerTlsConfig);
+
+impl Tls {
+    /// The server's certificate chain and its private key.
+    pub fn new(certificate: &[u8], key: &[u8]) -> Self {
+        Self(ServerTlsConfig::new().identity(Identity::from_pem(certificate, key)))
+    }
+
+    /// Admits only clients with a certificate from one of these authorities.
+    #[must_use]
+    pub fn require_clients_of(self, authorities: &[u8]) -> Self {
+        Self(self.0.client_ca_root(Certificate::from_pem(authorities)))
+    }
+}
+
+/// Serves on tokio until `stop` ends, then lets open calls finish. It logs through `tracing`.
+pub async fn serve(
+    listener: TcpListener,
+    options: ServerOptions,
+    stop: impl Future<Output = ()>,
+) -> io::Result<()> {
+    let mut server = Server::builder().max_concurrent_streams(256);
+    if let Some(Tls(config)) = options.tls.clone() {
+        server = server
+            .tls_config(config)
+            .map_err(|error| with_causes("the certificate or key cannot be used", &error))?;
+    }
+    let (health, health_service) = tonic_health::server::health_reporter();
+    health.set_service_status(SERVICE_NAME, ServingStatus::Serving).await;
+    let reflection = || {
+        let builder = tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTORS);
+        builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let router = server
+        .add_service(
+            PodServiceServer::new(Workers::new(&options))
+                .max_decoding_message_size(options.max_message_bytes),
+        )
+        .add_service(health_service)
+        .add_service(reflection().build_v1().map_err(io::Error::other)?)
+        .add_service(reflection().build_v1alpha().map_err(io::Error::other)?);
+
+    listener.set_nonblocking(true)?;
+    tracing::info!(address = %listener.local_addr()?, tls = options.tls.is_some(), "listening");
+    let incoming =
+        TcpIncoming::from(tokio::net::TcpListener::from_std(listener)?).with_nodelay(Some(true));
+    let stopping = Notify::new();
+    let on_stop = async {
+        stop.await;
+        tracing::info!("stopping");
+        for service in ["", SERVICE_NAME] {
+            health.set_service_status(service, ServingStatus::NotServing).await;
+        }
+        stopping.notify_one();
+    };
+    let out_of_grace = async {
+        stopping.notified().await;
+        tokio::time::sleep(GRACE).await;
+    };
+    tokio::select! {
+        served = router.serve_with_incoming_shutdown(incoming, on_stop) => served.map_err(|error| with_causes("the server failed", &error)),
+        () = out_of_grace => Ok(()),
+    }
+}
+
+/// tonic's errors say only "transport error" until their sources are read.
+fn with_causes(what: &str, error: &dyn std::error::Error) -> io::Error {
+    let causes = std::iter::successors(error.source(), |cause| cause.source());
+    io::Error::other(causes.fold(what.to_owned(), |message, cause| format!("{message}: {cause}")))
+}
