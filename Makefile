@@ -1,33 +1,79 @@
 # `make test` needs only Rust. The other targets install their pinned tools into .tools/.
 
+# The release of KFP whose schema proto/ must equal. To try another: make proto-check KFP_VERSION=X.Y.Z
+KFP_VERSION := $(shell sed -n 's/^kfp-kubernetes==//p' requirements-dev.txt)
+# The commit that `buf breaking` compares with. Empty means the previous one on main.
+PROTO_BASE :=
+
 TOOLS := $(CURDIR)/.tools
-BUF_VERSION := 1.66.0
-BUF := $(TOOLS)/buf-$(BUF_VERSION)/bin/buf
+BUF := $(TOOLS)/buf-1.66.0/bin/buf
+GRPCURL := $(TOOLS)/grpcurl-1.9.3/bin/grpcurl
+PROTOC_GEN_GO := $(TOOLS)/protoc-gen-go-v1.36.12/protoc-gen-go
+PROTOC_GEN_GO_GRPC := $(TOOLS)/protoc-gen-go-grpc-v1.6.2/protoc-gen-go-grpc
+KFP := $(TOOLS)/kfp-$(KFP_VERSION)
 VENV := $(TOOLS)/venv
 
-.PHONY: test test-python lint
+KFPOD ?= $(abspath $(or $(CARGO_TARGET_DIR),target)/debug/kfpod)
+PYTEST := $(VENV)/bin/pytest -q -p no:cacheprovider
+
+need = @command -v $(1) >/dev/null || { echo "error: $(1) is not on PATH" >&2; exit 1; }
+
+.PHONY: test test-python test-clients proto-check generate lint binary
 
 test:
 	cargo test --locked
 
-test-python: $(VENV)/installed
-	cargo build --locked
-	$(VENV)/bin/pytest -q -p no:cacheprovider tests/python
+test-python: binary $(BUF) $(KFP)/installed $(VENV)/installed
+	$(PYTEST) tests/python
 
-lint: $(BUF) $(VENV)/installed
+# The Python client is tested as installed, and not from its source folder.
+test-clients: binary generate $(GRPCURL)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-build-isolation ./clients/python
+	KFPOD=$(KFPOD) GRPCURL=$(GRPCURL) $(PYTEST) clients/tests
+	KFPOD=$(KFPOD) go -C clients/go test -count=1 ./...
+
+proto-check: $(BUF) $(KFP)/installed $(VENV)/installed
+	$(call need,git)
+	$(VENV)/bin/python -u scripts/proto_check.py --buf $(BUF) --kfp $(KFP) --base '$(PROTO_BASE)'
+
+generate: $(BUF) $(PROTOC_GEN_GO) $(PROTOC_GEN_GO_GRPC) $(VENV)/installed
+	$(call need,go)
+	rm -rf clients/go/gen clients/python/kfpod/v1
+	PATH="$(VENV)/bin:$(dir $(PROTOC_GEN_GO)):$(dir $(PROTOC_GEN_GO_GRPC)):$$PATH" $(BUF) generate
+
+lint: generate
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib
-	$(BUF) lint
-	$(BUF) format --diff --exit-code
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+	changes=$$("$$(go env GOROOT)/bin/gofmt" -d clients/go) && test -z "$$changes" || { echo "$$changes"; exit 1; }
+	go -C clients/go vet ./...
+
+binary:
+	cargo build --locked
 
 $(VENV)/installed: requirements-dev.txt
+	$(call need,python3)
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --requirement requirements-dev.txt
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt
 	touch $@
 
-$(BUF):
-	micromamba create --yes --quiet --prefix $(TOOLS)/buf-$(BUF_VERSION) --channel conda-forge buf=$(BUF_VERSION)
+# These modules are read and never imported, so they need no dependencies.
+$(KFP)/installed: | $(VENV)/installed
+	rm -rf $(KFP)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps --target $(KFP) \
+		kfp-kubernetes==$(KFP_VERSION) kfp-pipeline-spec==$(KFP_VERSION)
+	touch $@
+
+# A tool's version is the end of its folder's name.
+$(BUF) $(GRPCURL):
+	$(call need,micromamba)
+	micromamba create --yes --quiet --prefix $(@D:/bin=) --channel conda-forge $(subst -,=,$(notdir $(@D:/bin=)))
+
+$(PROTOC_GEN_GO): PACKAGE := google.golang.org/protobuf/cmd/protoc-gen-go
+$(PROTOC_GEN_GO_GRPC): PACKAGE := google.golang.org/grpc/cmd/protoc-gen-go-grpc
+$(PROTOC_GEN_GO) $(PROTOC_GEN_GO_GRPC):
+	$(call need,go)
+	GOBIN=$(@D) go install $(PACKAGE)@$(patsubst $(@F)-%,%,$(notdir $(@D)))
