@@ -5,4 +5,5 @@ mod apply;
 mod check;
 mod convert;
 mod render;
+mod set;
 mod support;

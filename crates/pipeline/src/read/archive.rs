@@ -41,6 +41,7 @@ fn into_zip(original: &[u8], pipeline: &[u8]) -> io::Result<Vec<u8>> {
     let names = zip_names(&mut archive)?;
     let member = pipeline_member(&names)?;
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+    writer.set_raw_comment(archive.comment().into())?;
     for (index, name) in names.iter().enumerate() {
         let file = archive.by_index_raw(index)?;
         if index == member {

@@ -13,7 +13,7 @@ use crate::Pipeline;
 pub enum Edit {
     /// Sets a value, and makes what leads to it. An index at the end of a list adds an item.
     Set(FieldPath, Value),
-    /// Removes a map's entry.
+    /// Removes a map's entry, or a list's item.
     Remove(FieldPath),
     /// Copies the value at the first path, if there is one, to the second.
     Copy(FieldPath, FieldPath),
@@ -62,9 +62,16 @@ impl Places<'_> {
             }
             Edit::Remove(path) => {
                 let (last, parent) = path.segments().split_last()?;
-                let map = self.reach(parent, documents, false)?.as_object_mut()?;
-                let key = key_in(map, last)?;
-                map.retain(|other, _| *other != key);
+                match (self.reach(parent, documents, false)?, last) {
+                    (Value::Array(items), Segment::Index(index)) if *index < items.len() => {
+                        items.remove(*index);
+                    }
+                    (Value::Object(map), _) => {
+                        let key = key_in(map, last)?;
+                        map.retain(|other, _| *other != key);
+                    }
+                    _ => return None,
+                }
             }
         }
         Some(())

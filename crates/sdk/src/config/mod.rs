@@ -212,10 +212,7 @@ impl Config {
 
     /// Adds a Kubernetes `Toleration`, or a list of them.
     pub fn toleration_json(mut self, tolerations: impl Into<Param>) -> Self {
-        self.0.tolerations.push(proto::Toleration {
-            toleration_json: Some(tolerations.into().0),
-            ..Default::default()
-        });
+        self.0.tolerations.extend(tolerations.into().items().map(scheduling::toleration_from_json));
         self
     }
 
@@ -300,10 +297,9 @@ impl Config {
 
     /// Like [`Self::resource_claim`], from an object with `resourceClaimTemplateName` or a list of them.
     pub fn resource_claim_json(mut self, claims: impl Into<Param>) -> Self {
-        self.0.pod_resource_claims.push(proto::PodResourceClaim {
-            resource_claim_json: Some(claims.into().0),
-            ..Default::default()
-        });
+        self.0.pod_resource_claims.extend(claims.into().items().map(|Param(claim)| {
+            proto::PodResourceClaim { resource_claim_json: Some(claim), ..Default::default() }
+        }));
         self
     }
 }

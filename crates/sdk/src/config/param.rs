@@ -19,6 +19,19 @@ impl Param {
         Self(InputParameterSpec::task_output(task, key))
     }
 
+    /// The items of a literal list, or else the value itself.
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> {
+        let items = match self.0.as_constant().and_then(|constant| constant.kind.as_ref()) {
+            Some(Kind::ListValue(list)) => list
+                .values
+                .iter()
+                .map(|item| Self(InputParameterSpec::constant(item.clone())))
+                .collect(),
+            _ => vec![self],
+        };
+        items.into_iter()
+    }
+
     /// The text for a name's deprecated field, which older backends read.
     pub(crate) fn literal(&self) -> String {
         match self.0.as_constant().and_then(|constant| constant.kind.as_ref()) {

@@ -1,6 +1,9 @@
 //! Tolerations and affinity terms.
 
 use kfpod_types::kfp_kubernetes::{self as proto, SelectorRequirement};
+use kfpod_types::prost_types::value::Kind;
+
+use crate::Param;
 
 /// What a taint does to the pods that do not tolerate it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +53,33 @@ impl Toleration {
         self.0.toleration_seconds = Some(seconds);
         self
     }
+}
+
+/// Like the Python SDK, writes a literal into the plain fields, which older backends read too.
+pub(super) fn toleration_from_json(json: Param) -> proto::Toleration {
+    plain_toleration(&json).unwrap_or_else(|| proto::Toleration {
+        toleration_json: Some(json.0),
+        ..Default::default()
+    })
+}
+
+/// `None` for anything but an object in Kubernetes' own spelling. The driver judges the rest.
+fn plain_toleration(json: &Param) -> Option<proto::Toleration> {
+    let Some(Kind::StructValue(object)) = &json.0.as_constant()?.kind else { return None };
+    let mut plain = proto::Toleration::default();
+    for (key, value) in &object.fields {
+        match (key.as_str(), value.kind.as_ref()?) {
+            ("key", Kind::StringValue(text)) => plain.key.clone_from(text),
+            ("operator", Kind::StringValue(text)) => plain.operator.clone_from(text),
+            ("value", Kind::StringValue(text)) => plain.value.clone_from(text),
+            ("effect", Kind::StringValue(text)) => plain.effect.clone_from(text),
+            ("tolerationSeconds", Kind::NumberValue(seconds)) => {
+                plain.toleration_seconds = Some(seconds.to_string().parse().ok()?)
+            }
+            _ => return None,
+        }
+    }
+    (!object.fields.is_empty()).then_some(plain)
 }
 
 /// A test of a pod's or a namespace's label.

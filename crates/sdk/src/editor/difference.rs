@@ -30,18 +30,22 @@ pub(super) fn edits(path: &FieldPath, before: &Value, after: Value, found: &mut 
                 edits(&child(&key), before.get(&key).unwrap_or(&Value::Null), value, found);
             }
         }
-        (Value::Array(before), Value::Array(after))
-            if field != "constant" && after.len() >= before.len() =>
-        {
-            for (index, value) in after.into_iter().enumerate() {
-                edits(
-                    &path.clone().index(index),
-                    before.get(index).unwrap_or(&Value::Null),
-                    value,
-                    found,
-                );
-            }
+        (Value::Array(before), Value::Array(after)) if field != "constant" => {
+            list_edits(path, before, after, found)
         }
         (_, after) => found.push(Edit::Set(path.clone(), after)),
     }
+}
+
+/// An item that goes is removed, not overwritten, so that the others keep their own unknown fields.
+fn list_edits(path: &FieldPath, before: &[Value], after: Vec<Value>, found: &mut Vec<Edit>) {
+    let (mut rest, length) = (before, after.len());
+    for (index, value) in after.into_iter().enumerate() {
+        let item = path.clone().index(index);
+        let gone = rest.iter().position(|old| *old == value).unwrap_or(0);
+        found.extend(std::iter::repeat_n(Edit::Remove(item.clone()), gone));
+        edits(&item, rest.get(gone).unwrap_or(&Value::Null), value, found);
+        rest = rest.get(gone + 1..).unwrap_or_default();
+    }
+    found.extend(std::iter::repeat_n(Edit::Remove(path.clone().index(length)), rest.len()));
 }

@@ -6,7 +6,7 @@ use kfpod_pipeline::{Edit, Pipeline, Task, paths, without_iterations};
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::component_spec::Implementation;
 use kfpod_types::ml_pipelines::{ComponentSpec, PipelineTaskSpec};
-use kfpod_types::prost::{Message, Name};
+use kfpod_types::prost::Name;
 use kfpod_types::{Fault, FieldPath, InputParameterSpec, KubernetesExecutorConfig, codec};
 
 use super::difference;
@@ -224,7 +224,7 @@ impl Graph {
         ));
     }
 
-    fn set(&mut self, path: FieldPath, message: &(impl Message + Name)) {
+    fn set(&mut self, path: FieldPath, message: &impl Name) {
         // Only a number that is not finite has no JSON form, and none of these messages holds one.
         self.edits.extend(codec::to_json(message).map(|json| Edit::Set(path, json)));
     }

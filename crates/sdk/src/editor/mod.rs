@@ -12,8 +12,9 @@ use std::io::Write;
 use std::path::Path;
 
 use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
-use kfpod_driver::{Options, Settings, Severity};
+use kfpod_driver::{Diagnostic, Options, Settings, Severity};
 use kfpod_pipeline::{Action, Arguments, Pipeline, Task, select_tasks, without_iterations};
+use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
 use kfpod_types::{Fault, KubernetesExecutorConfig};
 
 use graph::{Graph, Leaf};
@@ -202,7 +203,7 @@ impl Editor {
                 found.extend(
                     diagnostics
                         .filter(|diagnostic| diagnostic.severity == Severity::Error)
-                        .map(|error| error.to_string()),
+                        .map(|error| explain(&error, &config)),
                 );
             }
             errors.extend(found.into_iter().map(|error| (without_iterations(task.path()), error)));
@@ -226,5 +227,21 @@ impl Editor {
             .filter(|task| seen.insert(without_iterations(task.path())))
             .map(|task| Leaf::of(&task))
             .collect())
+    }
+}
+
+/// Says where a refused value comes from, when the config only names an input.
+fn explain(error: &Diagnostic, config: &KubernetesExecutorConfig) -> String {
+    let parameters = config.parameters();
+    let parameter =
+        parameters.iter().find(|(field, _)| error.path.segments().starts_with(field.segments()));
+    match parameter.and_then(|(_, parameter)| parameter.kind.as_ref()) {
+        Some(Kind::ComponentInputParameter(input)) => {
+            format!(
+                "{error} (the input {:?} has this value by default)",
+                input.trim_start_matches("pipelinechannel--")
+            )
+        }
+        _ => error.to_string(),
     }
 }

@@ -8,6 +8,7 @@ use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::parameter_iterator_spec::items_spec::Kind as Items;
 use kfpod_types::ml_pipelines::pipeline_task_spec::Iterator;
 use kfpod_types::ml_pipelines::pipeline_task_spec::trigger_policy::TriggerStrategy;
+use kfpod_types::ml_pipelines::task_inputs_spec::input_artifact_spec::Kind as Artifact;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::{
     Kind, TaskOutputParameterSpec,
 };
@@ -173,16 +174,29 @@ fn waits_for(graph: &Graph, dag: &Dag, task: &str, other: &str) -> bool {
     let (mut seen, mut pending) = (BTreeSet::new(), vec![task]);
     while let Some(task) = pending.pop() {
         if seen.insert(task) {
-            pending.extend(
-                graph
-                    .task(dag, task)
-                    .into_iter()
-                    .flat_map(|spec| &spec.dependent_tasks)
-                    .map(String::as_str),
-            );
+            pending.extend(graph.task(dag, task).into_iter().flat_map(needs));
         }
     }
     seen.contains(other)
+}
+
+/// The tasks that one names as dependencies, or whose outputs it takes.
+fn needs(spec: &PipelineTaskSpec) -> impl std::iter::Iterator<Item = &str> {
+    let parameters =
+        spec.inputs.iter().flat_map(|inputs| inputs.parameters.values()).filter_map(|value| {
+            match &value.kind {
+                Some(Kind::TaskOutputParameter(output)) => Some(&output.producer_task),
+                _ => None,
+            }
+        });
+    let artifacts =
+        spec.inputs.iter().flat_map(|inputs| inputs.artifacts.values()).filter_map(|value| {
+            match &value.kind {
+                Some(Artifact::TaskOutputArtifact(output)) => Some(&output.producer_task),
+                _ => None,
+            }
+        });
+    spec.dependent_tasks.iter().chain(parameters).chain(artifacts).map(String::as_str)
 }
 
 fn descend(

@@ -1,0 +1,12 @@
+//! Tests of the SDK through its public interface, on small pipelines.
+#![cfg(test)]
+
+mod building;
+mod claims;
+mod containers;
+mod merging;
+mod saving;
+mod sharing;
+mod support;
+mod text;
+mod wiring;
