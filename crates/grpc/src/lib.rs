@@ -39,7 +39,7 @@ pub mod v1 {
     include!(concat!(env!("OUT_DIR"), "/kfpod.v1.rs"));
 }
 
-#[allow(unreachable_pub, reason = "generated code")]
+#[allow(unreachable_pub, clippy::default_constructed_unit_structs, reason = "generated code")]
 mod generated_server {
     include!(concat!(env!("OUT_DIR"), "/kfpod.v1.PodService.rs"));
 }

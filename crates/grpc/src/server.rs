@@ -15,7 +15,7 @@ use crate::workers::Workers;
 
 const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.binpb"));
 
-/// How long a stop waits for open calls. A health watch never ends by itself.
+/// How long a stop waits for open calls.
 const GRACE: Duration = Duration::from_secs(10);
 
 /// The server's limits and its TLS.
@@ -51,18 +51,33 @@ impl Default for ServerOptions {
 
 /// Certificates and a key, in PEM.
 #[derive(Clone)]
-pub struct Tls(ServerTlsConfig);
+pub struct Tls {
+    identity: Identity,
+    client_authorities: Option<Certificate>,
+}
 
 impl Tls {
     /// The server's certificate chain and its private key.
     pub fn new(certificate: &[u8], key: &[u8]) -> Self {
-        Self(ServerTlsConfig::new().identity(Identity::from_pem(certificate, key)))
+        Self { identity: Identity::from_pem(certificate, key), client_authorities: None }
     }
 
     /// Admits only clients with a certificate from one of these authorities.
     #[must_use]
     pub fn require_clients_of(self, authorities: &[u8]) -> Self {
-        Self(self.0.client_ca_root(Certificate::from_pem(authorities)))
+        Self { client_authorities: Some(Certificate::from_pem(authorities)), ..self }
+    }
+
+    /// Takes two steps, since tonic's error does not say which part is at fault.
+    fn secure(self, server: Server) -> io::Result<Server> {
+        let config = ServerTlsConfig::new().identity(self.identity);
+        let server = server
+            .tls_config(config.clone())
+            .map_err(|error| with_causes("the certificate or key cannot be used", &error))?;
+        let Some(authorities) = self.client_authorities else { return Ok(server) };
+        server
+            .tls_config(config.client_ca_root(authorities))
+            .map_err(|error| with_causes("the clients' authorities cannot be used", &error))
     }
 }
 
@@ -73,17 +88,17 @@ pub async fn serve(
     stop: impl Future<Output = ()>,
 ) -> io::Result<()> {
     let mut server = Server::builder().max_concurrent_streams(256);
-    if let Some(Tls(config)) = options.tls.clone() {
-        server = server
-            .tls_config(config)
-            .map_err(|error| with_causes("the certificate or key cannot be used", &error))?;
+    if let Some(tls) = options.tls.clone() {
+        server = tls.secure(server)?;
     }
-    let (health, health_service) = tonic_health::server::health_reporter();
+    let (mut health, health_service) = tonic_health::server::health_reporter();
     health.set_service_status(SERVICE_NAME, ServingStatus::Serving).await;
     let reflection = || {
-        let builder = tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(DESCRIPTORS);
-        builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+            // A client such as grpcurl needs `BadRequest` to show an error's details.
+            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
     let router = server
         .add_service(
@@ -104,6 +119,8 @@ pub async fn serve(
         tracing::info!("stopping");
         for service in ["", SERVICE_NAME] {
             health.set_service_status(service, ServingStatus::NotServing).await;
+            // This ends its watches, which would otherwise hold up the stop for the whole grace.
+            health.clear_service_status(service).await;
         }
         stopping.notify_one();
     };

@@ -5,5 +5,6 @@ mod apply;
 mod check;
 mod convert;
 mod render;
+mod serve;
 mod set;
 mod support;

@@ -1,0 +1,11 @@
+//! Tests of the server on loopback, with a module for each concern.
+#![cfg(test)]
+
+mod calls;
+mod discovery;
+mod limits;
+mod newer_clients;
+mod rejections;
+mod stop;
+mod support;
+mod tls;
