@@ -28,6 +28,28 @@ pub struct Finding {
     pub origin: Option<Location>,
 }
 
+impl Finding {
+    /// A finding about a field of `pipeline`, with its rule's severity.
+    pub fn new(
+        rule: Rule,
+        pipeline: &Pipeline,
+        task: Option<String>,
+        path: FieldPath,
+        message: String,
+        help: String,
+    ) -> Self {
+        Self {
+            rule,
+            severity: rule.severity(),
+            message,
+            help,
+            task,
+            location: Location::of(pipeline, path),
+            origin: None,
+        }
+    }
+}
+
 /// A field, and where it stands in the pipeline's text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -31,6 +31,7 @@ mod python;
 mod report;
 mod respell;
 mod rules;
+mod via_webhook;
 
 pub use backend::Backend;
 pub use finding::{Finding, Location};
@@ -38,3 +39,4 @@ pub use judge::check;
 pub use report::{Format, Report};
 pub use respell::Gap;
 pub use rules::Rule;
+pub use via_webhook::take_from_webhook;

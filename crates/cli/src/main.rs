@@ -1,6 +1,7 @@
 //! The `kfpod` command: arguments, files and printing.
 
 mod arguments;
+mod cluster;
 mod commands;
 mod daemon;
 mod input;
@@ -29,9 +30,11 @@ enum Command {
     Render(commands::render::Render),
     Check(commands::check::Check),
     Explain(commands::explain::Explain),
+    Place(commands::place::Place),
     Set(commands::set::Set),
     Convert(commands::convert::Convert),
     Serve(commands::serve::Serve),
+    Webhook(commands::webhook::Webhook),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +43,8 @@ fn main() -> ExitCode {
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Explain(command) => command.run(),
+        Command::Place(command) => command.run(),
+        Command::Webhook(command) => command.run(),
         Command::Set(command) => command.run(),
         Command::Serve(command) => command.run(),
         Command::Convert(command) => command.run(),

@@ -26,6 +26,7 @@
 //! k8s-openapi lacks. A binary that uses this crate picks a Kubernetes version with a feature of
 //! k8s-openapi, such as `v1_34`.
 
+pub mod annotation;
 mod diagnostic;
 mod json;
 mod manifest;

@@ -54,6 +54,13 @@ pub fn input_name(expression: &str) -> Option<&str> {
     })
 }
 
+/// Whether Argo Workflows fills in the expression, as it does `workflow.uid`.
+pub fn is_argo_variable(expression: &str) -> bool {
+    ["workflow.", "pod.name", "node.name", "retries"]
+        .iter()
+        .any(|scope| expression.trim().starts_with(scope))
+}
+
 /// The cause and the cure, if the expression is a token that a Python f-string left behind.
 pub fn leaked_channel(expression: &str) -> Option<String> {
     expression.starts_with("channel:").then(|| {

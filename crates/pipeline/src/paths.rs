@@ -45,6 +45,12 @@ pub fn config(executor: &str) -> FieldPath {
     kubernetes().field("deploymentSpec").field("executors").key(executor)
 }
 
-pub(crate) fn workspace() -> FieldPath {
+/// The annotation, in an executor's config, that holds the config for the webhook.
+pub fn webhook_config(executor: &str) -> FieldPath {
+    config(executor).field("podMetadata").field("annotations").key(kfpod_driver::annotation::KEY)
+}
+
+/// The run's workspace.
+pub fn workspace() -> FieldPath {
     kubernetes().field("pipelineConfig").field("workspace")
 }

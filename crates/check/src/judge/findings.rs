@@ -90,14 +90,10 @@ impl<'p> Findings<'p> {
             first.last_task = task;
             return;
         }
+        let origin = origin.map(|origin| Location::of(self.pipeline, origin));
         let finding = Finding {
-            rule,
-            severity: rule.severity(),
-            message: message.into(),
-            help: help.into(),
-            task: task.clone(),
-            location: Location::of(self.pipeline, path),
-            origin: origin.map(|origin| Location::of(self.pipeline, origin)),
+            origin,
+            ..Finding::new(rule, self.pipeline, task.clone(), path, message.into(), help.into())
         };
         self.found.push(Repeated { finding, last_task: task, repeats: 0 });
     }

@@ -8,6 +8,7 @@ mod merge;
 mod release;
 mod scheduling;
 mod stock_values;
+mod webhook;
 mod wiring;
 
 use kfpod_driver::k8s_openapi::api::core::v1::PodSpec;
@@ -58,6 +59,7 @@ pub fn check(
         merge::judge(&pod, &claims, &mut findings);
         claims::judge_mounts(&pod, &claims, &mut findings);
         scheduling::judge(&pod, &mut findings);
+        webhook::judge(&pod, &mut findings);
     }
     Ok(findings.finish())
 }

@@ -36,7 +36,7 @@ pub(super) fn judge_gaps(
             _ if !gap.is_inexpressible() => format!("run `kfpod set --backend {backend} --in-place` on the compiled file"),
             (Some(since), _) => format!("upgrade KFP to {since}, or do without {}", subject.source()),
             (None, "enabledSharedMemory") => r#"use `kubernetes.empty_dir_mount(task, "shm", "/dev/shm", medium="Memory")`"#.to_owned(),
-            (None, _) => "no release applies it: remove it, or steer the pod with `kubernetes.add_node_affinity()`".to_owned(),
+            (None, _) => "no release applies it: hand it to the webhook with `kfpod set --via-webhook`, or remove it".to_owned(),
         };
         findings.add(rule, subject, message, help);
     }
@@ -101,11 +101,7 @@ pub(super) fn judge_pipeline(
 
     if !backend.has(15) {
         if pipeline.workspace_claim().is_some() {
-            let path = FieldPath::default()
-                .field("platforms")
-                .key("kubernetes")
-                .field("pipelineConfig")
-                .field("workspace");
+            let path = kfpod_pipeline::paths::workspace();
             findings.add(
                 rules::IGNORED_SETTING,
                 path,

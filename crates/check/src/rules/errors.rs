@@ -86,4 +86,13 @@ with dsl.ParallelFor(sites) as site:
         bad: "with dsl.ParallelFor(split.outputs[\"shards\"]) as shard:\n    train(data=shard)",
         good: "with dsl.ParallelFor(split.outputs[\"shard_uris\"]) as uri:\n    train(data=dsl.importer(uri, dsl.Dataset).output)",
     }
+    DENIED_BY_WEBHOOK {
+        name: "denied-by-webhook",
+        summary: "kfpod's webhook refuses the config in a task's `kfpod/config` annotation.",
+        why: "The annotation holds a binary config in base64. It has to obey the driver's rules, and can refer to no\n\
+              value of the run but the workflow's name, uid and namespace. What the operator allows is not judged.",
+        bad: r#"kubernetes.add_pod_annotation(task, "kfpod/config", "podAffinity: []")"#,
+        good: "# Let kfpod write the annotation:\n\
+               #   kfpod set pipeline.yaml affinity.yaml --via-webhook --in-place",
+    }
 }

@@ -1,5 +1,6 @@
 //! The rules: the one source of `kfpod explain` and of the rule reference.
 
+mod cluster;
 mod errors;
 mod notes;
 mod warnings;
@@ -27,9 +28,9 @@ struct About {
 pub struct Rule(&'static About);
 
 impl Rule {
-    /// Every rule: errors, then warnings, then notes.
+    /// Every rule: errors, then warnings, then notes, then those that need a cluster.
     pub fn all() -> impl Iterator<Item = Self> {
-        ERRORS.iter().chain(WARNINGS).chain(NOTES).copied()
+        ERRORS.iter().chain(WARNINGS).chain(NOTES).chain(cluster::CLUSTER).copied()
     }
 
     /// Its name, such as `invalid-setting`.

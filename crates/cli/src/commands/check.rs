@@ -11,7 +11,8 @@ use kfpod_pipeline::{Arguments, Pipeline};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use crate::arguments::ValueFlags;
+use crate::arguments::{DefaultFlags, ValueFlags};
+use crate::cluster::{ClusterFlags, Connection, progress};
 use crate::input::Input;
 use crate::messages::{self, Stop, unusable};
 use crate::output;
@@ -49,8 +50,18 @@ pub(crate) struct Check {
     #[arg(long)]
     only_pipelines: bool,
 
+    /// Also ask a cluster: try each pod as a dry run, and look for the objects that it needs
+    #[arg(long)]
+    cluster: bool,
+
     #[command(flatten)]
     values: ValueFlags,
+
+    #[command(flatten)]
+    connection: ClusterFlags,
+
+    #[command(flatten)]
+    defaults: DefaultFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -78,10 +89,21 @@ impl Check {
         if let Some(rule) = self.allow.iter().find(|rule| self.deny.contains(rule)) {
             return Err(unusable(format_args!("{rule} is both allowed and denied; choose one")));
         }
+        if !self.cluster
+            && (self.connection.are_given() || self.defaults.options() != Default::default())
+        {
+            return Err(unusable(
+                "the flags for the cluster and the operator's defaults need --cluster",
+            ));
+        }
         let arguments = self.values.arguments()?;
         let candidates = self.candidates()?;
-        let check =
-            |candidate| messages::held(|| self.check(candidate, &arguments, candidates.len() > 1));
+        let cluster = self.cluster.then(|| self.connection.connect()).transpose()?;
+        let check = |candidate| {
+            messages::held(|| {
+                self.check(candidate, &arguments, candidates.len() > 1, cluster.as_ref())
+            })
+        };
         let outcomes: Vec<_> = candidates.par_iter().map(check).collect();
 
         let (mut report, mut stop) = (Report::default(), None);
@@ -116,6 +138,7 @@ impl Check {
         candidate: &Candidate,
         arguments: &Arguments,
         has_others: bool,
+        cluster: Option<&Connection>,
     ) -> Result<Checked, Stop> {
         let input = Input::read(&candidate.path)?;
         let read = Pipeline::read(&input.bytes);
@@ -124,8 +147,16 @@ impl Check {
         }
         let file = PipelineFile::new(input, read)?;
         let arguments = if has_others { &arguments.known_to(&file.pipeline) } else { arguments };
-        let findings = kfpod_check::check(&file.pipeline, arguments, self.backend)
+        let mut findings = kfpod_check::check(&file.pipeline, arguments, self.backend)
             .map_err(|problems| file.refuse(problems))?;
+        if let Some(cluster) = cluster {
+            let walk = file.pipeline.walk(arguments).map_err(|problems| file.refuse(problems))?;
+            let show = |done, all| progress(format_args!("asking the cluster: {done} of {all}"));
+            findings.extend(cluster.ask(async |cluster| {
+                cluster.check(&file.pipeline, &walk, &self.defaults.options(), &show).await
+            })?);
+            findings.sort_by_key(|finding| (finding.location.line, finding.location.column));
+        }
         Ok((Report::new(&file.name, &file.pipeline, findings), arguments.names().collect()))
     }
 

@@ -4,6 +4,8 @@ pub(crate) mod apply;
 pub(crate) mod check;
 pub(crate) mod convert;
 pub(crate) mod explain;
+pub(crate) mod place;
 pub(crate) mod render;
 pub(crate) mod serve;
 pub(crate) mod set;
+pub(crate) mod webhook;

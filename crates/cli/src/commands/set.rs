@@ -1,13 +1,15 @@
 //! `kfpod set`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use kfpod_check::Backend;
+use kfpod_check::{Backend, Gap};
 use kfpod_driver::Severity;
-use kfpod_pipeline::Pipeline;
+use kfpod_pipeline::{Arguments, Pipeline, Task, without_iterations};
 use kfpod_sdk::{Change, Editor, Error, OnConflict};
+use kfpod_types::{Fault, KubernetesExecutorConfig};
 
 use crate::input::{self, Input};
 use crate::messages::{Stop, say, tell, unusable};
@@ -18,7 +20,7 @@ use crate::output;
 #[command(
     after_help = "Example:\n  kfpod set pipeline.yaml pull-secret.yaml --task 'train*' --in-place",
     override_usage = "kfpod set [OPTIONS] <PIPELINE> [CONFIG]",
-    group = ArgGroup::new("work").args(["config", "backend"]).required(true).multiple(true),
+    group = ArgGroup::new("work").args(["config", "backend", "via_webhook"]).required(true).multiple(true),
 )]
 pub(crate) struct Set {
     /// The compiled pipeline
@@ -39,6 +41,10 @@ pub(crate) struct Set {
     #[arg(long, value_name = "VERSION")]
     backend: Option<Backend>,
 
+    /// Hand what the backend would ignore or refuse to `kfpod webhook`, in an annotation
+    #[arg(long)]
+    via_webhook: bool,
+
     /// Replace the file, instead of printing the result
     #[arg(long)]
     in_place: bool,
@@ -49,12 +55,23 @@ impl Set {
         if self.in_place && self.pipeline == Path::new("-") {
             return Err(unusable("--in-place needs a file, and not standard input"));
         }
+        let backend = self.backend.unwrap_or_default();
+        if self.via_webhook && !backend.suits_webhook() {
+            let reason = "it gives every task the first task's annotations";
+            return Err(unusable(format_args!(
+                "--via-webhook needs KFP 2.14.0 or later, and not {backend}: {reason}"
+            )));
+        }
         let file = Input::read(&self.pipeline)?;
         let config_file = self.config.as_deref().map(Input::read).transpose()?;
         let config = config_file.as_ref().map(Input::config).transpose()?;
         let refuse = |error| refuse(error, &file, config_file.as_ref());
         let mut editor = Editor::from_bytes(file.bytes.clone()).map_err(refuse)?;
 
+        let configs_before = configs(&editor);
+        if self.via_webhook {
+            take_from_webhook(&mut editor).map_err(refuse)?;
+        }
         let mut changes = Vec::new();
         if let Some(config) = &config {
             let tasks: Vec<&str> = self.tasks.iter().map(String::as_str).collect();
@@ -62,21 +79,23 @@ impl Set {
                 if self.overrides { OnConflict::Override } else { OnConflict::KeepOwn };
             changes = editor.attach(&tasks, config, on_conflict).map_err(refuse)?;
         }
-        let respelled = self
-            .backend
-            .map(|backend| respell(&mut editor, backend))
-            .transpose()
-            .map_err(refuse)?;
-
-        self.write(&editor, &file)?;
-        // A config that `--backend` takes apart again is no change.
-        if editor.as_bytes() == file.bytes {
-            changes.iter_mut().for_each(|change| change.is_changed = false);
-            report(&changes, &[]);
-            tell("no task changed");
+        let stayed = if self.via_webhook {
+            move_to_webhook(&mut editor, backend).map_err(refuse)?
         } else {
-            report(&changes, &respelled.unwrap_or_default());
+            Vec::new()
+        };
+        stayed.iter().for_each(|reason| say(Severity::Warning, reason));
+        if self.backend.is_some() {
+            respell(&mut editor, backend).map_err(refuse)?;
         }
+
+        // One step can undo another, as when a second run moves a setting to the webhook again.
+        let changed = changed_tasks(&editor, &configs_before).map_err(refuse)?;
+        if changed.is_empty() {
+            editor = Editor::from_bytes(file.bytes.clone()).map_err(refuse)?;
+        }
+        self.write(&editor, &file)?;
+        report(&changes, &changed);
         Ok(())
     }
 
@@ -96,29 +115,97 @@ impl Set {
     }
 }
 
-/// Returns the tasks that changed.
-fn respell(editor: &mut Editor, backend: Backend) -> Result<Vec<String>, Error> {
-    let mut refusals = Vec::new();
-    let changed =
-        editor.edit_configs(|tasks, config| {
-            for gap in backend.respell(config).into_iter().filter(|gap| gap.is_inexpressible()) {
-                refusals.extend(tasks.iter().map(|task| {
-                    (task.clone(), format!("cannot be written for KFP {backend}: {gap}"))
-                }));
-            }
-        })?;
-    if refusals.is_empty() { Ok(changed) } else { Err(Error::Attach(refusals)) }
+type Configs = BTreeMap<String, KubernetesExecutorConfig>;
+
+fn configs(editor: &Editor) -> Configs {
+    editor
+        .pipeline()
+        .configs()
+        .map(|(executor, _, config)| (executor.to_owned(), config.clone()))
+        .collect()
 }
 
-fn report(changes: &[Change], respelled: &[String]) {
-    for Change { task, is_changed, new_secrets, kept, widens_affinity, .. } in changes {
-        if *is_changed {
-            let secrets: String = new_secrets
+fn tasks(editor: &Editor) -> Result<Vec<Task<'_>>, Error> {
+    let walk = editor.pipeline().walk(&Arguments::default());
+    Ok(walk.map_err(|problems| Fault::new(problems.to_string()))?.tasks)
+}
+
+fn changed_tasks(editor: &Editor, before: &Configs) -> Result<BTreeSet<String>, Error> {
+    let is_changed =
+        |task: &Task| task.config().map(|(_, config)| config) != before.get(task.executor());
+    Ok(tasks(editor)?
+        .into_iter()
+        .filter(is_changed)
+        .map(|task| without_iterations(task.path()))
+        .collect())
+}
+
+/// Edits each config, and refuses the tasks of those for which `edit` gives reasons.
+fn edit_or_refuse(
+    editor: &mut Editor,
+    edit: impl Fn(&mut KubernetesExecutorConfig) -> Vec<String>,
+) -> Result<(), Error> {
+    let mut refusals = Vec::new();
+    editor.edit_configs(|tasks, config| {
+        for reason in edit(config) {
+            refusals.extend(tasks.iter().map(|task| (task.clone(), reason.clone())));
+        }
+    })?;
+    if refusals.is_empty() { Ok(()) } else { Err(Error::Attach(refusals)) }
+}
+
+fn respell(editor: &mut Editor, backend: Backend) -> Result<(), Error> {
+    edit_or_refuse(editor, |config| {
+        let lost = backend.respell(config).into_iter().filter(Gap::is_inexpressible);
+        lost.map(|gap| format!("cannot be written for KFP {backend}: {gap}")).collect()
+    })
+}
+
+fn take_from_webhook(editor: &mut Editor) -> Result<(), Error> {
+    edit_or_refuse(editor, |config| {
+        kfpod_check::take_from_webhook(config).err().into_iter().collect()
+    })
+}
+
+/// Returns what had to stay, and why.
+fn move_to_webhook(editor: &mut Editor, backend: Backend) -> Result<Vec<String>, Error> {
+    let before = Editor::from_bytes(editor.as_bytes())?;
+    let all = tasks(&before)?;
+    let passing: Vec<&Task> = all.iter().filter(|task| task.has_passthroughs()).collect();
+    let mut stayed = Vec::new();
+    editor.edit_configs(|tasks, config| {
+        let passes_through = |field: &str| {
+            passing.iter().any(|task| {
+                task.passes_through(field) && tasks.contains(&without_iterations(task.path()))
+            })
+        };
+        for reason in backend.move_to_webhook(config, &passes_through) {
+            stayed.extend(tasks.iter().map(|task| format!("task {task}: {reason}")));
+        }
+    })?;
+    Ok(stayed)
+}
+
+fn report(changes: &[Change], changed: &BTreeSet<String>) {
+    let attached: BTreeMap<&String, &Change> = changes
+        .iter()
+        .filter(|change| change.is_changed)
+        .map(|change| (&change.task, change))
+        .collect();
+    for task in changed {
+        let secrets = attached.get(task).map(|change| {
+            change
+                .new_secrets
                 .iter()
                 .map(|secret| format!("; it gains the secret {secret}"))
-                .collect();
-            tell(format_args!("changed {task}{secrets}"));
-        }
+                .collect()
+        });
+        tell(format_args!(
+            "changed {task}{}",
+            secrets.unwrap_or_else(|| ": its settings are respelt".to_owned())
+        ));
+    }
+    for Change { task, kept, widens_affinity, .. } in changes {
         if !kept.is_empty() {
             say(Severity::Note, format_args!("{task} keeps its own {}", kept.join(", ")));
         }
@@ -131,11 +218,8 @@ fn report(changes: &[Change], respelled: &[String]) {
             );
         }
     }
-    for task in respelled
-        .iter()
-        .filter(|task| !changes.iter().any(|change| change.is_changed && change.task == **task))
-    {
-        tell(format_args!("changed {task}: its settings are respelt"));
+    if changed.is_empty() {
+        tell("no task changed");
     }
 }
 

@@ -24,7 +24,7 @@ pub(super) fn resolve(r: &mut Resolver, terms: &[proto::PodAffinityTerm]) -> Vec
     terms
         .iter()
         .enumerate()
-        .filter_map(|(index, term)| r.exact(|r| resolve_term(r, at.index(index), term)))
+        .filter_map(|(index, term)| r.whole(|r| resolve_term(r, at.index(index), term)))
         .collect()
 }
 

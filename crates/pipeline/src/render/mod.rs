@@ -92,13 +92,7 @@ impl Pipeline {
             ));
         }
 
-        let mut renderer = Renderer {
-            options,
-            budget: Budget::default(),
-            problems: Vec::new(),
-            seen: HashSet::new(),
-            open: BTreeSet::new(),
-        };
+        let mut renderer = Renderer::new(options);
         let chosen_paths: Vec<&str> =
             running().filter(|(_, is_chosen)| *is_chosen).map(|(task, _)| task.path()).collect();
         let concerns = |task: &String| {
@@ -167,6 +161,18 @@ impl Pipeline {
     }
 }
 
+impl Task<'_> {
+    /// Renders just this task's pod, with its warnings and notes.
+    pub fn pod(&self, defaults: &Options) -> Result<(Pod, Vec<Problem>), Problems> {
+        let options = RenderOptions { defaults: defaults.clone(), ..Default::default() };
+        let mut renderer = Renderer::new(&options);
+        let pod = renderer.pod(self);
+        let is_refused =
+            renderer.problems.iter().any(|problem| problem.severity == Severity::Error);
+        if is_refused { Err(Problems(renderer.problems)) } else { Ok((pod, renderer.problems)) }
+    }
+}
+
 struct Renderer<'a> {
     options: &'a RenderOptions,
     budget: Budget,
@@ -175,7 +181,17 @@ struct Renderer<'a> {
     open: BTreeSet<Open>,
 }
 
-impl Renderer<'_> {
+impl<'a> Renderer<'a> {
+    fn new(options: &'a RenderOptions) -> Self {
+        Self {
+            options,
+            budget: Budget::default(),
+            problems: Vec::new(),
+            seen: HashSet::new(),
+            open: BTreeSet::new(),
+        }
+    }
+
     fn pod(&mut self, task: &Task) -> Pod {
         let mut notes = Notes::new(task, &mut self.budget);
         let template = pod::pod(&mut notes, &self.options.defaults);

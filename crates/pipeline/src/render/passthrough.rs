@@ -28,6 +28,20 @@ impl<'p> Task<'p> {
         !self.call.component.task_config_passthroughs.is_empty()
     }
 
+    /// Whether a field of its config, by its JSON name, goes to a `TaskConfig` input.
+    pub fn passes_through(&self, field: &str) -> bool {
+        let group = match field {
+            "secretAsEnv" | "configMapAsEnv" | "fieldPathAsEnv" => Group::Env,
+            "nodeAffinity" | "podAffinity" => Group::KubernetesAffinity,
+            "tolerations" => Group::KubernetesTolerations,
+            "nodeSelector" => Group::KubernetesNodeSelector,
+            "pvcMount" | "secretAsVolume" | "configMapAsVolume" => Group::KubernetesVolumes,
+            "podResourceClaims" => Group::KubernetesResourceClaims,
+            _ => return false,
+        };
+        self.gives(Receiver::TaskConfig, group)
+    }
+
     pub(super) fn gives(&self, receiver: Receiver, group: Group) -> bool {
         let passthrough = self
             .call

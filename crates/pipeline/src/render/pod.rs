@@ -1,11 +1,12 @@
 //! A task's pod.
 
+use kfpod_driver::annotation::{self, WorkflowValues};
 use kfpod_driver::k8s_openapi::api::core::v1::{
     Capabilities, Container, EnvVar, PersistentVolumeClaimVolumeSource, PodSpec, PodTemplateSpec,
     SeccompProfile, SecurityContext, Volume, VolumeMount,
 };
 use kfpod_driver::placeholder::Reader;
-use kfpod_driver::{Code, Options, Resolved, Settings, validate};
+use kfpod_driver::{Code, Options, Resolved, Settings, Severity, Values, validate};
 use kfpod_types::KubernetesExecutorConfig;
 use serde_json::Value;
 
@@ -13,7 +14,7 @@ use super::notes::Notes;
 use super::passthrough::{self, Group, Receiver};
 use super::{claim, command, resources};
 use crate::walk::{Budget, WORKSPACE_PATH};
-use crate::{Open, Problem, Task, paths};
+use crate::{Cause, Open, Problem, Task, paths};
 
 const WORKSPACE_VOLUME: &str = "kfp-workspace";
 
@@ -49,7 +50,44 @@ pub(super) fn pod(notes: &mut Notes, options: &Options) -> PodTemplateSpec {
         );
     }
     let spec = main_pod(notes, &task_config);
-    apply(notes, spec, Receiver::Pod, options)
+    let mut pod = apply(notes, spec, Receiver::Pod, options);
+    apply_as_webhook(notes, &mut pod, options);
+    pod
+}
+
+/// Does what kfpod's webhook does when the pod is created.
+fn apply_as_webhook(notes: &mut Notes, pod: &mut PodTemplateSpec, options: &Options) {
+    let task = notes.task;
+    let metadata =
+        task.pipeline.configs.get(task.label).and_then(|config| config.pod_metadata.as_ref());
+    let Some(encoded) = metadata.and_then(|metadata| metadata.annotations.get(annotation::KEY))
+    else {
+        return;
+    };
+    let field = paths::webhook_config(task.label);
+    let (config, has_unknown_fields) = match annotation::decode(encoded) {
+        Ok(decoded) => decoded,
+        Err(reason) => return notes.report(Problem::error(Code::InvalidValue, field, reason)),
+    };
+    if has_unknown_fields {
+        let message = "has unknown fields, perhaps from a newer KFP";
+        notes.report(Problem::new(
+            Severity::Warning,
+            Cause::Value(Code::Ineffective),
+            field.clone(),
+            message,
+        ));
+    }
+    notes.budget.spend(10 * encoded.len());
+    let values =
+        WorkflowValues(|variable: &str| Ok(notes.placeholder(variable)?.unwrap_or(Resolved::Null)));
+    for said in Settings::resolve(&config, &values)
+        .apply(pod, options)
+        .unwrap_or_else(|refusal| refusal.diagnostics)
+    {
+        let path = field.clone().join(&said.path).join(&said.within);
+        notes.report(Problem::new(said.severity, Cause::Value(said.code), path, said.message));
+    }
 }
 
 fn apply(

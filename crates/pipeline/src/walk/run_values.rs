@@ -1,6 +1,6 @@
 //! Placeholders that stand for facts about a run.
 
-use kfpod_driver::Resolved;
+use kfpod_driver::{Resolved, placeholder};
 use serde_json::Value;
 
 use crate::Open;
@@ -10,7 +10,6 @@ pub(crate) const WORKSPACE_PATH: &str = "/kfp-workspace";
 /// The value of `{{expression}}`, if KFP, Argo Workflows or another platform gives it one that
 /// does not depend on the task's inputs or outputs.
 pub(crate) fn run_value(expression: &str, task_name: &str) -> Option<Resolved> {
-    const ARGO_SCOPES: [&str; 4] = ["workflow.", "pod.name", "node.name", "retries"];
     let open = || Open::Other(format!("{{{{{expression}}}}}"));
     Some(match expression.trim() {
         "$.workspace_path" => Value::from(WORKSPACE_PATH).into(),
@@ -22,10 +21,7 @@ pub(crate) fn run_value(expression: &str, task_name: &str) -> Option<Resolved> {
             open().standing_in("1970-01-01T00:00:00Z")
         }
         other if other.starts_with("$.inputs") || other.starts_with("$.outputs") => return None,
-        other
-            if other.starts_with("$.")
-                || ARGO_SCOPES.iter().any(|scope| other.starts_with(scope)) =>
-        {
+        other if other.starts_with("$.") || placeholder::is_argo_variable(other) => {
             open().unknown()
         }
         _ => return None,

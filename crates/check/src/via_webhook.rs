@@ -1,0 +1,161 @@
+//! Moves what a release would ignore or refuse into the annotation that the webhook applies.
+
+use kfpod_driver::annotation::{self, WorkflowValues};
+use kfpod_driver::{Code, Resolved, Settings, Unknown, validate};
+use kfpod_types::KubernetesExecutorConfig as Config;
+use kfpod_types::prost::Message;
+
+use crate::Backend;
+
+impl Backend {
+    /// Whether each task's pod gets its own annotations, as the webhook needs. That came with 2.14.0.
+    pub fn suits_webhook(self) -> bool {
+        self.has(14)
+    }
+
+    /// Moves the settings that this release would ignore or refuse into the config's own
+    /// `kfpod/config` annotation, and adds the label for the webhook.
+    ///
+    /// `passes_through` says whether a field, by its JSON name, goes to a `TaskConfig` input. The
+    /// result has a sentence for each such setting that has to stay.
+    pub fn move_to_webhook(
+        self,
+        config: &mut Config,
+        passes_through: &dyn Fn(&str) -> bool,
+    ) -> Vec<String> {
+        let mut mover =
+            Mover { backend: self, passes_through, moved: Config::default(), stayed: Vec::new() };
+        let secrets: Vec<String> = config
+            .secret_as_volume
+            .iter()
+            .filter_map(|item| {
+                volume_name(&Config { secret_as_volume: vec![item.clone()], ..Default::default() })
+            })
+            .collect();
+        macro_rules! lists {
+            ($($field:ident $name:literal,)+) => {$(
+                for (index, item) in std::mem::take(&mut config.$field).into_iter().enumerate() {
+                    let alone = Config { $field: vec![item.clone()], ..Default::default() };
+                    // A secret and a config map of one name would merge into one volume.
+                    let is_forced = $name == "configMapAsVolume" && volume_name(&alone).is_some_and(|name| secrets.contains(&name));
+                    let receiver = if mover.moves($name, Some(index), &alone, is_forced) { &mut mover.moved } else { &mut *config };
+                    receiver.$field.push(item);
+                }
+            )+};
+        }
+        lists! {
+            pvc_mount "pvcMount",
+            secret_as_volume "secretAsVolume",
+            config_map_as_volume "configMapAsVolume",
+            secret_as_env "secretAsEnv",
+            config_map_as_env "configMapAsEnv",
+            pod_affinity "podAffinity",
+            pod_resource_claims "podResourceClaims",
+        }
+        macro_rules! singles {
+            ($($field:ident $name:literal),+) => {$(
+                if mover.moves($name, None, &Config { $field: config.$field.clone(), ..Default::default() }, false) {
+                    mover.moved.$field = std::mem::take(&mut config.$field);
+                }
+            )+};
+        }
+        singles!(enabled_shared_memory "enabledSharedMemory", security_context "securityContext");
+        // Init containers run in order, so they move together: also when one mounts a volume that has moved.
+        let all = Config { init_containers: config.init_containers.clone(), ..Default::default() };
+        if mover.moves("initContainers", None, &all, mounts_a_volume_of(&all, &mover.moved)) {
+            mover.moved.init_containers = std::mem::take(&mut config.init_containers);
+        }
+
+        if mover.moved != Config::default() {
+            let metadata = config.pod_metadata.get_or_insert_default();
+            metadata
+                .annotations
+                .insert(annotation::KEY.to_owned(), annotation::encode(&mover.moved));
+            metadata.labels.insert(annotation::KEY.to_owned(), "true".to_owned());
+        }
+        mover.stayed
+    }
+}
+
+/// Undoes [`Backend::move_to_webhook`]. The error says why the annotation cannot be read whole.
+pub fn take_from_webhook(config: &mut Config) -> Result<(), String> {
+    let Some(metadata) = config
+        .pod_metadata
+        .as_mut()
+        .filter(|metadata| metadata.annotations.contains_key(annotation::KEY))
+    else {
+        return Ok(());
+    };
+    let unreadable = |reason: &str| format!("the annotation {} {reason}", annotation::KEY);
+    let (moved, has_unknown_fields) = annotation::decode(&metadata.annotations[annotation::KEY])
+        .map_err(|reason| unreadable(&reason))?;
+    if has_unknown_fields {
+        return Err(unreadable("has fields of a newer KFP, which would be lost"));
+    }
+    metadata.annotations.remove(annotation::KEY);
+    metadata.labels.remove(annotation::KEY);
+    config.pod_metadata.take_if(|metadata| *metadata == Default::default());
+    config.merge(moved.encode_to_vec().as_slice()).map_err(|error| unreadable(&error.to_string()))
+}
+
+struct Mover<'a> {
+    backend: Backend,
+    passes_through: &'a dyn Fn(&str) -> bool,
+    moved: Config,
+    stayed: Vec<String>,
+}
+
+impl Mover<'_> {
+    /// `alone` is a config with nothing but the setting.
+    fn moves(
+        &mut self,
+        field: &str,
+        index: Option<usize>,
+        alone: &Config,
+        is_forced: bool,
+    ) -> bool {
+        let is_lacking =
+            self.backend.respell(&mut alone.clone()).iter().any(|gap| gap.is_inexpressible());
+        let has_no_volume_name =
+            volume_name(alone).is_some_and(|name| validate::dns_label(&name).is_err());
+        if !is_lacking && !has_no_volume_name && !is_forced {
+            return false;
+        }
+        let obstacle = if field == "pvcMount" {
+            "KFP's cache key holds a task's claims"
+        } else if (self.passes_through)(field) {
+            "it passes through to a TaskConfig input"
+        } else if resolve(alone)
+            .diagnostics()
+            .iter()
+            .any(|diagnostic| diagnostic.code == Code::BadReference)
+        {
+            "it needs a value that is known only at run time"
+        } else {
+            return true;
+        };
+        let index = index.map(|index| format!("[{index}]")).unwrap_or_default();
+        self.stayed.push(format!("{field}{index} is not moved to the webhook, because {obstacle}"));
+        false
+    }
+}
+
+fn resolve(config: &Config) -> Settings {
+    Settings::resolve(
+        config,
+        &WorkflowValues(|variable: &str| Ok(Resolved::Unknown(Unknown::new(variable, "run")))),
+    )
+}
+
+fn volume_name(alone: &Config) -> Option<String> {
+    resolve(alone).mounts().first().map(|mount| mount.value.volume.name.clone())
+}
+
+fn mounts_a_volume_of(containers: &Config, volumes: &Config) -> bool {
+    let volumes = resolve(volumes);
+    let mut mounts =
+        containers.init_containers.iter().flat_map(|container| &container.volume_mounts);
+    mounts.any(|mount| {
+        volumes.mounts().iter().any(|moved| moved.value.volume.name == mount.volume_name)
+    })
+}

@@ -1,0 +1,142 @@
+//! Questions to a real API server. None of them writes anything.
+
+mod judge;
+mod references;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use kfpod_driver::k8s_openapi::api::core::v1::Node;
+use kfpod_driver::validate;
+use kube::api::ListParams;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Api, Client, Config};
+use tokio::sync::Semaphore;
+
+const FIRST_ANSWER: Duration = Duration::from_secs(5);
+/// A dry run waits for admission webhooks, which may take 30 seconds.
+const ANY_ANSWER: Duration = Duration::from_secs(35);
+const REQUESTS_AT_ONCE: usize = 8;
+const PAGE: u32 = 500;
+
+/// Which cluster and namespace to use. What is unset follows kubectl: `KUBECONFIG`, then
+/// `~/.kube/config`, then the pod's own service account.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ConnectOptions {
+    /// A kubeconfig file.
+    pub kubeconfig: Option<PathBuf>,
+    /// A context of the kubeconfig.
+    pub context: Option<String>,
+    /// The namespace in which the pipeline runs.
+    pub namespace: Option<String>,
+}
+
+/// The cluster gave no usable answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClusterError(String);
+
+impl ClusterError {
+    fn new(doing: impl fmt::Display, error: &kube::Error) -> Self {
+        let cause = match error {
+            kube::Error::Api(status) => status.message.clone(),
+            // Its text can quote the answer, which can be a secret.
+            kube::Error::SerdeError(_) => "the answer is not what Kubernetes sends".to_owned(),
+            other => root_cause(other),
+        };
+        Self(format!("cannot {doing}: {cause}"))
+    }
+}
+
+fn root_cause(error: &dyn std::error::Error) -> String {
+    std::iter::successors(Some(error), |error| error.source())
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
+}
+
+impl fmt::Display for ClusterError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ClusterError {}
+
+/// A connection to an API server, for use on tokio. It has at most eight requests open at once.
+pub struct Cluster {
+    client: Client,
+    namespace: String,
+    requests: Semaphore,
+}
+
+impl Cluster {
+    /// Fails within seconds if the server does not answer.
+    pub async fn connect(options: &ConnectOptions) -> Result<Self, ClusterError> {
+        let mut config = load(options)
+            .await
+            .map_err(|cause| ClusterError(format!("cannot use the kubeconfig: {cause}")))?;
+        config.connect_timeout = Some(FIRST_ANSWER);
+        config.read_timeout = Some(ANY_ANSWER);
+        let namespace =
+            options.namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
+        validate::dns_label(&namespace)
+            .map_err(|violation| ClusterError(format!("the namespace {violation}")))?;
+
+        let reach = format!("reach the API server at {}", config.cluster_url);
+        let client = Client::try_from(config).map_err(|error| ClusterError::new(&reach, &error))?;
+        match tokio::time::timeout(FIRST_ANSWER, client.apiserver_version()).await {
+            Err(_) => Err(ClusterError(format!("cannot {reach}: no answer in {FIRST_ANSWER:?}"))),
+            Ok(Err(error)) if !is_status(&error, 403) => Err(ClusterError::new(&reach, &error)),
+            Ok(_) => Ok(Self { client, namespace, requests: Semaphore::new(REQUESTS_AT_ONCE) }),
+        }
+    }
+
+    /// Every node, a page at a time. `progress` gets the count so far.
+    pub async fn nodes(&self, progress: &dyn Fn(usize)) -> Result<Vec<Node>, ClusterError> {
+        let api = Api::<Node>::all(self.client.clone());
+        let (mut nodes, mut page) = (Vec::new(), ListParams::default().limit(PAGE));
+        loop {
+            let mut list = api
+                .list(&page)
+                .await
+                .map_err(|error| ClusterError::new("list the nodes", &error))?;
+            for node in &mut list.items {
+                // These are most of a node's size, and scheduling needs neither.
+                node.metadata.managed_fields = None;
+                node.status.iter_mut().for_each(|status| status.images = None);
+            }
+            nodes.append(&mut list.items);
+            progress(nodes.len());
+            page.continue_token = list.metadata.continue_.filter(|token| !token.is_empty());
+            if page.continue_token.is_none() {
+                return Ok(nodes);
+            }
+        }
+    }
+}
+
+async fn load(options: &ConnectOptions) -> Result<Config, String> {
+    let file = options.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+    let is_named = options.kubeconfig.is_some()
+        || options.context.is_some()
+        || std::env::var_os("KUBECONFIG").is_some();
+    match file {
+        Ok(file) => {
+            let chosen =
+                KubeConfigOptions { context: options.context.clone(), ..Default::default() };
+            Config::from_custom_kubeconfig(file, &chosen).await.map_err(|error| error.to_string())
+        }
+        // A parser's message quotes the file, which holds credentials.
+        Err(kube::config::KubeconfigError::Parse(_)) => {
+            Err("it is not valid YAML, or not a kubeconfig".to_owned())
+        }
+        Err(error) if is_named => Err(error.to_string()),
+        Err(error) => Config::incluster().map_err(|_| error.to_string()),
+    }
+}
+
+fn is_status(error: &kube::Error, code: u16) -> bool {
+    matches!(error, kube::Error::Api(status) if status.code == code)
+}

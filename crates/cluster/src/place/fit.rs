@@ -1,0 +1,210 @@
+//! kube-scheduler's filters that depend only on a pod and a node.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use kfpod_driver::k8s_openapi::api::core::v1::{
+    Node, NodeSelectorRequirement, NodeSelectorTerm, PodSpec, PreferredSchedulingTerm, Taint,
+    Toleration,
+};
+use kfpod_driver::validate::label_matches;
+
+use super::Placement;
+use super::requests::{self, Amounts};
+
+/// All of a pod that decides where it can go.
+#[derive(Debug, PartialEq)]
+pub(super) struct Needs {
+    selector: BTreeMap<String, String>,
+    /// Alternatives. None at all means any node.
+    pub(super) required: Vec<NodeSelectorTerm>,
+    preferred: Vec<PreferredSchedulingTerm>,
+    pub(super) tolerations: Vec<Toleration>,
+    requests: Amounts,
+}
+
+fn name(node: &Node) -> &str {
+    node.metadata.name.as_deref().unwrap_or_default()
+}
+
+fn label<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
+    node.metadata.labels.as_ref()?.get(key).map(String::as_str)
+}
+
+impl Needs {
+    pub(super) fn of(spec: &PodSpec) -> Self {
+        let affinity = spec
+            .affinity
+            .as_ref()
+            .and_then(|affinity| affinity.node_affinity.clone())
+            .unwrap_or_default();
+        Self {
+            selector: spec.node_selector.clone().unwrap_or_default(),
+            required: affinity
+                .required_during_scheduling_ignored_during_execution
+                .unwrap_or_default()
+                .node_selector_terms,
+            preferred: affinity
+                .preferred_during_scheduling_ignored_during_execution
+                .unwrap_or_default(),
+            tolerations: spec.tolerations.clone().unwrap_or_default(),
+            requests: requests::of_pod(spec),
+        }
+    }
+
+    pub(super) fn place(&self, nodes: &[Node]) -> Placement {
+        let (mut fits, mut rejected) = (Vec::new(), BTreeMap::new());
+        for node in nodes {
+            match self.objections(node) {
+                reasons if reasons.is_empty() => fits.push(node),
+                reasons => _ = rejected.insert(name(node).to_owned(), reasons),
+            }
+        }
+        fits.sort_by_cached_key(|node| {
+            (Reverse(self.preference(node)), self.untolerated(node).count(), name(node))
+        });
+        let near_misses = if fits.is_empty() { self.near_misses(nodes) } else { Vec::new() };
+        Placement {
+            fits: fits.into_iter().map(|node| name(node).to_owned()).collect(),
+            rejected,
+            near_misses,
+            not_judged: Vec::new(),
+        }
+    }
+
+    /// Nothing in a reason is particular to the node, so that equal ones group.
+    fn objections(&self, node: &Node) -> Vec<String> {
+        let mut reasons = Vec::new();
+        let cordon = Taint {
+            key: "node.kubernetes.io/unschedulable".to_owned(),
+            effect: "NoSchedule".to_owned(),
+            ..Default::default()
+        };
+        let is_cordoned = node.spec.as_ref().is_some_and(|spec| spec.unschedulable == Some(true))
+            && !self.tolerates(&cordon);
+        reasons.extend(is_cordoned.then(|| "is cordoned".to_owned()));
+
+        let unmet = self.selector.iter().filter(|(key, value)| label(node, key) != Some(value));
+        reasons.extend(unmet.map(|(key, value)| format!("fails the node selector {key}={value}")));
+        let failed: Option<Vec<String>> =
+            self.required.iter().map(|term| first_failure(term, node)).collect();
+        reasons.extend(
+            failed
+                .filter(|tests| !tests.is_empty())
+                .map(|tests| format!("fails the required affinity {}", tests.join(", or "))),
+        );
+
+        for taint in self.untolerated(node).filter(|taint| {
+            taint.effect != "PreferNoSchedule" && !(is_cordoned && taint.key == cordon.key)
+        }) {
+            let value = taint
+                .value
+                .as_ref()
+                .filter(|value| !value.is_empty())
+                .map(|value| format!("={value}"))
+                .unwrap_or_default();
+            reasons
+                .push(format!("has the untolerated taint {}{value}:{}", taint.key, taint.effect));
+        }
+        for (resource, &amount) in &self.requests {
+            if amount > requests::allocatable(node, resource).unwrap_or(0) {
+                reasons.push(format!(
+                    "has less than {} of {resource} allocatable",
+                    requests::show(resource, amount)
+                ));
+            }
+        }
+        reasons.extend(
+            (requests::allocatable(node, "pods").unwrap_or(0) <= 0)
+                .then(|| "has no pods allocatable".to_owned()),
+        );
+        reasons
+    }
+
+    fn preference(&self, node: &Node) -> i64 {
+        self.preferred
+            .iter()
+            .filter(|term| first_failure(&term.preference, node).is_none())
+            .map(|term| i64::from(term.weight))
+            .sum()
+    }
+
+    fn untolerated<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Taint> {
+        node.spec
+            .iter()
+            .flat_map(|spec| spec.taints.iter().flatten())
+            .filter(|taint| !self.tolerates(taint))
+    }
+
+    fn tolerates(&self, taint: &Taint) -> bool {
+        self.tolerations.iter().any(|toleration| {
+            let covers = |own: &Option<String>, other: &str| {
+                own.as_deref().is_none_or(|own| own.is_empty() || own == other)
+            };
+            let same_value = toleration.value.as_deref().unwrap_or_default()
+                == taint.value.as_deref().unwrap_or_default();
+            covers(&toleration.key, &taint.key)
+                && covers(&toleration.effect, &taint.effect)
+                && (toleration.operator.as_deref() == Some("Exists") || same_value)
+        })
+    }
+
+    /// The single needs that no node meets, each with what the nodes do have.
+    fn near_misses(&self, nodes: &[Node]) -> Vec<String> {
+        let on_offer = |key: &str| {
+            let values: BTreeSet<&str> = nodes.iter().filter_map(|node| label(node, key)).collect();
+            if values.is_empty() {
+                format!("no node has the label {key}")
+            } else {
+                format!("nodes have {}", super::table::some_of(values))
+            }
+        };
+        let selector = self
+            .selector
+            .iter()
+            .filter(|(key, value)| nodes.iter().all(|node| label(node, key) != Some(value)));
+        let mut misses: Vec<String> = selector
+            .map(|(key, value)| format!("{key}={value} matches no node; {}", on_offer(key)))
+            .collect();
+
+        let tests = self.required.iter().flat_map(|term| term.match_expressions.iter().flatten());
+        let hopeless = tests
+            .filter(|test| nodes.iter().all(|node| !label_matches(test, label(node, &test.key))));
+        misses.extend(
+            hopeless.map(|test| format!("{} matches no node; {}", show(test), on_offer(&test.key))),
+        );
+
+        for (resource, &amount) in &self.requests {
+            let most = nodes
+                .iter()
+                .filter_map(|node| requests::allocatable(node, resource))
+                .max()
+                .unwrap_or(0);
+            if most < amount {
+                let [amount, most] = [amount, most].map(|amount| requests::show(resource, amount));
+                misses.push(format!(
+                    "{amount} of {resource} fits no node; the most that one has is {most}"
+                ));
+            }
+        }
+        misses
+    }
+}
+
+/// The first test of the term that the node fails, as text.
+fn first_failure(term: &NodeSelectorTerm, node: &Node) -> Option<String> {
+    let labels = term.match_expressions.iter().flatten().map(|test| (test, label(node, &test.key)));
+    let mut tests = labels
+        .chain(term.match_fields.iter().flatten().map(|test| (test, Some(name(node)))))
+        .peekable();
+    if tests.peek().is_none() {
+        return Some("with no tests".to_owned());
+    }
+    tests.find(|(test, value)| !label_matches(test, *value)).map(|(test, _)| show(test))
+}
+
+fn show(test: &NodeSelectorRequirement) -> String {
+    let values =
+        test.values.as_ref().map(|values| format!(" [{}]", values.join(", "))).unwrap_or_default();
+    format!("{} {}{values}", test.key, test.operator)
+}

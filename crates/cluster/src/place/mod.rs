@@ -1,0 +1,109 @@
+//! Which nodes could ever take each task's pod.
+
+mod fit;
+mod nodes;
+mod requests;
+mod table;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use kfpod_driver::Code;
+use kfpod_driver::k8s_openapi::api::core::v1::{Node, Toleration};
+use kfpod_pipeline::{Cause, Rendering, without_iterations};
+use serde_json::{Value, json};
+
+use fit::Needs;
+pub use nodes::read_nodes;
+
+/// Where one pod can go, were the cluster empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Placement {
+    /// The nodes that can take it, the preferred ones first.
+    pub fits: Vec<String>,
+    /// Each other node, with every reason against it.
+    pub rejected: BTreeMap<String, Vec<String>>,
+    /// When none fits: each single need that no node meets, and what the nodes have instead.
+    pub near_misses: Vec<String>,
+    /// The config's fields that were taken to allow any node, because a value in them is not known.
+    pub not_judged: Vec<String>,
+}
+
+/// The placement of every pod of a rendering. It displays as a table for each task.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Placements {
+    /// Each task's path and its placement. Tasks with equal needs share one.
+    pub tasks: Vec<(String, Arc<Placement>)>,
+}
+
+impl Placements {
+    /// Judges selectors, required affinity, taints, cordons and allocatable resources.
+    pub fn of(rendering: &Rendering, nodes: &[Node]) -> Self {
+        let open = open_fields(rendering);
+        let mut known: HashMap<String, Arc<Placement>> = HashMap::new();
+        let mut tasks = Vec::new();
+        for (pod, spec) in rendering.pods.iter().filter_map(|pod| Some((pod, pod.spec.as_ref()?))) {
+            let annotation = |key| {
+                pod.metadata.annotations.as_ref().and_then(|annotations| annotations.get(key))
+            };
+            let task = annotation(Rendering::TASK).cloned().unwrap_or_default();
+            let not_judged = annotation(Rendering::UNRESOLVED)
+                .and_then(|_| open.get(&without_iterations(&task)))
+                .cloned()
+                .unwrap_or_default();
+            // An unknown term or toleration could admit any node.
+            let mut needs = Needs::of(spec);
+            if not_judged.contains("nodeAffinity") {
+                needs.required.clear();
+            }
+            if not_judged.contains("tolerations") {
+                needs
+                    .tolerations
+                    .push(Toleration { operator: Some("Exists".to_owned()), ..Default::default() });
+            }
+            let place = || {
+                Arc::new(Placement {
+                    not_judged: not_judged.iter().map(ToString::to_string).collect(),
+                    ..needs.place(nodes)
+                })
+            };
+            tasks.push((
+                task,
+                known.entry(format!("{needs:?} {not_judged:?}")).or_insert_with(place).clone(),
+            ));
+        }
+        Self { tasks }
+    }
+
+    /// Whether every task fits some node.
+    pub fn all_fit(&self) -> bool {
+        self.tasks.iter().all(|(_, placement)| !placement.fits.is_empty())
+    }
+
+    /// `{"tasks": [{"task", "fits", "rejected", "nearMisses", "notJudged"}]}`.
+    pub fn to_json(&self) -> Value {
+        let entry = |(task, placement): &(String, Arc<Placement>)| {
+            let Placement { fits, rejected, near_misses, not_judged } = &**placement;
+            json!({"task": task, "fits": fits, "rejected": rejected, "nearMisses": near_misses, "notJudged": not_judged})
+        };
+        json!({"tasks": self.tasks.iter().map(entry).collect::<Value>()})
+    }
+}
+
+/// For each task, the scheduling fields that hold an unknown value.
+fn open_fields(rendering: &Rendering) -> HashMap<String, BTreeSet<&'static str>> {
+    let mut open: HashMap<String, BTreeSet<&str>> = HashMap::new();
+    for problem in
+        rendering.problems.iter().filter(|problem| problem.cause == Cause::Value(Code::Unresolved))
+    {
+        let fields = ["nodeSelector", "nodeAffinity", "tolerations"]
+            .into_iter()
+            .filter(|field| problem.path.fields().any(|own| own == *field));
+        open.entry(without_iterations(problem.task.as_deref().unwrap_or_default()))
+            .or_default()
+            .extend(fields);
+    }
+    open
+}

@@ -1,0 +1,120 @@
+//! Answers one `AdmissionReview`. It stays JSON throughout, so that a newer Kubernetes' fields survive.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use kfpod_driver::annotation::{self, WorkflowValues};
+use kfpod_driver::{Settings, Severity};
+use serde_json::{Value, json};
+
+use crate::Policy;
+
+/// The API server checks this limit only after its webhooks have run.
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+
+/// The answer to an `admission.k8s.io/v1` review, or `None` if the JSON is not one.
+///
+/// Only the creation of a task's pod that has the annotation is changed or denied. Reviewing the
+/// changed pod again changes nothing.
+pub fn review(review: &Value, policy: &Policy) -> Option<Value> {
+    let request = review.get("request")?;
+    let mut response = json!({"uid": request.get("uid")?.as_str()?, "allowed": true});
+    match annotation_of(request).map(|config| mutate(request, config, policy)) {
+        None => {}
+        Some(Ok(Mutation { patch, warnings })) => {
+            if !patch.is_empty() {
+                response["patchType"] = "JSONPatch".into();
+                response["patch"] = STANDARD.encode(serde_json::to_vec(&patch).ok()?).into();
+            }
+            if !warnings.is_empty() {
+                response["warnings"] = warnings.into();
+            }
+        }
+        Some(Err(reason)) => {
+            response["allowed"] = false.into();
+            response["status"] = json!({"code": 400, "reason": "BadRequest", "message": format!("the annotation {} {reason}", annotation::KEY)});
+        }
+    }
+    Some(
+        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}),
+    )
+}
+
+fn annotation_of(request: &Value) -> Option<&str> {
+    let pod = &request["object"];
+    let has = |list: &str, name: &str| {
+        pod["spec"][list]
+            .as_array()
+            .is_some_and(|containers| containers.iter().any(|container| container["name"] == name))
+    };
+    let is_creation = request["operation"] == "CREATE"
+        && request["kind"]["kind"] == "Pod"
+        && request["subResource"].as_str().is_none_or(str::is_empty);
+    // KFP's driver and importer pods have the same labels and a `main` too, but no launcher to install.
+    let is_task = has("initContainers", "kfp-launcher") && has("containers", "main");
+    pod["metadata"]["annotations"][annotation::KEY].as_str().filter(|_| is_creation && is_task)
+}
+
+struct Mutation {
+    patch: json_patch::Patch,
+    warnings: Vec<String>,
+}
+
+/// The error finishes the sentence "the annotation …".
+fn mutate(request: &Value, encoded: &str, policy: &Policy) -> Result<Mutation, String> {
+    if encoded.len() > MAX_ANNOTATION_BYTES {
+        return Err(format!("is larger than the limit of {} KiB", MAX_ANNOTATION_BYTES >> 10));
+    }
+    let (config, has_unknown_fields) = annotation::decode(encoded)?;
+    let lacking = policy.lacking(&config, request["namespace"].as_str().unwrap_or_default());
+    if !lacking.is_empty() {
+        return Err(format!(
+            "uses {}, which the webhook's operator does not allow",
+            lacking.join(" and ")
+        ));
+    }
+
+    let before = &request["object"];
+    let mut after = before.clone();
+    let values = WorkflowValues(|variable: &str| {
+        workflow_value(request, variable).map(|value| value.clone().into())
+    });
+    let said = Settings::resolve(&config, &values).apply_json(&mut after, &policy.defaults);
+    let said = said.map_err(|refusal| {
+        format!(
+            "is refused: {}",
+            refusal.to_string().lines().take(20).collect::<Vec<_>>().join("; ")
+        )
+    })?;
+
+    let warnings =
+        said.iter().filter(|said| said.severity == Severity::Warning).map(ToString::to_string);
+    let unknown = has_unknown_fields
+        .then(|| "has fields that this webhook does not know, which are left out".to_owned());
+    let warnings = unknown
+        .into_iter()
+        .chain(warnings)
+        .map(|warning| format!("{}: {warning}", annotation::KEY))
+        .collect();
+    Ok(Mutation { patch: json_patch::diff(before, &after), warnings })
+}
+
+/// The workflow is the pod's owner. Its labels would not do, since a task can overwrite them.
+fn workflow_value<'a>(request: &'a Value, variable: &str) -> Result<&'a Value, String> {
+    let mut owners =
+        request["object"]["metadata"]["ownerReferences"].as_array().into_iter().flatten();
+    let is_workflow = |owner: &&Value| {
+        owner["kind"] == "Workflow"
+            && owner["apiVersion"]
+                .as_str()
+                .is_some_and(|version| version.starts_with("argoproj.io/"))
+    };
+    let value = match variable {
+        "workflow.namespace" => Some(&request["namespace"]),
+        _ => owners
+            .find(is_workflow)
+            .map(|workflow| &workflow[variable.trim_start_matches("workflow.")]),
+    };
+    value.filter(|value| value.is_string()).ok_or_else(|| {
+        format!("{{{{{variable}}}}} has no value, because no Argo workflow owns the pod")
+    })
+}

@@ -1,0 +1,27 @@
+//! A mutating admission webhook that brings kfpod's driver to an unmodified KFP installation.
+//!
+//! It applies the config in a task pod's `kfpod/config` annotation, and never calls the API server.
+//!
+//! ```
+//! use kfpod_webhook::{Policy, review};
+//! use serde_json::json;
+//!
+//! let pod = json!({
+//!     // imagePullPolicy: Always
+//!     "metadata": {"annotations": {"kfpod/config": "OgZBbHdheXM="}},
+//!     "spec": {"initContainers": [{"name": "kfp-launcher"}], "containers": [{"name": "main"}]},
+//! });
+//! let request = json!({"uid": "1", "operation": "CREATE", "kind": {"kind": "Pod"}, "object": pod});
+//! let answer = review(&json!({"request": request}), &Policy::default()).unwrap();
+//! assert_eq!(answer["response"]["patchType"], "JSONPatch");
+//! ```
+
+mod admission;
+mod certificate;
+mod metrics;
+mod policy;
+mod server;
+
+pub use admission::review;
+pub use policy::{Permission, Policy};
+pub use server::serve;

@@ -1,0 +1,113 @@
+//! What the operator lets a pipeline's author do.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+
+use kfpod_driver::Options;
+use kfpod_types::KubernetesExecutorConfig;
+
+const CROSS_NAMESPACE_AFFINITY: &str = "crossNamespaceAffinity";
+
+/// Lists the permissions, and the test of whether a config needs each.
+macro_rules! permissions {
+    ($($field:ident $name:literal,)+) => {
+        const NAMES: &[&str] = &[$($name,)+ CROSS_NAMESPACE_AFFINITY];
+
+        fn fields_in(config: &KubernetesExecutorConfig) -> impl Iterator<Item = &'static str> {
+            // No `..`: a new field of the proto does not compile until it has a permission.
+            let KubernetesExecutorConfig { $($field),+ } = config;
+            [$(is_set($field).then_some($name)),+].into_iter().flatten()
+        }
+    };
+}
+
+permissions! {
+    secret_as_volume "secretAsVolume",
+    secret_as_env "secretAsEnv",
+    pvc_mount "pvcMount",
+    node_selector "nodeSelector",
+    pod_metadata "podMetadata",
+    image_pull_secret "imagePullSecret",
+    image_pull_policy "imagePullPolicy",
+    config_map_as_volume "configMapAsVolume",
+    config_map_as_env "configMapAsEnv",
+    active_deadline_seconds "activeDeadlineSeconds",
+    field_path_as_env "fieldPathAsEnv",
+    tolerations "tolerations",
+    generic_ephemeral_volume "genericEphemeralVolume",
+    node_affinity "nodeAffinity",
+    pod_affinity "podAffinity",
+    enabled_shared_memory "enabledSharedMemory",
+    empty_dir_mounts "emptyDirMounts",
+    security_context "securityContext",
+    init_containers "initContainers",
+    pod_resource_claims "podResourceClaims",
+}
+
+fn is_set<T: Default + PartialEq>(field: &T) -> bool {
+    *field != T::default()
+}
+
+/// A field of the config by its JSON name, or `crossNamespaceAffinity`: pod affinity that looks
+/// into other namespaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Permission(&'static str);
+
+impl FromStr for Permission {
+    type Err = String;
+
+    /// Takes any letter case, and snake_case.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let letters = text.trim().replace(['_', '-'], "");
+        let name = NAMES.iter().find(|name| name.eq_ignore_ascii_case(&letters));
+        name.map(|name| Self(name)).ok_or_else(|| format!("expected one of {}", NAMES.join(", ")))
+    }
+}
+
+impl fmt::Display for Permission {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+/// The operator's choices.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Policy {
+    /// What a config may use. By default that is all but `initContainers`, which run any image, and
+    /// `crossNamespaceAffinity`, which can keep other tenants' pods off nodes.
+    pub allowed: BTreeSet<Permission>,
+    /// The run-as defaults of the pods that have a config.
+    pub defaults: Options,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        let harmless = NAMES
+            .iter()
+            .filter(|name| !["initContainers", CROSS_NAMESPACE_AFFINITY].contains(name));
+        Self {
+            allowed: harmless.map(|name| Permission(name)).collect(),
+            defaults: Options::default(),
+        }
+    }
+}
+
+impl Policy {
+    /// What a config for a pod in `namespace` needs and is not allowed.
+    pub(crate) fn lacking(
+        &self,
+        config: &KubernetesExecutorConfig,
+        namespace: &str,
+    ) -> Vec<&'static str> {
+        let looks_out = config.pod_affinity.iter().any(|term| {
+            let is_foreign = |name: &String| name != namespace && name != "{{workflow.namespace}}";
+            term.namespaces.iter().any(is_foreign)
+                || !term.match_namespace_labels.is_empty()
+                || !term.match_namespace_expressions.is_empty()
+        });
+        let needed = fields_in(config).chain(looks_out.then_some(CROSS_NAMESPACE_AFFINITY));
+        needed.filter(|name| !self.allowed.contains(&Permission(name))).collect()
+    }
+}
