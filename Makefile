@@ -11,6 +11,7 @@ GRPCURL := $(TOOLS)/grpcurl-1.9.3/bin/grpcurl
 PROTOC_GEN_GO := $(TOOLS)/protoc-gen-go-v1.36.12/protoc-gen-go
 PROTOC_GEN_GO_GRPC := $(TOOLS)/protoc-gen-go-grpc-v1.6.2/protoc-gen-go-grpc
 KFP := $(TOOLS)/kfp-$(KFP_VERSION)
+CONTROL_PLANE := $(TOOLS)/kubernetes-1.34.3
 VENV := $(TOOLS)/venv
 
 KFPOD ?= $(abspath $(or $(CARGO_TARGET_DIR),target)/debug/kfpod)
@@ -18,7 +19,7 @@ PYTEST := $(VENV)/bin/pytest -q -p no:cacheprovider
 
 need = @command -v $(1) >/dev/null || { echo "error: $(1) is not on PATH" >&2; exit 1; }
 
-.PHONY: test test-python test-clients proto-check generate lint binary
+.PHONY: test test-python test-clients test-cluster proto-check generate lint binary
 
 test:
 	cargo test --locked
@@ -32,6 +33,13 @@ test-clients: binary generate $(GRPCURL)
 	KFPOD=$(KFPOD) GRPCURL=$(GRPCURL) $(PYTEST) clients/tests
 	KFPOD=$(KFPOD) go -C clients/go test -count=1 ./...
 
+# To run some of the tests: make test-cluster FILTER=place
+test-cluster: $(if $(shell for program in etcd kube-apiserver kube-scheduler kubectl openssl; \
+		do command -v $$program >/dev/null || echo missing; done),$(CONTROL_PLANE)/installed)
+	cargo test --locked --test cluster --no-run
+	PATH="$(if $^,$(CONTROL_PLANE)/bin:)$$PATH" scripts/control-plane.sh \
+		cargo test --locked --test cluster -- $(FILTER)
+
 proto-check: $(BUF) $(KFP)/installed $(VENV)/installed
 	$(call need,git)
 	$(VENV)/bin/python -u scripts/proto_check.py --buf $(BUF) --kfp $(KFP) --base '$(PROTO_BASE)'
@@ -44,6 +52,7 @@ generate: $(BUF) $(PROTOC_GEN_GO) $(PROTOC_GEN_GO_GRPC) $(VENV)/installed
 lint: generate
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --test cluster -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
@@ -65,6 +74,12 @@ $(KFP)/installed: | $(VENV)/installed
 	rm -rf $(KFP)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps --target $(KFP) \
 		kfp-kubernetes==$(KFP_VERSION) kfp-pipeline-spec==$(KFP_VERSION)
+	touch $@
+
+$(CONTROL_PLANE)/installed:
+	$(call need,micromamba)
+	micromamba create --yes --quiet --prefix $(@D) --channel conda-forge \
+		kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 openssl=3
 	touch $@
 
 # A tool's version is the end of its folder's name.

@@ -1,0 +1,7 @@
+//! Tests against a real etcd, kube-apiserver and kube-scheduler. Run them with `make test-cluster`.
+//!
+//! They share one control plane, so each keeps to a namespace and to nodes of its own.
+#![cfg(test)]
+
+mod harness;
+mod support;
