@@ -28,8 +28,8 @@ pub enum Code {
     UnknownVolume,
     /// The deadline is below zero.
     NegativeDeadline,
-    /// ANDing the config's node affinity with the pod's would give too many terms.
-    TooManyTerms,
+    /// The config, its values, or its node affinity ANDed with the pod's, is past a limit.
+    TooLarge,
     /// The pod itself cannot be used. The diagnostic's path is in the pod, not in the config.
     InvalidPod,
     /// A parameter is null. That leaves the setting out, and is an error for a claim's name.

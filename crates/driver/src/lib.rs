@@ -29,6 +29,7 @@
 pub mod annotation;
 mod diagnostic;
 mod json;
+mod limits;
 mod manifest;
 mod options;
 pub mod placeholder;

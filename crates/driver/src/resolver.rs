@@ -9,6 +9,7 @@ use std::sync::Arc;
 use kfpod_types::{FieldPath, InputParameterSpec};
 use serde_json::Value;
 
+use crate::limits::{self, MAX_VALUE_BYTES};
 use crate::placeholder::{self, Reader};
 use crate::report::{At, Report, quote};
 use crate::validate::{Rule, Violation};
@@ -23,6 +24,7 @@ pub(crate) struct Resolver<'a> {
     spoiled: bool,
     /// How many stand-ins have been handed out.
     pub(crate) stand_ins: usize,
+    value_bytes: usize,
 }
 
 /// The two spellings of an object's name.
@@ -63,6 +65,7 @@ impl<'a> Resolver<'a> {
             unjudged: HashSet::new(),
             spoiled: false,
             stand_ins: 0,
+            value_bytes: 0,
         }
     }
 
@@ -200,6 +203,7 @@ impl<'a> Resolver<'a> {
         };
         let Some(text) = value.as_str() else { return Some(value) };
         match serde_json::from_str::<Value>(text) {
+            Ok(parsed) if !self.admits(at, &parsed) => None,
             Ok(parsed) => {
                 self.report.note(Code::JsonText, at, "is text, and was read as JSON");
                 let Resolved::Value(value) = parsed.into() else { return None };
@@ -239,6 +243,7 @@ impl<'a> Resolver<'a> {
     /// A faulty parameter comes back as null.
     fn parameter(&mut self, at: At, parameter: &InputParameterSpec) -> Resolved {
         match self.values.parameter(parameter) {
+            Ok(Resolved::Value(value)) if !self.admits(at, &value) => Resolved::Null,
             Ok(Resolved::Value(mut value)) => {
                 if parameter.as_constant().is_some() {
                     self.fill_constant(at, Arc::make_mut(&mut value));
@@ -286,6 +291,7 @@ impl<'a> Resolver<'a> {
                 );
                 self.give_up(at);
             }
+            Ok(Some(Resolved::Value(value))) if !self.admits(at, &value) => {}
             Ok(Some(resolved)) => {
                 if let Resolved::Unknown(unknown) = &resolved {
                     self.unresolved(at, unknown);
@@ -319,6 +325,23 @@ impl<'a> Resolver<'a> {
             at,
             format!("depends on {}, which is known only at run time", unknown.source),
         );
+    }
+
+    /// Counts a value that comes into the config. Only the one that passes the limit is reported.
+    fn admits(&mut self, at: At, value: &Value) -> bool {
+        if self.value_bytes <= MAX_VALUE_BYTES {
+            self.value_bytes += limits::bytes(value);
+            if self.value_bytes <= MAX_VALUE_BYTES {
+                return true;
+            }
+            self.report.error(
+                Code::TooLarge,
+                at,
+                format!("the config's values pass the limit of {} MiB", MAX_VALUE_BYTES >> 20),
+            );
+        }
+        self.give_up(at);
+        false
     }
 
     fn give_up(&mut self, at: At) {

@@ -37,7 +37,7 @@ pub(crate) fn apply(encoded: Bytes) -> Result<v1::ApplyResponse, Rejection> {
 fn of_driver(said: &Diagnostic) -> v1::Diagnostic {
     let field = match said.code {
         Code::InvalidPod => "pod",
-        _ if said.path.segments().is_empty() => "defaults",
+        Code::InvalidValue if said.path.segments().is_empty() => "defaults",
         _ => "config",
     };
     diagnostic(said.severity, field, &said.path.clone().join(&said.within), &said.message)

@@ -36,6 +36,7 @@ fn second_field(message: Bytes) -> Bytes {
 }
 
 pub(crate) fn decode<M: Message + Default>(request: &Bytes) -> Result<M, Rejection> {
+    codec::check_binary_size(request).map_err(|fault| Rejection::of("request", fault))?;
     M::decode(request.clone()).map_err(|error| Rejection::of("request", error))
 }
 

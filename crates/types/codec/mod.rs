@@ -16,6 +16,7 @@
 mod encoding;
 mod read;
 mod schema;
+mod size;
 mod tree;
 mod write;
 
@@ -23,6 +24,7 @@ use prost::{Message, Name};
 use prost_reflect::DynamicMessage;
 
 pub use encoding::Encoding;
+pub use size::check_binary_size;
 
 use crate::document::Node;
 use crate::{Fault, Faults};
@@ -47,6 +49,7 @@ pub fn decode<M: Message + Name + Default>(
     // prost drops unknown fields, so an unchanged length shows that there are none, and saves
     // loading the descriptors.
     if encoding == Some(Encoding::Binary)
+        && check_binary_size(bytes).is_ok()
         && let Ok(message) = M::decode(bytes)
         && message.encoded_len() == bytes.len()
     {

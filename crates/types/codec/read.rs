@@ -3,7 +3,7 @@
 use miette::Diagnostic;
 use prost_reflect::{DynamicMessage, MessageDescriptor, Value};
 
-use super::{Decoded, Encoding, tree};
+use super::{Decoded, Encoding, size, tree};
 use crate::document::Text;
 use crate::{Fault, Faults, FieldPath};
 
@@ -16,6 +16,7 @@ pub(super) fn message(
     let mut unknown_fields = Vec::new();
     let message = match encoding {
         Encoding::Binary => {
+            size::check_binary_size(bytes)?;
             let message = DynamicMessage::decode(descriptor, bytes)
                 .map_err(|error| Fault::new(format!("not a whole binary {name}: {error}")))?;
             find_unknown(&message, &FieldPath::default(), &mut unknown_fields);
@@ -23,7 +24,7 @@ pub(super) fn message(
         }
         Encoding::Text => {
             let text = Text::decode(bytes)?;
-            check_text_depth(text.as_str())?;
+            size::check_text_size(text.as_str())?;
             DynamicMessage::parse_text_format(descriptor, text.as_str()).map_err(|error| {
                 let label = error.labels().and_then(|mut labels| labels.next());
                 let span = label.map(|label| label.offset()..label.offset() + label.len());
@@ -40,37 +41,6 @@ pub(super) fn message(
         },
     };
     Ok(Decoded { message, unknown_fields })
-}
-
-/// The text-format parser recurses with no limit of its own.
-fn check_text_depth(text: &str) -> Result<(), Fault> {
-    const MAX_DEPTH: usize = 100;
-    let mut depth = 0_usize;
-    let mut bytes = text.bytes().enumerate();
-    while let Some((at, byte)) = bytes.next() {
-        match byte {
-            b'{' | b'<' if depth == MAX_DEPTH => {
-                return Err(Fault::new(format!(
-                    "messages nest past the limit of {MAX_DEPTH} levels"
-                ))
-                .at(at..at + 1));
-            }
-            b'{' | b'<' => depth += 1,
-            b'}' | b'>' => depth = depth.saturating_sub(1),
-            b'#' => _ = bytes.find(|&(_, next)| next == b'\n'),
-            b'"' | b'\'' => {
-                while let Some((_, next)) =
-                    bytes.next().filter(|&(_, next)| next != byte && next != b'\n')
-                {
-                    if next == b'\\' {
-                        bytes.next();
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
-    Ok(())
 }
 
 fn find_unknown(message: &DynamicMessage, path: &FieldPath, found: &mut Vec<Fault>) {

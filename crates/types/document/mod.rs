@@ -23,5 +23,6 @@ mod text;
 mod write;
 
 pub use node::Node;
+pub(crate) use parse::{check_count, check_depth};
 pub use text::Text;
 pub use write::to_yaml;

@@ -119,7 +119,7 @@ fn verdict(
             format!("no such pull secret can exist: {message}"),
             subject.change(),
         )),
-        Code::InvalidValue | Code::WrongType => said(rules::INVALID_SETTING),
+        Code::InvalidValue | Code::WrongType | Code::TooLarge => said(rules::INVALID_SETTING),
         Code::NameConflict | Code::DuplicateMount => said(rules::NAME_COLLISION),
         Code::DuplicateVariable => said(rules::SHADOWED_NAME),
         Code::Ineffective => said(rules::INEFFECTIVE_SETTING),

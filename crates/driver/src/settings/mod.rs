@@ -26,6 +26,7 @@ use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 
 pub use volumes::Mount;
 
+use crate::limits::{self, MAX_ITEMS};
 use crate::report::{At, Report, quote};
 use crate::resolver::Resolver;
 use crate::{Code, Diagnostic, Options, Refusal, Values};
@@ -62,6 +63,13 @@ impl Settings {
     /// Resolves and checks every setting. Its errors wait for [`Self::apply`], which reports them
     /// together with those that depend on the pod.
     pub fn resolve(config: &KubernetesExecutorConfig, values: &dyn Values) -> Self {
+        if limits::items(config) > MAX_ITEMS {
+            let mut refused = Self::resolve(&KubernetesExecutorConfig::default(), values);
+            let message =
+                format!("the config's lists hold more than the limit of {MAX_ITEMS} items");
+            refused.report.error(Code::TooLarge, At::Path(&FieldPath::default()), message);
+            return refused;
+        }
         // No `..`: a new field of the proto does not compile until it is handled.
         let KubernetesExecutorConfig {
             secret_as_volume,

@@ -152,7 +152,7 @@ pub(super) fn merge(terms: Terms, spec: &mut PodSpec, report: &mut Report) {
         let message = format!(
             "{added} required terms ANDed with the pod's {own} pass the limit of {MAX_TESTS} tests"
         );
-        report.error(Code::TooManyTerms, AT, message);
+        report.error(Code::TooLarge, AT, message);
     }
 }
 

@@ -6,9 +6,10 @@ use k8s_openapi::api::core::v1::{PodResourceClaim, PodSpec, ResourceClaim};
 use kfpod_types::kfp_kubernetes as proto;
 
 use super::mounts::candidate_names;
+use crate::limits::MAX_ITEMS;
 use crate::report::{At, quote};
 use crate::resolver::Resolver;
-use crate::validate;
+use crate::{Code, validate};
 
 const TEMPLATE: &str = "resourceClaimTemplateName";
 
@@ -40,6 +41,10 @@ pub(super) fn resolve(r: &mut Resolver, claims: &[proto::PodResourceClaim]) -> V
             }
             template
         }));
+    }
+    if templates.len() > MAX_ITEMS {
+        r.error(Code::TooLarge, at, format!("holds more than the limit of {MAX_ITEMS} claims"));
+        templates.clear();
     }
     templates
 }

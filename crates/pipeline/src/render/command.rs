@@ -18,22 +18,51 @@ pub(super) fn words(
     written: &[String],
     task_config: &Value,
 ) -> Option<Vec<String>> {
-    let mut words = Vec::new();
+    let words = fill(notes, field, written, |notes, expression, path| {
+        let text = if notes.budget.is_spent() {
+            None
+        } else {
+            value(notes, expression, task_config, path)
+        };
+        text.filter(|text| notes.budget.spend(text.len()))
+    });
+    (!words.is_empty()).then_some(words)
+}
+
+/// Reports the faults that [`words`] would, without writing out any value.
+pub(super) fn check(notes: &mut Notes) {
+    let container = notes.task.container;
+    for (field, written) in [("command", &container.command), ("args", &container.args)] {
+        fill(notes, field, written, |notes, expression, path| {
+            if file(notes, expression, path).is_none() {
+                notes.value(expression, &path);
+            }
+            None
+        });
+    }
+}
+
+fn fill(
+    notes: &mut Notes,
+    field: &'static str,
+    written: &[String],
+    value: impl Fn(&mut Notes, &str, &dyn Fn() -> FieldPath) -> Option<String>,
+) -> Vec<String> {
+    let (mut words, label) = (Vec::new(), notes.task.label);
     for (index, word) in written.iter().enumerate() {
         let mut templates = Vec::new();
-        let label = notes.task.label;
         let path = || paths::container(label).field(field).index(index);
         expand_text(notes, word, &mut templates);
         for template in templates {
-            let filled = placeholder::fill(&template, Reader::Kubelet, |expression| {
-                value(notes, expression, task_config, &path)
-                    .filter(|text| notes.budget.spend(text.len()))
-            });
-            notes.budget.spend(template.len());
-            words.push(filled.into_owned());
+            words.push(
+                placeholder::fill(&template, Reader::Kubelet, |expression| {
+                    value(notes, expression, &path)
+                })
+                .into_owned(),
+            );
         }
     }
-    (!words.is_empty()).then_some(words)
+    words
 }
 
 /// Resolves `IfPresent` and `Concat`, which the SDK writes as JSON, into words that still hold
@@ -75,7 +104,7 @@ fn value(
     notes: &mut Notes,
     expression: &str,
     task_config: &Value,
-    path: &impl Fn() -> FieldPath,
+    path: &dyn Fn() -> FieldPath,
 ) -> Option<String> {
     let input = placeholder::input_name(expression).and_then(|name| notes.task.call.input(name));
     match expression {
@@ -84,21 +113,23 @@ fn value(
         _ if input.is_some_and(|input| input_type(input) == Type::TaskConfig) => {
             Some(task_config.to_string())
         }
-        _ => match file(notes, expression) {
-            Some(Ok(text)) => Some(text),
-            Some(Err(reason)) => {
-                notes.report(Problem::error(Code::BadReference, path(), reason));
-                None
-            }
-            None => {
-                Some(notes.value(expression, path)?.to_text().unwrap_or_else(|| "null".to_owned()))
-            }
-        },
+        _ => file(notes, expression, path).or_else(|| {
+            Some(notes.value(expression, &path)?.to_text().unwrap_or_else(|| "null".to_owned()))
+        }),
     }
 }
 
+/// A broken one is reported, and comes to nothing.
+fn file(notes: &mut Notes, expression: &str, path: &dyn Fn() -> FieldPath) -> Option<String> {
+    let text = file_placeholder(notes, expression)?;
+    Some(
+        text.map_err(|reason| notes.report(Problem::error(Code::BadReference, path(), reason)))
+            .unwrap_or_default(),
+    )
+}
+
 /// The placeholders of outputs and artifacts, such as `$.outputs.artifacts['model'].path`.
-fn file(notes: &Notes, expression: &str) -> Option<Result<String, String>> {
+fn file_placeholder(notes: &Notes, expression: &str) -> Option<Result<String, String>> {
     let (group, rest) = expression.split_once('[')?;
     let (name, attribute) = rest.split_once(']')?;
     let name = name.trim_matches(['\'', '"']);

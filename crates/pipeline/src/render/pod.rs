@@ -19,11 +19,12 @@ use crate::{Cause, Open, Problem, Task, paths};
 const WORKSPACE_VOLUME: &str = "kfp-workspace";
 
 impl Task<'_> {
-    /// Its pod before its config is applied, and the faults of that much.
+    /// Its pod with neither its command nor its config, and the faults of all but the config.
     pub fn base_pod(&self) -> (PodSpec, Vec<Problem>) {
         let mut budget = Budget::default();
         let mut notes = Notes::new(self, &mut budget);
-        let spec = main_pod(&mut notes, &Value::Null);
+        let spec = main_pod(&mut notes);
+        command::check(&mut notes);
         (spec, notes.problems)
     }
 
@@ -49,7 +50,11 @@ pub(super) fn pod(notes: &mut Notes, options: &Options) -> PodTemplateSpec {
             &apply(notes, spec, Receiver::TaskConfig, &Options::default()).spec.unwrap_or_default(),
         );
     }
-    let spec = main_pod(notes, &task_config);
+    let (mut spec, container) = (main_pod(notes), notes.task.container);
+    for main in &mut spec.containers {
+        main.command = command::words(notes, "command", &container.command, &task_config);
+        main.args = command::words(notes, "args", &container.args, &task_config);
+    }
     let mut pod = apply(notes, spec, Receiver::Pod, options);
     apply_as_webhook(notes, &mut pod, options);
     pod
@@ -78,7 +83,6 @@ fn apply_as_webhook(notes: &mut Notes, pod: &mut PodTemplateSpec, options: &Opti
             message,
         ));
     }
-    notes.budget.spend(10 * encoded.len());
     let values =
         WorkflowValues(|variable: &str| Ok(notes.placeholder(variable)?.unwrap_or(Resolved::Null)));
     for said in Settings::resolve(&config, &values)
@@ -100,8 +104,6 @@ fn apply(
     let mut pod = PodTemplateSpec { spec: Some(spec), metadata: None };
     let (config, none) = (task.config_for(receiver), KubernetesExecutorConfig::default());
     let config = config.as_deref().unwrap_or(&none);
-    // A pod takes many times the memory of the message that describes it.
-    notes.budget.spend(10 * kfpod_types::prost::Message::encoded_len(config));
     let diagnostics = Settings::resolve(config, notes)
         .apply(&mut pod, options)
         .unwrap_or_else(|refusal| refusal.diagnostics);
@@ -109,14 +111,11 @@ fn apply(
     pod
 }
 
-fn main_pod(notes: &mut Notes, task_config: &Value) -> PodSpec {
-    let container = notes.task.container;
+fn main_pod(notes: &mut Notes) -> PodSpec {
     let mut spec = shared_parts(notes, Receiver::Pod);
     spec.restart_policy = Some("Never".to_owned());
     for main in &mut spec.containers {
         main.image = Some(image(notes));
-        main.command = command::words(notes, "command", &container.command, task_config);
-        main.args = command::words(notes, "args", &container.args, task_config);
         main.security_context = Some(SecurityContext {
             allow_privilege_escalation: Some(false),
             capabilities: Some(Capabilities {

@@ -8,6 +8,7 @@ use kfpod_driver::{Code, Resolved, Severity, Unknown, Values};
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_artifact_spec::Kind;
+use kfpod_types::prost::Message;
 use kfpod_types::{FieldPath, InputParameterSpec};
 use serde_json::Value;
 
@@ -84,7 +85,8 @@ impl<'p> Walker<'p> {
             Open::Other(format!("the broken input {name}")).unknown()
         });
         let declared = call.input(name);
-        if spec.as_constant().is_some() {
+        if let Some(constant) = spec.as_constant() {
+            self.budget.spend(constant.encoded_len());
             let path = path().field("runtimeValue").field("constant");
             // The SDK writes every number with a fraction, which is no part of what its author typed.
             let typed =
@@ -133,7 +135,9 @@ impl<'p> Walker<'p> {
             if input_type(input) == Type::String
                 && matches!(&bound.value, Resolved::Value(value) if !value.is_string())
             {
-                bound.value = Value::from(bound.value.to_text()).into();
+                let text = bound.value.to_text().unwrap_or_default();
+                self.budget.spend(text.len());
+                bound.value = Value::from(text).into();
             }
             inputs.parameters.insert(name, bound);
         }
@@ -148,6 +152,7 @@ impl<'p> Walker<'p> {
                 .is_optional
                 .then(|| Bound { value: Resolved::Null, origin: Some(Rc::new(path)) });
         };
+        self.budget.spend(default.encoded_len());
         let (value, path) = (Resolved::from(default), path.field("defaultValue"));
         let value = self
             .typed_text(Some(input), &value, &path)
@@ -198,6 +203,9 @@ impl<'p> Walker<'p> {
         let mut unknown: Vec<Unknown> = Vec::new();
         for_each_string(Arc::make_mut(&mut json), &mut |text| {
             let filled = placeholder::fill(text, Reader::Plain, |expression| {
+                if self.budget.is_spent() {
+                    return None;
+                }
                 let value = match (
                     placeholder::input_name(expression).filter(|_| inputs.is_some()),
                     placeholder::leaked_channel(expression),

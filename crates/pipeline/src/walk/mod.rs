@@ -17,6 +17,7 @@ use kfpod_types::ml_pipelines::parameter_iterator_spec::items_spec::Kind as Item
 use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec as Executor;
 use kfpod_types::ml_pipelines::pipeline_task_spec::Iterator;
 use kfpod_types::ml_pipelines::{ComponentSpec, DagSpec, ParameterIteratorSpec, PipelineTaskSpec};
+use kfpod_types::prost::Message;
 use serde_json::Value;
 
 pub(crate) use run_values::{WORKSPACE_PATH, run_value};
@@ -97,8 +98,12 @@ impl Budget {
         self.0 <= Self::BYTES
     }
 
+    pub(crate) fn is_spent(&self) -> bool {
+        self.0 > Self::BYTES
+    }
+
     pub(crate) fn check(&self) -> Result<(), Problems> {
-        if self.0 > Self::BYTES {
+        if self.is_spent() {
             return Err(too_large(format!(
                 "its values and commands multiply past the limit of {} MiB",
                 Self::BYTES >> 20
@@ -162,7 +167,7 @@ impl<'p> Walker<'p> {
     }
 
     fn is_over_limit(&self) -> bool {
-        self.calls > MAX_CALLS || self.budget.0 > Budget::BYTES
+        self.calls > MAX_CALLS || self.budget.is_spent()
     }
 
     /// Runs a component with its complete inputs, and returns its outputs.
@@ -206,6 +211,10 @@ impl<'p> Walker<'p> {
         let mut outputs = outputs::declared(call);
         match self.pipeline.executors.get(label).and_then(|executor| executor.spec.as_ref()) {
             Some(Executor::Container(container)) => {
+                // Whoever uses the task does work in proportion to these. A pod takes many times the
+                // memory of the config that describes it.
+                let config_bytes = self.pipeline.configs.get(label).map_or(0, Message::encoded_len);
+                self.budget.spend(container.encoded_len() + 10 * config_bytes);
                 let mut task = Task {
                     pipeline: self.pipeline,
                     scope: scope.clone(),

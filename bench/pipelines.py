@@ -1,0 +1,83 @@
+"""Generates the pipelines that the benchmarks read, in the shape that the SDK compiles."""
+
+import json
+from typing import Any
+
+import yaml
+
+Tree = dict[str, Any]
+
+SENTENCE = "The value is passed on to the training job, which checks it against the schema of the data set. "
+
+
+def realistic() -> str:
+    """About 500 KB: 48 tasks with 25 documented inputs each, and Kubernetes settings on all."""
+    return _text(*_tasks(48, inputs=25))
+
+
+def wide(tasks: int) -> str:
+    """Many small tasks, each with its own component, executor and config."""
+    return _text(*_tasks(tasks, inputs=1))
+
+
+def loop(items: int) -> str:
+    """One task in a loop, whose secret is named by the item."""
+    spec, platform = _tasks(1, inputs=1)
+    spec["components"]["comp-for-loop-1"] = spec["root"]
+    iterator = {"itemInput": "secret", "items": {"raw": json.dumps([f"login-{item}" for item in range(items)])}}
+    task = {"componentRef": {"name": "comp-for-loop-1"}, "parameterIterator": iterator}
+    spec["root"] = {"dag": {"tasks": {"for-loop-1": task}}}
+    return _text(spec, platform)
+
+
+def _text(spec: Tree, platform: Tree) -> str:
+    # JSON has no anchors, so this unshares the parts that PyYAML would write as aliases.
+    documents = json.loads(json.dumps([spec, platform]))
+    return yaml.dump_all(documents, Dumper=yaml.CSafeDumper)
+
+
+def _tasks(count: int, inputs: int) -> tuple[Tree, Tree]:
+    names = [f"option_{index}" for index in range(inputs)]
+    declared = {"parameterType": "STRING", "isOptional": True, "defaultValue": "auto"}
+    documented = {name: {**declared, "description": SENTENCE} for name in names}
+    passed = {name: {"componentInputParameter": name} for name in names}
+    container = {
+        "image": "registry.example/train:1",
+        "command": ["train"],
+        "args": [word for name in names for word in (f"--{name}", f"{{{{$.inputs.parameters['{name}']}}}}")],
+        "resources": {"resourceCpuLimit": "2", "resourceMemoryLimit": "4Gi"},
+    }
+    config = {
+        "imagePullPolicy": "Always",
+        "secretAsEnv": [
+            {
+                "secretNameParameter": {"componentInputParameter": "secret"},
+                "keyToEnv": [{"secretKey": "token", "envVar": "TOKEN"}],
+            }
+        ],
+        "tolerations": [{"key": "gpu", "operator": "Exists"}],
+    }
+
+    tasks = [f"step-{index}" for index in range(count)]
+    dag = {
+        task: {
+            "taskInfo": {"name": task},
+            "componentRef": {"name": f"comp-{task}"},
+            "inputs": {"parameters": passed},
+            "dependentTasks": tasks[index - 1 : index],
+        }
+        for index, task in enumerate(tasks)
+    }
+    spec = {
+        "pipelineInfo": {"name": "benchmark"},
+        "schemaVersion": "2.1.0",
+        "sdkVersion": "kfp-2.18.2",
+        "root": {"dag": {"tasks": dag}, "inputDefinitions": {"parameters": {**documented, "secret": declared}}},
+        "components": {
+            f"comp-{task}": {"executorLabel": f"exec-{task}", "inputDefinitions": {"parameters": documented}}
+            for task in tasks
+        },
+        "deploymentSpec": {"executors": {f"exec-{task}": {"container": container} for task in tasks}},
+    }
+    executors = {f"exec-{task}": config for task in tasks}
+    return spec, {"platforms": {"kubernetes": {"deploymentSpec": {"executors": executors}}}}

@@ -1,0 +1,141 @@
+"""Measures kfpod beside its references, in one run, and prints a Markdown table. Run it with `make bench`."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pipelines
+
+HERE = Path(__file__).resolve().parent
+CONFIG, VALUES = HERE / "every-setting.yaml", HERE / "values.yaml"
+
+Command = Sequence[str | Path]
+
+
+@dataclass
+class Row:
+    work: str
+    own: str
+    beside: str
+    result: str
+    target: str
+    is_met: bool
+
+
+@dataclass
+class Bench:
+    kfpod: Path
+    kubectl: Path
+    gnu_time: Path
+    scratch: Path
+
+    def file(self, name: str, content: str | bytes) -> Path:
+        path = self.scratch / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def run(self, command: Command) -> subprocess.CompletedProcess[bytes]:
+        # kubectl must not read the user's kubeconfig.
+        environment = {**os.environ, "KUBECONFIG": str(self.scratch / "no-kubeconfig")}
+        done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=environment, check=False)
+        # A check that has findings exits with 1, and says nothing on standard error.
+        if done.returncode not in (0, 1) or (done.returncode == 1 and done.stderr):
+            sys.exit(f"{command} failed: {done.stderr.decode()}")
+        return done
+
+    def millis(self, commands: Sequence[Command], rounds: int) -> list[float]:
+        """Each command's median wall time. They take turns, after one round that warms the caches."""
+        samples: list[list[float]] = [[] for _ in commands]
+        for _ in range(rounds + 1):
+            for command, times in zip(commands, samples, strict=True):
+                started = time.perf_counter()
+                self.run(command)
+                times.append((time.perf_counter() - started) * 1000)
+        return [statistics.median(times[1:]) for times in samples]
+
+    def megabytes(self, command: Command) -> float:
+        """Peak resident memory. A child of Python would inherit Python's own peak, and one of GNU time does not."""
+        report = self.scratch / "peak"
+        self.run([self.gnu_time, "--quiet", "--format=%M", f"--output={report}", *command])
+        return int(report.read_text()) * 1024 / 1e6
+
+
+def driver() -> Row:
+    command: Command = ["cargo", "bench", "--locked", "--quiet", "--bench", "apply", "--", CONFIG, VALUES]
+    measured = json.loads(subprocess.check_output(command))
+    own, floor = measured["driver_micros"], measured["floor_micros"]
+    ratio = own / floor
+    work = "Decode, apply and write a config with every setting"
+    return Row(work, f"{own:.1f} µs", f"the floor, {floor:.1f} µs", f"{ratio:.2f}×", "at most 2.5×", ratio <= 2.5)
+
+
+def apply_process(bench: Bench) -> Row:
+    pod = HERE.parent / "examples/apply/pod.yaml"
+    config = bench.file("config.binpb", subprocess.check_output([bench.kfpod, "convert", CONFIG, "--to", "binpb"]))
+    apply: Command = [bench.kfpod, "apply", config, pod, "--params", VALUES, "--task-output", "make-claim.name=data"]
+    patch = json.loads(subprocess.check_output([*apply, "-o", "patch"], stderr=subprocess.DEVNULL))
+    kubectl: Command = [bench.kubectl, "patch", "--local", "-f", pod, "-o", "yaml", "-p", json.dumps({"spec": patch})]
+    own, other = bench.millis([apply, kubectl], rounds=31)
+    beside, speedup = f"`kubectl patch --local`, {other:.0f} ms", other / own
+    return Row("`kfpod apply`, whole process", f"{own:.1f} ms", beside, f"{speedup:.0f}× faster", "20×", speedup >= 20)
+
+
+def check_process(bench: Bench, pipeline: Path) -> Row:
+    check: Command = [bench.kfpod, "check", pipeline]
+    load = "import sys, kfp; kfp.components.load_component_from_file(sys.argv[1])"
+    own, other = bench.millis([check, [sys.executable, "-c", load, pipeline]], rounds=7)
+    speedup, peak = other / own, bench.megabytes(check)
+    return Row(
+        f"`kfpod check` on {pipeline.name}, {pipeline.stat().st_size / 1000:.0f} KB",
+        f"{own:.0f} ms, {peak:.0f} MB",
+        f"the SDK loading it, {other:.0f} ms",
+        f"{speedup:.0f}× faster",
+        "40×, under 40 MB",
+        speedup >= 40 and peak < 40,
+    )
+
+
+def scaling(bench: Bench) -> Iterator[Row]:
+    for what, generate in (("10,000 tasks", pipelines.wide), ("a loop of 10,000 items", pipelines.loop)):
+        files = [bench.file(f"{size}.yaml", generate(size)) for size in (10_000, 1_000)]
+        for name in ("render", "check"):
+            commands: list[Command] = [[bench.kfpod, name, file] for file in files]
+            large, small = bench.millis(commands, rounds=5)
+            large_peak, small_peak = map(bench.megabytes, commands)
+            yield Row(
+                f"`kfpod {name}` on {what}",
+                f"{large:.0f} ms, {large_peak:.0f} MB",
+                f"1,000: {small:.0f} ms, {small_peak:.0f} MB",
+                f"{large / small:.1f}× time, {large_peak / small_peak:.1f}× memory",
+                "at most 12×",
+                max(large / small, large_peak / small_peak) <= 12,
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for program in ("--kfpod", "--kubectl", "--gnu-time"):
+        parser.add_argument(program, type=Path, required=True)
+    parser.add_argument("pipelines", nargs="*", type=Path, help="further pipelines to time `check` on")
+    options = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options.kfpod, options.kubectl, options.gnu_time, Path(scratch))
+        checked = [bench.file("generated.yaml", pipelines.realistic()), *options.pipelines]
+        rows = [driver(), apply_process(bench), *(check_process(bench, path) for path in checked), *scaling(bench)]
+    print("| Work | kfpod | Beside | Result | Target |\n|---|---|---|---|---|")
+    for row in rows:
+        target = row.target if row.is_met else f"{row.target}: **missed**"
+        print(f"| {row.work} | {row.own} | {row.beside} | {row.result} | {target} |")
+
+
+if __name__ == "__main__":
+    main()
