@@ -16,6 +16,8 @@ for program in etcd kube-apiserver kube-scheduler kubectl openssl; do
     fail "$program is not on PATH; \`make test-cluster\` installs it"
 done
 
+command -v python3 >/dev/null || fail "python3 is not on PATH"
+
 dir=$(mktemp -d)
 pids=()
 # Nothing is worth saving, and the API server takes a minute to leave politely.
@@ -41,7 +43,6 @@ give_up() {
 }
 
 # The kernel picks the ports, and all are held at once so that they differ.
-command -v python3 >/dev/null || fail "python3 is not on PATH"
 read -r etcd_port peer_port api_port < <(python3 -c '
 import socket
 held = [socket.create_server(("127.0.0.1", 0)) for _ in range(3)]

@@ -54,10 +54,10 @@ impl Place {
         let file = PipelineFile::read(&self.pipeline)?;
         let mut options = RenderOptions::default();
         options.tasks = self.tasks;
-        let rendering = file
-            .pipeline
-            .render(&self.values.arguments()?, &options)
-            .map_err(|problems| file.refuse(problems))?;
+        let arguments = self.values.arguments()?;
+        let rendering =
+            file.pipeline.render(&arguments, &options).map_err(|problems| file.refuse(problems))?;
+        let walk = file.pipeline.walk(&arguments).map_err(|problems| file.refuse(problems))?;
         let nodes = match &self.nodes {
             Some(path) => {
                 let file = Input::read(path)?;
@@ -69,7 +69,7 @@ impl Place {
         };
         file.report(&rendering.problems);
 
-        let placements = Placements::of(&rendering, &nodes);
+        let placements = Placements::of(&rendering, &walk, &nodes);
         match self.format {
             Format::Human => output::print(placements.to_string())?,
             Format::Json => output::print_json(&placements.to_json())?,

@@ -4,6 +4,7 @@
 mod apply;
 mod check;
 mod convert;
+mod place;
 mod render;
 mod serve;
 mod set;

@@ -3,5 +3,10 @@
 //! They share one control plane, so each keeps to a namespace and to nodes of its own.
 #![cfg(test)]
 
-mod harness;
+mod admission;
+mod check;
+mod cli;
+#[path = "../../../driver/tests/driver/generate.rs"]
+mod generate;
+mod place;
 mod support;

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use futures_util::future::try_join_all;
 use kfpod_check::{Finding, Rule};
-use kfpod_driver::k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Secret};
+use kfpod_driver::k8s_openapi::api::core::v1::{
+    ConfigMap, Namespace, PersistentVolumeClaim, Pod, Secret,
+};
 use kfpod_driver::k8s_openapi::api::storage::v1::StorageClass;
 use kfpod_driver::{Options, Resolved};
 use kfpod_pipeline::{Action, Pipeline, Rendering, Task, Walk, paths, without_iterations};
@@ -38,6 +40,7 @@ impl Cluster {
         defaults: &Options,
         progress: &dyn Fn(usize, usize),
     ) -> Result<Vec<Finding>, ClusterError> {
+        self.find_namespace().await?;
         let tasks: Vec<&Task> = walk.tasks.iter().filter(|task| !task.is_ruled_out()).collect();
         let (pods, needs) = (distinct_pods(&tasks, defaults), needs(pipeline, &tasks));
         let objects: BTreeSet<(Kind, &str)> =
@@ -84,6 +87,17 @@ impl Cluster {
             }
         }
         Ok(findings)
+    }
+
+    /// In a namespace that does not exist, every object would be reported as missing.
+    async fn find_namespace(&self) -> Result<(), ClusterError> {
+        let _turn = self.requests.acquire().await;
+        match Api::<Namespace>::all(self.client.clone()).get_metadata(&self.namespace).await {
+            Err(error) if !is_status(&error, 403) => {
+                Err(ClusterError::new(format_args!("use the namespace {}", self.namespace), &error))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The API server's reason, if it refuses the pod.
@@ -188,8 +202,12 @@ impl Cluster {
                 help,
             )
         } else {
-            let help =
-                "change the task's settings or resources, or ask the cluster's operator".to_owned();
+            let help = if reason.contains("runAsNonRoot") {
+                "set run_as_non_root, or give `--default-run-as-non-root=true` if your KFP sets it"
+            } else {
+                "change the task's settings or resources, or ask the cluster's operator"
+            }
+            .to_owned();
             (
                 Rule::REFUSED_BY_CLUSTER,
                 format!("the namespace {namespace} refuses the pod: {reason}"),

@@ -10,7 +10,7 @@ use std::time::Duration;
 use kfpod_driver::k8s_openapi::api::core::v1::Node;
 use kfpod_driver::validate;
 use kube::api::ListParams;
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Api, Client, Config};
 use tokio::sync::Semaphore;
 
@@ -40,6 +40,10 @@ pub struct ClusterError(String);
 impl ClusterError {
     fn new(doing: impl fmt::Display, error: &kube::Error) -> Self {
         let cause = match error {
+            kube::Error::Api(status) if status.code == 401 => {
+                "the server refuses your credentials; log in again, or pick another context"
+                    .to_owned()
+            }
             kube::Error::Api(status) => status.message.clone(),
             // Its text can quote the answer, which can be a secret.
             kube::Error::SerdeError(_) => "the answer is not what Kubernetes sends".to_owned(),
@@ -118,7 +122,7 @@ impl Cluster {
 }
 
 async fn load(options: &ConnectOptions) -> Result<Config, String> {
-    let file = options.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+    let file = options.kubeconfig.as_ref().map_or_else(usual_kubeconfig, Kubeconfig::read_from);
     let is_named = options.kubeconfig.is_some()
         || options.context.is_some()
         || std::env::var_os("KUBECONFIG").is_some();
@@ -129,12 +133,22 @@ async fn load(options: &ConnectOptions) -> Result<Config, String> {
             Config::from_custom_kubeconfig(file, &chosen).await.map_err(|error| error.to_string())
         }
         // A parser's message quotes the file, which holds credentials.
-        Err(kube::config::KubeconfigError::Parse(_)) => {
+        Err(KubeconfigError::Parse(_)) => {
             Err("it is not valid YAML, or not a kubeconfig".to_owned())
         }
         Err(error) if is_named => Err(error.to_string()),
         Err(error) => Config::incluster().map_err(|_| error.to_string()),
     }
+}
+
+/// kubectl skips the files of `KUBECONFIG` that do not exist, and kube does not.
+fn usual_kubeconfig() -> Result<Kubeconfig, KubeconfigError> {
+    let listed = std::env::var_os("KUBECONFIG").unwrap_or_default();
+    std::env::split_paths(&listed)
+        .filter(|path| path.exists())
+        .map(Kubeconfig::read_from)
+        .reduce(|merged, next| merged?.merge(next?))
+        .unwrap_or_else(Kubeconfig::read)
 }
 
 fn is_status(error: &kube::Error, code: u16) -> bool {

@@ -8,9 +8,10 @@ mod table;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use kfpod_driver::Code;
 use kfpod_driver::k8s_openapi::api::core::v1::{Node, Toleration};
-use kfpod_pipeline::{Cause, Rendering, without_iterations};
+use kfpod_driver::placeholder::{self, Reader};
+use kfpod_driver::{Code, Resolved};
+use kfpod_pipeline::{Cause, Rendering, Task, Walk, without_iterations};
 use serde_json::{Value, json};
 
 use fit::Needs;
@@ -26,7 +27,7 @@ pub struct Placement {
     pub rejected: BTreeMap<String, Vec<String>>,
     /// When none fits: each single need that no node meets, and what the nodes have instead.
     pub near_misses: Vec<String>,
-    /// The config's fields that were taken to allow any node, because a value in them is not known.
+    /// The fields that were taken to allow any node, because a value in them is not known.
     pub not_judged: Vec<String>,
 }
 
@@ -40,8 +41,13 @@ pub struct Placements {
 
 impl Placements {
     /// Judges selectors, required affinity, taints, cordons and allocatable resources.
-    pub fn of(rendering: &Rendering, nodes: &[Node]) -> Self {
-        let open = open_fields(rendering);
+    ///
+    /// `walk` is made with the same arguments as `rendering`.
+    pub fn of(rendering: &Rendering, walk: &Walk<'_>, nodes: &[Node]) -> Self {
+        let mut open = open_fields(rendering);
+        for task in walk.tasks.iter().filter(|task| has_open_resources(task)) {
+            open.entry(without_iterations(task.path())).or_default().insert("resources");
+        }
         let mut known: HashMap<String, Arc<Placement>> = HashMap::new();
         let mut tasks = Vec::new();
         for (pod, spec) in rendering.pods.iter().filter_map(|pod| Some((pod, pod.spec.as_ref()?))) {
@@ -98,7 +104,7 @@ fn open_fields(rendering: &Rendering) -> HashMap<String, BTreeSet<&'static str>>
     for problem in
         rendering.problems.iter().filter(|problem| problem.cause == Cause::Value(Code::Unresolved))
     {
-        let fields = ["nodeSelector", "nodeAffinity", "tolerations"]
+        let fields = ["nodeSelector", "nodeAffinity", "tolerations", "resources"]
             .into_iter()
             .filter(|field| problem.path.fields().any(|own| own == *field));
         open.entry(without_iterations(problem.task.as_deref().unwrap_or_default()))
@@ -106,4 +112,26 @@ fn open_fields(rendering: &Rendering) -> HashMap<String, BTreeSet<&'static str>>
             .extend(fields);
     }
     open
+}
+
+/// A rendered pod lacks such an amount, and no problem of the rendering points to it.
+fn has_open_resources(task: &Task) -> bool {
+    let Some(resources) = &task.container_spec().1.resources else { return false };
+    let amounts = [
+        &resources.resource_cpu_limit,
+        &resources.resource_cpu_request,
+        &resources.resource_memory_limit,
+        &resources.resource_memory_request,
+    ];
+    let accelerator =
+        resources.accelerator.iter().flat_map(|own| [&own.resource_type, &own.resource_count]);
+    let mut is_open = false;
+    for text in amounts.into_iter().chain(accelerator) {
+        placeholder::fill(text, Reader::Plain, |expression| {
+            let value = task.own_input(placeholder::input_name(expression)?);
+            is_open |= matches!(value, Ok(Resolved::Unknown(_)));
+            None
+        });
+    }
+    is_open
 }

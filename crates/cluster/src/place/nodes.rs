@@ -9,12 +9,14 @@ use kfpod_driver::validate;
 use kfpod_types::Fault;
 use kfpod_types::document::Node as Tree;
 
+type Rule = fn(&str) -> Result<(), validate::Violation>;
+
 /// Reads what `kubectl get nodes -o json` or `-o yaml` prints, or a stream of Nodes.
 ///
 /// It keeps only what scheduling needs. A label's value stays as it was typed: `rack: 012` is `"012"`.
 pub fn read_nodes(documents: &[Tree]) -> Result<Vec<Node>, Fault> {
     let (mut nodes, mut names) = (Vec::new(), HashSet::new());
-    for document in documents {
+    for document in documents.iter().filter(|document| !document.is_null()) {
         for item in document
             .get("items")
             .unwrap_or(document)
@@ -45,18 +47,54 @@ fn find<'a>(tree: &'a Tree, path: &[&str]) -> Option<&'a Tree> {
     path.iter().try_fold(tree, |tree, key| tree.get(key)).filter(|found| !found.is_null())
 }
 
-fn text(tree: &Tree, path: &[&str]) -> Option<String> {
-    find(tree, path)?.as_text().map(str::to_owned)
+fn scalar(tree: &Tree, rule: Rule) -> Result<String, Fault> {
+    let text = tree
+        .as_text()
+        .or(tree.is_null().then_some(""))
+        .ok_or_else(|| fault(tree, "expected a single value"))?;
+    rule(text).map(|()| text.to_owned()).map_err(|violation| fault(tree, violation.to_string()))
+}
+
+fn text(tree: &Tree, path: &[&str], rule: Rule) -> Result<Option<String>, Fault> {
+    find(tree, path).map(|found| scalar(found, rule)).transpose()
+}
+
+fn entries(tree: &Tree) -> Result<impl Iterator<Item = (&str, &Tree)>, Fault> {
+    tree.entries().ok_or_else(|| fault(tree, "expected a map"))
+}
+
+/// Unknown keys are skipped, as a real node has many. One that is a misspelt or misplaced field of
+/// `fields` is refused, since skipping it would change where pods fit.
+fn refuse_slips(tree: &Tree, parent: &str, fields: &[&str]) -> Result<(), Fault> {
+    for (key, value) in entries(tree)? {
+        let is_meant = |field: &&&str| {
+            let name = field.rsplit('.').next().unwrap_or(field);
+            name.trim_end_matches('s') == key.trim().to_lowercase().trim_end_matches('s')
+        };
+        let written = format!("{parent}{key}");
+        if let Some(field) = fields.iter().find(is_meant).filter(|field| **field != written) {
+            return Err(fault(value, format!("{written:?} is not read; write {field}")));
+        }
+    }
+    Ok(())
 }
 
 fn read_node(tree: &Tree) -> Result<Node, Fault> {
-    let name = text(tree, &["metadata", "name"])
-        .filter(|_| text(tree, &["kind"]).is_none_or(|kind| kind == "Node"));
-    let name = name.ok_or_else(|| {
+    const FIELDS: &[&str] =
+        &["spec", "metadata.labels", "spec.taints", "spec.unschedulable", "status.allocatable"];
+    let is_node = find(tree, &["kind"]).is_none_or(|kind| kind.as_text() == Some("Node"));
+    let name = find(tree, &["metadata", "name"]).filter(|_| is_node).ok_or_else(|| {
         fault(tree, "expected a Node with a name, as kubectl get nodes -o yaml prints them")
     })?;
-    let labels =
-        find(tree, &["metadata", "labels"]).map(|labels| map(labels, |_| Ok(()))).transpose()?;
+    let name = scalar(name, validate::object_name)?;
+    refuse_slips(tree, "", FIELDS)?;
+    for part in ["metadata", "spec", "status"] {
+        find(tree, &[part])
+            .map_or(Ok(()), |tree| refuse_slips(tree, &format!("{part}."), FIELDS))?;
+    }
+    let labels = find(tree, &["metadata", "labels"])
+        .map(|labels| map(labels, validate::label_value))
+        .transpose()?;
     // The API server fills in a missing allocatable from the capacity.
     let amounts =
         find(tree, &["status", "allocatable"]).or_else(|| find(tree, &["status", "capacity"]));
@@ -88,27 +126,26 @@ fn read_node(tree: &Tree) -> Result<Node, Fault> {
 }
 
 fn read_taint(tree: &Tree) -> Result<Taint, Fault> {
-    let effect = text(tree, &["effect"]).filter(|effect| {
-        ["NoSchedule", "PreferNoSchedule", "NoExecute"].contains(&effect.as_str())
-    });
-    let (key, effect) = text(tree, &["key"]).zip(effect).ok_or_else(|| {
-        fault(tree, "a taint needs a key, and the effect NoSchedule, PreferNoSchedule or NoExecute")
-    })?;
-    Ok(Taint { key, effect, value: text(tree, &["value"]), ..Default::default() })
+    refuse_slips(tree, "", &["key", "value", "effect"])?;
+    let effect = find(tree, &["effect"])
+        .and_then(Tree::as_text)
+        .filter(|effect| ["NoSchedule", "PreferNoSchedule", "NoExecute"].contains(effect));
+    let (key, effect) =
+        text(tree, &["key"], validate::label_key)?.zip(effect).ok_or_else(|| {
+            fault(
+                tree,
+                "a taint needs a key, and the effect NoSchedule, PreferNoSchedule or NoExecute",
+            )
+        })?;
+    let value = text(tree, &["value"], validate::label_value)?;
+    Ok(Taint { key, effect: effect.to_owned(), value, ..Default::default() })
 }
 
-fn map(
-    tree: &Tree,
-    rule: fn(&str) -> Result<(), validate::Violation>,
-) -> Result<BTreeMap<String, String>, Fault> {
+/// Labels or resources, whose keys follow one rule.
+fn map(tree: &Tree, rule: Rule) -> Result<BTreeMap<String, String>, Fault> {
     let entry = |(key, value): (&str, &Tree)| {
-        let text = value
-            .as_text()
-            .or(value.is_null().then_some(""))
-            .ok_or_else(|| fault(value, "expected a single value"))?;
-        rule(text)
-            .map(|()| (key.to_owned(), text.to_owned()))
-            .map_err(|violation| fault(value, violation.to_string()))
+        validate::label_key(key).map_err(|violation| fault(value, violation.to_string()))?;
+        Ok((key.to_owned(), scalar(value, rule)?))
     };
-    tree.entries().ok_or_else(|| fault(tree, "expected a map"))?.map(entry).collect()
+    entries(tree)?.map(entry).collect()
 }

@@ -71,6 +71,6 @@ fn write_rows(f: &mut fmt::Formatter<'_>, placement: &Placement) -> fmt::Result 
     }
     placement.near_misses.iter().try_for_each(|miss| writeln!(f, "  near miss: {miss}"))?;
     placement.not_judged.iter().try_for_each(|part| {
-        writeln!(f, "  not judged: a value in {part} is known only at run time")
+        writeln!(f, "  not judged: a value in {part} is not known before the run")
     })
 }

@@ -1,0 +1,52 @@
+//! `kfpod place`, with nodes from a file.
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+const NODES: &str = include_str!("../../../../examples/nodes.yaml");
+
+fn example() -> Sandbox {
+    Sandbox::new()
+        .file("pipeline.yaml", include_str!("../../../../examples/train/pipeline.yaml"))
+        .file("nodes.yaml", NODES)
+}
+
+#[test]
+fn the_example_fits_one_node() {
+    let answer = example().pipe("place pipeline.yaml --nodes - --format json", NODES).json();
+    assert_eq!(answer["tasks"][0]["fits"], json!(["a100-1"]));
+    assert_eq!(answer["tasks"][0]["rejected"]["a100-2"], json!(["is cordoned"]));
+}
+
+#[test]
+fn a_task_that_fits_nowhere_gives_a_table_and_exit_1() {
+    let outcome = example().pipe("place pipeline.yaml --nodes -", NODES.replace("100\n", "10\n"));
+    let table = String::from_utf8(outcome.stdout).unwrap();
+    assert_eq!(outcome.status, 1);
+    assert!(table.contains("In [a100, h100] matches no node; nodes have a10, h10"), "{table}");
+}
+
+#[test]
+fn a_fault_in_the_nodes_has_a_position() {
+    example()
+        .file("nodes.yaml", NODES.replace("7910m", "8 cores"))
+        .run("place pipeline.yaml --nodes nodes.yaml")
+        .assert_refuses(2, "nodes.yaml:13:12: ");
+}
+
+#[test]
+fn nodes_come_from_a_file_or_a_cluster_and_not_both() {
+    example()
+        .run("place pipeline.yaml --nodes nodes.yaml --context prod")
+        .assert_refuses(2, "cannot be used with");
+}
+
+#[test]
+fn a_broken_kubeconfig_is_not_quoted() {
+    let outcome = example()
+        .file("config", "users: [{name: me, user: {token: hunter2}")
+        .run("place pipeline.yaml --kubeconfig config");
+    outcome.assert_refuses(2, "cannot use the kubeconfig");
+    assert!(!outcome.stderr.contains("hunter2"), "{}", outcome.stderr);
+}

@@ -1,0 +1,270 @@
+//! `kfpod check --cluster`.
+
+use std::env;
+use std::net::TcpListener;
+
+use serde_json::{Value, json};
+
+use crate::cli::{Project, constant};
+use crate::support::{Namespace, eventually};
+
+/// `severity rule task: message` for each finding of the cluster's rules, sorted.
+#[track_caller]
+fn findings(project: &Project, flags: &str) -> Vec<String> {
+    let outcome = project.run(&format!("check --cluster --format json {flags}"));
+    let report = outcome.json(outcome.stdout.contains("\"error\"").into());
+    let lines = report["findings"].as_array().unwrap().iter().filter_map(|finding| {
+        let [severity, rule, task, message] = ["severity", "rule", "task", "message"]
+            .map(|key| finding[key].as_str().unwrap_or_default());
+        (rule.contains("cluster") || rule.starts_with("missing-"))
+            .then(|| format!("{severity} {rule} {task}: {message}"))
+    });
+    let mut lines: Vec<String> = lines.collect();
+    lines.sort();
+    lines
+}
+
+/// With the namespace's name as `NS`.
+#[track_caller]
+fn findings_in(project: &Project, namespace: &Namespace) -> Vec<String> {
+    let lines = findings(project, &format!("-n {}", namespace.name));
+    lines.iter().map(|line| line.replace(&namespace.name, "NS")).collect()
+}
+
+/// Waits for admission's caches to learn of a new policy, which must refuse only the task `bad`.
+#[track_caller]
+fn assert_refuses_bad(project: &Project, namespace: &Namespace, reason: &str) {
+    let found = eventually(reason, || {
+        Some(findings_in(project, namespace)).filter(|found| !found.is_empty())
+    });
+    let start = "error refused-by-cluster bad: the namespace NS refuses the pod: ";
+    assert!(
+        matches!(&found[..], [one] if one.starts_with(start) && one.contains(reason)),
+        "{found:?}"
+    );
+}
+
+fn one_task(config: Value) -> Project {
+    Project::new().task("a", json!({}), config)
+}
+
+fn two_sizes() -> Project {
+    let cpu = |amount| json!({"resourceCpuLimit": amount});
+    Project::new().task("good", cpu("1"), json!({})).task("bad", cpu("8"), json!({}))
+}
+
+/// Needs one object of each kind, all of one name.
+fn needing(name: &str) -> Project {
+    one_task(json!({
+        "secretAsEnv": [{"secretName": name, "keyToEnv": [{"secretKey": "token", "envVar": "A"}]}],
+        "configMapAsEnv":
+            [{"configMapName": name, "keyToEnv": [{"configMapKey": "url", "envVar": "B"}]}],
+        "pvcMount": [{"pvcNameParameter": constant(name), "mountPath": "/data"}],
+        "imagePullSecret": [{"secretName": name}],
+        "podResourceClaims": [{"resourceClaimTemplateName": name}],
+        "genericEphemeralVolume": [{
+            "volumeName": "scratch",
+            "mountPath": "/scratch",
+            "accessModes": ["ReadWriteOnce"],
+            "size": "1Gi",
+            "storageClassName": name,
+        }],
+    }))
+}
+
+#[test]
+fn pod_security_refuses_until_the_defaults_meet_it() {
+    let namespace = Namespace::new("security");
+    let name = &namespace.name;
+    namespace.run(&format!("label namespace {name} pod-security.kubernetes.io/enforce=restricted"));
+    let good = json!({"securityContext": {"runAsNonRoot": true}});
+    let project = Project::new().task("good", json!({}), good).task("bad", json!({}), json!({}));
+    assert_refuses_bad(&project, &namespace, "violates PodSecurity");
+    assert_eq!(findings(&project, &format!("-n {name} --default-run-as-non-root=true")), [""; 0]);
+}
+
+#[test]
+fn a_quota_refuses_and_is_not_charged() {
+    let namespace = Namespace::new("quota");
+    namespace.run("create quota cpu --hard limits.cpu=4");
+    // This is the controller manager's work.
+    let status = json!({"status": {"hard": {"limits.cpu": "4"}, "used": {"limits.cpu": "0"}}});
+    namespace.run(&format!("patch quota cpu --subresource status --type merge -p {status}"));
+    assert_refuses_bad(&two_sizes(), &namespace, "exceeded quota");
+    assert_eq!(namespace.json("get quota cpu -o json")["status"], status["status"]);
+}
+
+#[test]
+fn a_limit_range_refuses() {
+    let namespace = Namespace::new("limits");
+    namespace.create(json!({
+        "apiVersion": "v1",
+        "kind": "LimitRange",
+        "metadata": {"name": "cpu"},
+        "spec": {"limits": [{"type": "Container", "max": {"cpu": "4"}}]},
+    }));
+    assert_refuses_bad(&two_sizes(), &namespace, "maximum cpu usage per Container is 4");
+}
+
+#[test]
+fn each_kind_of_object_is_missed_until_it_exists() {
+    let namespace = Namespace::new("objects");
+    let name = &namespace.name;
+    let project = needing(name);
+    assert_eq!(
+        findings_in(&project, &namespace),
+        [
+            r#"error missing-object a: the cluster has no storage class "NS""#,
+            r#"error missing-object a: the namespace NS has no claim "NS""#,
+            r#"error missing-object a: the namespace NS has no config map "NS""#,
+            r#"error missing-object a: the namespace NS has no resource claim template "NS""#,
+            r#"error missing-object a: the namespace NS has no secret "NS""#,
+            r#"warning missing-pull-secret a: the namespace NS has no secret "NS""#,
+        ]
+    );
+    namespace.create(format!(
+        "---
+{{apiVersion: v1, kind: Secret, metadata: {{name: {name}}}, stringData: {{token: x}}}}
+---
+{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}, data: {{url: x}}}}
+---
+{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: {name}}},
+  spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: 1Gi}}}}}}}}
+---
+{{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {{name: {name}}}, provisioner: x}}
+---
+{{apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {{name: {name}}},
+  spec: {{spec: {{}}}}}}
+"
+    ));
+    assert_eq!(findings_in(&project, &namespace), [""; 0]);
+}
+
+#[test]
+fn a_missing_key_is_named_and_no_value_is() {
+    let namespace = Namespace::new("keys");
+    namespace.run("create secret generic lake --from-literal password=hunter2");
+    namespace.run("create configmap lake --from-literal host=hunter2");
+    let project = needing("lake");
+    for format in ["human", "json", "github", "sarif"] {
+        let outcome =
+            project.run(&format!("check --cluster -n {} --format {format}", namespace.name));
+        let printed = outcome.stdout + &outcome.stderr;
+        assert_eq!(printed.matches("has no key").count(), 2, "{printed}");
+        assert!(!printed.contains("hunter2") && !printed.contains("aHVudGVyMg"), "{printed}");
+    }
+}
+
+#[test]
+fn only_objects_that_are_not_optional_are_missed() {
+    let config = |optional| {
+        json!({
+            "secretAsVolume": [{"secretName": "a", "mountPath": "/a", "optional": optional}],
+            "configMapAsVolume": [{"configMapName": "b", "mountPath": "/b", "optional": optional}],
+            "secretAsEnv": [{
+                "secretName": "c",
+                "keyToEnv": [{"secretKey": "k", "envVar": "C"}],
+                "optional": optional,
+            }],
+            "configMapAsEnv": [{
+                "configMapName": "d",
+                "keyToEnv": [{"configMapKey": "k", "envVar": "D"}],
+                "optional": optional,
+            }],
+        })
+    };
+    let namespace = Namespace::new("optional");
+    assert_eq!(findings_in(&one_task(config(true)), &namespace), [""; 0]);
+    assert_eq!(findings_in(&one_task(config(false)), &namespace).len(), 4);
+}
+
+#[test]
+fn a_claim_that_the_pipeline_makes_needs_only_its_class_and_nothing_is_written() {
+    let namespace = Namespace::new("made");
+    let mount = json!({"pvcMount": [{"pvcNameParameter": constant("data"), "mountPath": "/data"}]});
+    assert_eq!(
+        findings_in(&one_task(mount).claim("data", "absent"), &namespace),
+        [r#"error missing-object data: the cluster has no storage class "absent""#]
+    );
+    assert_eq!(namespace.run("get pods,pvc,secrets,configmaps,events -o name"), "");
+}
+
+#[test]
+fn forbidden_is_a_note() {
+    let namespace = Namespace::new("forbidden");
+    let name = &namespace.name;
+    namespace.run("create serviceaccount viewer");
+    namespace.run("create role viewer --verb get --resource configmaps");
+    namespace
+        .run(&format!("create rolebinding viewer --role viewer --serviceaccount {name}:viewer"));
+    namespace.run("create configmap lake --from-literal url=x");
+    let token = namespace.run("create token viewer");
+    let mut project = needing("lake");
+    project.kubeconfig = project.write_kubeconfig("viewer", |config| {
+        config["users"][0]["user"]["token"] = token.trim().into();
+    });
+
+    let found = eventually("the role to take effect", || {
+        Some(findings_in(&project, &namespace))
+            .filter(|found| !found.concat().contains("config map"))
+    });
+    assert_eq!(found.len(), 5, "{found:?}");
+    assert!(found.iter().all(|line| line.starts_with("note cluster-not-asked")), "{found:?}");
+    assert!(found.concat().contains("you may not create pods"), "{found:?}");
+    project.run("place").assert_stops("cannot list the nodes");
+}
+
+#[test]
+fn the_namespace_is_chosen_as_with_kubectl() {
+    let [first, second, third] = ["first", "second", "third"].map(|test| Namespace::new(test).name);
+    let mut project = one_task(json!({"imagePullSecret": [{"secretName": "absent"}]}));
+    let main = project.write_kubeconfig("main", |config| {
+        config["contexts"][0]["context"]["namespace"] = first.as_str().into();
+    });
+    let more = project.write_kubeconfig("more", |config| {
+        config["current-context"] = "other".into();
+        config["contexts"][0]["name"] = "other".into();
+        config["contexts"][0]["context"]["namespace"] = second.as_str().into();
+    });
+    let stale = main.with_file_name("deleted");
+    project.kubeconfig = env::join_paths([main, stale, more]).unwrap().into();
+    for (flags, namespace) in [
+        ("", &first),
+        ("--context other", &second),
+        ("--kubeconfig more", &second),
+        (&format!("--context other -n {third}"), &third),
+    ] {
+        let found = findings(&project, flags).concat();
+        assert!(found.contains(&format!("namespace {namespace} ")), "{flags}: {found}");
+    }
+    project.run("check --cluster --context absent").assert_stops("absent");
+}
+
+#[test]
+fn a_missing_namespace_is_one_error() {
+    let message = r#"namespaces "absent" not found"#;
+    needing("lake").run("check --cluster -n absent").assert_stops(message);
+    // No pod is tried here, and the claim's class is all that is looked up.
+    Project::new().claim("data", "").run("check --cluster -n absent").assert_stops(message);
+}
+
+#[test]
+fn a_wrong_token_is_an_error() {
+    let project = needing("lake");
+    project.write_kubeconfig("stale", |config| config["users"][0]["user"]["token"] = "old".into());
+    project.run("check --cluster --kubeconfig stale").assert_stops("refuses your credentials");
+}
+
+#[test]
+fn an_unreachable_server_is_an_error() {
+    let project = needing("lake");
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    project.write_kubeconfig("closed", |config| {
+        config["clusters"][0]["cluster"]["server"] = format!("https://{closed}").into();
+    });
+    for command in ["check --cluster", "place"] {
+        project
+            .run(&format!("{command} --kubeconfig closed"))
+            .assert_stops(&format!("cannot reach the API server at https://{closed}"));
+    }
+}
