@@ -1,11 +1,12 @@
 //! Moves what a release would ignore or refuse into the annotation that the webhook applies.
 
 use kfpod_driver::annotation::{self, WorkflowValues};
-use kfpod_driver::{Code, Resolved, Settings, Unknown, validate};
+use kfpod_driver::{Code, Resolved, Settings, Severity, Unknown, validate};
 use kfpod_types::KubernetesExecutorConfig as Config;
 use kfpod_types::prost::Message;
 
 use crate::Backend;
+use crate::judge::STOCK_VOLUMES;
 
 impl Backend {
     /// Whether each task's pod gets its own annotations, as the webhook needs. That came with 2.14.0.
@@ -17,27 +18,33 @@ impl Backend {
     /// `kfpod/config` annotation, and adds the label for the webhook.
     ///
     /// `passes_through` says whether a field, by its JSON name, goes to a `TaskConfig` input. The
-    /// result has a sentence for each such setting that has to stay.
+    /// result has a sentence for each such setting that has to stay, and for moved init containers,
+    /// which a webhook denies by default.
     pub fn move_to_webhook(
         self,
         config: &mut Config,
         passes_through: &dyn Fn(&str) -> bool,
     ) -> Vec<String> {
         let mut mover =
-            Mover { backend: self, passes_through, moved: Config::default(), stayed: Vec::new() };
-        let secrets: Vec<String> = config
-            .secret_as_volume
-            .iter()
-            .filter_map(|item| {
-                volume_name(&Config { secret_as_volume: vec![item.clone()], ..Default::default() })
-            })
-            .collect();
+            Mover { backend: self, passes_through, moved: Config::default(), warnings: Vec::new() };
+        // KFP would merge a secret or config map with any other volume of its name. A secret keeps its name against a config map.
+        let taken_for_secrets = volume_names(&Config {
+            secret_as_volume: Vec::new(),
+            config_map_as_volume: Vec::new(),
+            ..config.clone()
+        });
+        let taken_for_maps =
+            volume_names(&Config { config_map_as_volume: Vec::new(), ..config.clone() });
         macro_rules! lists {
             ($($field:ident $name:literal,)+) => {$(
                 for (index, item) in std::mem::take(&mut config.$field).into_iter().enumerate() {
                     let alone = Config { $field: vec![item.clone()], ..Default::default() };
-                    // A secret and a config map of one name would merge into one volume.
-                    let is_forced = $name == "configMapAsVolume" && volume_name(&alone).is_some_and(|name| secrets.contains(&name));
+                    let taken: &[String] = match $name {
+                        "secretAsVolume" => &taken_for_secrets,
+                        "configMapAsVolume" => &taken_for_maps,
+                        _ => &[],
+                    };
+                    let is_forced = volume_name(&alone).is_some_and(|name| taken.contains(&name));
                     let receiver = if mover.moves($name, Some(index), &alone, is_forced) { &mut mover.moved } else { &mut *config };
                     receiver.$field.push(item);
                 }
@@ -64,6 +71,9 @@ impl Backend {
         let all = Config { init_containers: config.init_containers.clone(), ..Default::default() };
         if mover.moves("initContainers", None, &all, mounts_a_volume_of(&all, &mover.moved)) {
             mover.moved.init_containers = std::mem::take(&mut config.init_containers);
+            mover.warnings.push(
+                "the webhook denies the pod unless its operator allows initContainers".to_owned(),
+            );
         }
 
         if mover.moved != Config::default() {
@@ -73,7 +83,7 @@ impl Backend {
                 .insert(annotation::KEY.to_owned(), annotation::encode(&mover.moved));
             metadata.labels.insert(annotation::KEY.to_owned(), "true".to_owned());
         }
-        mover.stayed
+        mover.warnings
     }
 }
 
@@ -102,7 +112,7 @@ struct Mover<'a> {
     backend: Backend,
     passes_through: &'a dyn Fn(&str) -> bool,
     moved: Config,
-    stayed: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl Mover<'_> {
@@ -121,26 +131,29 @@ impl Mover<'_> {
         if !is_lacking && !has_no_volume_name && !is_forced {
             return false;
         }
+        let settings = resolve(alone);
+        let mut errors =
+            settings.diagnostics().iter().filter(|said| said.severity == Severity::Error);
         let obstacle = if field == "pvcMount" {
-            "KFP's cache key holds a task's claims"
+            "KFP's cache key holds a task's claims".to_owned()
         } else if (self.passes_through)(field) {
-            "it passes through to a TaskConfig input"
-        } else if resolve(alone)
-            .diagnostics()
-            .iter()
-            .any(|diagnostic| diagnostic.code == Code::BadReference)
-        {
-            "it needs a value that is known only at run time"
+            "it passes through to a TaskConfig input".to_owned()
+        } else if errors.clone().any(|error| error.code == Code::BadReference) {
+            "it needs a value that is known only at run time".to_owned()
+        } else if let Some(error) = errors.next() {
+            format!("the webhook would deny the pod: {}", error.message)
         } else {
             return true;
         };
         let index = index.map(|index| format!("[{index}]")).unwrap_or_default();
-        self.stayed.push(format!("{field}{index} is not moved to the webhook, because {obstacle}"));
+        self.warnings
+            .push(format!("{field}{index} is not moved to the webhook, because {obstacle}"));
         false
     }
 }
 
-fn resolve(config: &Config) -> Settings {
+/// The settings as the webhook would see them, with stand-ins for the workflow's variables.
+pub(crate) fn resolve(config: &Config) -> Settings {
     Settings::resolve(
         config,
         &WorkflowValues(|variable: &str| Ok(Resolved::Unknown(Unknown::new(variable, "run")))),
@@ -149,6 +162,17 @@ fn resolve(config: &Config) -> Settings {
 
 fn volume_name(alone: &Config) -> Option<String> {
     resolve(alone).mounts().first().map(|mount| mount.value.volume.name.clone())
+}
+
+/// The names of the config's volumes, and of those that KFP and Argo add.
+fn volume_names(config: &Config) -> Vec<String> {
+    let stock = STOCK_VOLUMES.iter().map(|(name, ..)| (*name).to_owned());
+    resolve(config)
+        .mounts()
+        .iter()
+        .map(|mount| mount.value.volume.name.clone())
+        .chain(stock)
+        .collect()
 }
 
 fn mounts_a_volume_of(containers: &Config, volumes: &Config) -> bool {

@@ -3,13 +3,15 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kfpod_driver::annotation::{self, WorkflowValues};
-use kfpod_driver::{Settings, Severity};
+use kfpod_driver::{Refusal, Settings, Severity};
 use serde_json::{Value, json};
 
 use crate::Policy;
 
 /// The API server checks this limit only after its webhooks have run.
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+/// A denial ends up in the workflow's status, where room is short.
+const MAX_FAULTS: usize = 20;
 
 /// The answer to an `admission.k8s.io/v1` review, or `None` if the JSON is not one.
 ///
@@ -79,12 +81,7 @@ fn mutate(request: &Value, encoded: &str, policy: &Policy) -> Result<Mutation, S
         workflow_value(request, variable).map(|value| value.clone().into())
     });
     let said = Settings::resolve(&config, &values).apply_json(&mut after, &policy.defaults);
-    let said = said.map_err(|refusal| {
-        format!(
-            "is refused: {}",
-            refusal.to_string().lines().take(20).collect::<Vec<_>>().join("; ")
-        )
-    })?;
+    let said = said.map_err(|refusal| format!("is refused: {}", summary(&refusal)))?;
 
     let warnings =
         said.iter().filter(|said| said.severity == Severity::Warning).map(ToString::to_string);
@@ -96,6 +93,16 @@ fn mutate(request: &Value, encoded: &str, policy: &Policy) -> Result<Mutation, S
         .map(|warning| format!("{}: {warning}", annotation::KEY))
         .collect();
     Ok(Mutation { patch: json_patch::diff(before, &after), warnings })
+}
+
+fn summary(refusal: &Refusal) -> String {
+    let errors = refusal.diagnostics.iter().filter(|said| said.severity == Severity::Error);
+    let mut faults: Vec<String> =
+        errors.clone().take(MAX_FAULTS).map(ToString::to_string).collect();
+    if let more @ 1.. = errors.count() - faults.len() {
+        faults.push(format!("and {more} more"));
+    }
+    faults.join("; ")
 }
 
 /// The workflow is the pod's owner. Its labels would not do, since a task can overwrite them.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use kfpod_driver::k8s_openapi::api::core::v1::Volume;
 use kfpod_driver::validate::Quantity;
 use kfpod_driver::{Mount, Resolved, Setting};
 use kfpod_pipeline::{Pipeline, Task, Walk};
@@ -81,11 +82,6 @@ fn known(task: &Task, input: &str) -> Option<String> {
 }
 
 pub(super) fn judge_mounts(pod: &Pod, claims: &Claims, findings: &mut Findings) {
-    let memory_limit = pod
-        .base
-        .containers
-        .first()
-        .and_then(|main| main.resources.as_ref()?.limits.as_ref()?.get("memory"));
     for Setting { field, value: Mount { volume, name_field, .. }, .. } in pod.settings.mounts() {
         let created =
             volume.persistent_volume_claim.as_ref().and_then(|claim| claims.get(&claim.claim_name));
@@ -110,20 +106,7 @@ pub(super) fn judge_mounts(pod: &Pod, claims: &Claims, findings: &mut Findings) 
             );
         }
 
-        let size = volume
-            .empty_dir
-            .as_ref()
-            .filter(|folder| folder.medium.as_deref() == Some("Memory"))
-            .and_then(|folder| folder.size_limit.as_ref());
-        if let (Some(size), Some(limit)) = (size, memory_limit)
-            && let (Ok(wanted), Ok(most)) =
-                (size.0.parse::<Quantity>(), limit.0.parse::<Quantity>())
-            && wanted > most
-        {
-            let message = format!(
-                "the volume may hold {} of memory, but the container is killed at {}",
-                size.0, limit.0
-            );
+        if let Some(message) = over_memory_limit(pod, volume) {
             let help = "raise `task.set_memory_limit()`, or lower `size_limit` of `kubernetes.empty_dir_mount()`";
             findings.add(
                 rules::MEMORY_VOLUME_OVER_LIMIT,
@@ -133,4 +116,15 @@ pub(super) fn judge_mounts(pod: &Pod, claims: &Claims, findings: &mut Findings) 
             );
         }
     }
+}
+
+/// The message for a volume in memory that may grow past the main container's limit.
+pub(super) fn over_memory_limit(pod: &Pod, volume: &Volume) -> Option<String> {
+    let folder =
+        volume.empty_dir.as_ref().filter(|folder| folder.medium.as_deref() == Some("Memory"))?;
+    let size = &folder.size_limit.as_ref()?.0;
+    let limit = &pod.base.containers.first()?.resources.as_ref()?.limits.as_ref()?.get("memory")?.0;
+    (size.parse::<Quantity>().ok()? > limit.parse::<Quantity>().ok()?).then(|| {
+        format!("the volume may hold {size} of memory, but the container is killed at {limit}")
+    })
 }

@@ -14,7 +14,7 @@ const SECRET: &str = "a secret";
 const POD_FIELD: &str = "a field of the pod";
 
 /// The volumes of KFP and Argo: name, kind, and the path in `main`.
-const STOCK_VOLUMES: [(&str, &str, Option<&str>); 10] = [
+pub(crate) const STOCK_VOLUMES: [(&str, &str, Option<&str>); 10] = [
     ("kfp-launcher", EMPTY_DIR, Some("/kfp-launcher")),
     ("gcs-scratch", EMPTY_DIR, Some("/gcs")),
     ("s3-scratch", EMPTY_DIR, Some("/s3")),
@@ -75,9 +75,11 @@ fn judge_volumes(pod: &Pod, claims: &Claims, findings: &mut Findings) {
                 ),
                 None => {
                     let object = kind.trim_start_matches("a ");
+                    let can_move = volume.secret.is_some() || volume.config_map.is_some();
+                    let or_move = if can_move { "; or hand a literal name to kfpod's webhook with `kfpod set --via-webhook`" } else { "" };
                     (
                         format!("KFP names the volume after the {object}, but {name:?} {fault}"),
-                        format!("rename the {object}, and {}", subject().change()),
+                        format!("rename the {object}, and {}{or_move}", subject().change()),
                     )
                 }
             };

@@ -17,6 +17,7 @@ use kfpod_pipeline::{Action, Arguments, Pipeline, Problems, Task};
 use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 
 use findings::{Findings, Subject};
+pub(crate) use merge::STOCK_VOLUMES;
 use stock_values::StockValues;
 
 use crate::{Backend, Finding, Gap};

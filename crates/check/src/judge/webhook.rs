@@ -1,10 +1,13 @@
 //! The config that a task hands to kfpod's webhook.
 
-use kfpod_driver::{Severity, annotation};
+use kfpod_driver::{Setting, Severity, annotation};
 use kfpod_pipeline::paths;
 
-use super::{Findings, Pod, Subject, subject_of};
-use crate::rules;
+use super::{Findings, Pod, STOCK_VOLUMES, Subject, claims, subject_of};
+use crate::{rules, via_webhook};
+
+const HELP: &str =
+    "correct the setting, and run `kfpod set --via-webhook` on a newly compiled file";
 
 pub(super) fn judge(pod: &Pod, findings: &mut Findings) {
     let Some(metadata) = pod
@@ -48,13 +51,32 @@ pub(super) fn judge(pod: &Pod, findings: &mut Findings) {
         } else {
             format!("{inner}:")
         };
-        let help =
-            "correct the setting, and run `kfpod set --via-webhook` on a newly compiled file";
         findings.add(
             rule,
             Subject::from(problem),
             format!("{verdict}: {setting} {}", problem.message),
-            help,
+            HELP,
         );
+    }
+
+    // What the driver lets pass, and `check` finds in a setting that has not moved.
+    let Ok((config, _)) = annotation::decode(&metadata.annotations[annotation::KEY]) else {
+        return;
+    };
+    for Setting { field: setting, value: mount, .. } in via_webhook::resolve(&config).mounts() {
+        let hidden =
+            STOCK_VOLUMES.iter().find(|(.., path)| path.is_some_and(|path| mount.is_at(path)));
+        let hides = hidden.map(|(name, ..)| {
+            format!("this mount at {:?} hides KFP's own volume {name}", mount.mount_path)
+        });
+        let too_large = claims::over_memory_limit(pod, &mount.volume);
+        for (rule, message) in
+            [(rules::DUPLICATE_MOUNT, hides), (rules::MEMORY_VOLUME_OVER_LIMIT, too_large)]
+        {
+            if let Some(message) = message {
+                let message = format!("in the webhook's config: {setting}: {message}");
+                findings.add(rule, subject_of(pod.task, field.clone()), message, HELP);
+            }
+        }
     }
 }

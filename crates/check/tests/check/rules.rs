@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::{env, fs};
 
-use kfpod_check::{Format, Rule};
+use kfpod_check::{Finding, Format, Report, Rule};
+use kfpod_pipeline::paths;
 
 use crate::support::*;
 
@@ -27,6 +28,8 @@ fn example(rule: Rule) -> Case {
         "artifact-loop" => config("").tasks(&[
             "loop:\n        componentRef: {name: body}\n        inputs: {parameters: {x: {runtimeValue: {constant: 1}}}}\n        artifactIterator: {itemInput: shard, items: {inputArtifact: shards}}",
         ]),
+        // imagePullPolicy: Sometimes
+        "denied-by-webhook" => config("podMetadata:\n  labels: {kfpod/config: 'true'}\n  annotations: {kfpod/config: OglTb21ldGltZXM=}"),
         "ignored-setting" => config("podAffinity: [{topologyKey: zone}]"),
         "ignored-key" => toleration.x(&dict("{key: spot, effect: NoExecute, toleration_seconds: 60}")),
         "duplicate-mount" => config(
@@ -63,18 +66,47 @@ fn example(rule: Rule) -> Case {
     }
 }
 
+/// The report of a rule that needs a cluster, with a finding made as the cluster crate makes it.
+fn cluster_report(rule: Rule) -> Option<String> {
+    let (field, message, help) = match rule {
+        _ if rule == Rule::REFUSED_BY_CLUSTER => {
+            ("securityContext", "the namespace refuses the pod: runAsUser=0", "choose another user")
+        }
+        _ if rule == Rule::MISSING_OBJECT => {
+            ("secretAsVolume", "there is no secret \"lake\"", "create it")
+        }
+        _ if rule == Rule::MISSING_PULL_SECRET => {
+            ("imagePullSecret", "there is no secret \"registry\"", "create it")
+        }
+        _ if rule == Rule::CLUSTER_NOT_ASKED => {
+            ("secretAsVolume", "you may not read the secret \"lake\"", "use an account that may")
+        }
+        _ => return None,
+    };
+    let pipeline = config(
+        "securityContext: {runAsUser: 0}\nsecretAsVolume: [{secretName: lake, mountPath: /lake}]\nimagePullSecret: [{secretName: registry}]",
+    )
+    .pipeline();
+    let path = paths::config("train").field(field);
+    let finding =
+        Finding::new(rule, &pipeline, Some("train".into()), path, message.into(), help.into());
+    Some(Report::new("pipeline.yaml", &pipeline, vec![finding]).write(Format::Human))
+}
+
 #[test]
 fn every_rule_has_a_snapshot_of_its_text() {
     for rule in Rule::all() {
-        let case = example(rule);
-        insta::assert_snapshot!(rule.name(), case.write("pipeline.yaml", Format::Human));
+        let text = cluster_report(rule)
+            .unwrap_or_else(|| example(rule).write("pipeline.yaml", Format::Human));
+        insta::assert_snapshot!(rule.name(), text);
     }
 }
 
 #[test]
 fn each_example_breaks_its_rule_alone() {
-    let found: Vec<_> = Rule::all().map(|rule| example(rule).rules()).collect();
-    assert_eq!(found, Rule::all().map(|rule| vec![rule.name()]).collect::<Vec<_>>());
+    let offline = || Rule::all().filter(|rule| cluster_report(*rule).is_none());
+    let found: Vec<_> = offline().map(|rule| example(rule).rules()).collect();
+    assert_eq!(found, offline().map(|rule| vec![rule.name()]).collect::<Vec<_>>());
 }
 
 #[test]

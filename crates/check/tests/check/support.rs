@@ -110,7 +110,7 @@ platforms:
         )
     }
 
-    fn pipeline(&self) -> Pipeline {
+    pub(crate) fn pipeline(&self) -> Pipeline {
         Pipeline::read(self.yaml().as_bytes()).unwrap()
     }
 

@@ -1,12 +1,12 @@
 //! `kfpod set`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 use kfpod_check::{Backend, Gap};
-use kfpod_driver::Severity;
+use kfpod_driver::{Severity, annotation};
 use kfpod_pipeline::{Arguments, Pipeline, Task, without_iterations};
 use kfpod_sdk::{Change, Editor, Error, OnConflict};
 use kfpod_types::{Fault, KubernetesExecutorConfig};
@@ -79,12 +79,12 @@ impl Set {
                 if self.overrides { OnConflict::Override } else { OnConflict::KeepOwn };
             changes = editor.attach(&tasks, config, on_conflict).map_err(refuse)?;
         }
-        let stayed = if self.via_webhook {
+        let warnings = if self.via_webhook {
             move_to_webhook(&mut editor, backend).map_err(refuse)?
         } else {
             Vec::new()
         };
-        stayed.iter().for_each(|reason| say(Severity::Warning, reason));
+        warnings.iter().for_each(|reason| say(Severity::Warning, reason));
         if self.backend.is_some() {
             respell(&mut editor, backend).map_err(refuse)?;
         }
@@ -130,14 +130,17 @@ fn tasks(editor: &Editor) -> Result<Vec<Task<'_>>, Error> {
     Ok(walk.map_err(|problems| Fault::new(problems.to_string()))?.tasks)
 }
 
-fn changed_tasks(editor: &Editor, before: &Configs) -> Result<BTreeSet<String>, Error> {
-    let is_changed =
-        |task: &Task| task.config().map(|(_, config)| config) != before.get(task.executor());
-    Ok(tasks(editor)?
-        .into_iter()
-        .filter(is_changed)
-        .map(|task| without_iterations(task.path()))
-        .collect())
+/// Each changed task, and whether it now hands the webhook something else than before.
+fn changed_tasks(editor: &Editor, before: &Configs) -> Result<BTreeMap<String, bool>, Error> {
+    fn handed(config: Option<&KubernetesExecutorConfig>) -> Option<&String> {
+        config?.pod_metadata.as_ref()?.annotations.get(annotation::KEY)
+    }
+    let change = |task: &Task| {
+        let (old, new) = (before.get(task.executor()), task.config().map(|(_, config)| config));
+        let hands_over = handed(new).is_some() && handed(new) != handed(old);
+        (old != new).then(|| (without_iterations(task.path()), hands_over))
+    };
+    Ok(tasks(editor)?.iter().filter_map(change).collect())
 }
 
 /// Edits each config, and refuses the tasks of those for which `edit` gives reasons.
@@ -167,12 +170,12 @@ fn take_from_webhook(editor: &mut Editor) -> Result<(), Error> {
     })
 }
 
-/// Returns what had to stay, and why.
+/// Returns warnings, such as what had to stay and why.
 fn move_to_webhook(editor: &mut Editor, backend: Backend) -> Result<Vec<String>, Error> {
     let before = Editor::from_bytes(editor.as_bytes())?;
     let all = tasks(&before)?;
     let passing: Vec<&Task> = all.iter().filter(|task| task.has_passthroughs()).collect();
-    let mut stayed = Vec::new();
+    let mut warnings = Vec::new();
     editor.edit_configs(|tasks, config| {
         let passes_through = |field: &str| {
             passing.iter().any(|task| {
@@ -180,30 +183,28 @@ fn move_to_webhook(editor: &mut Editor, backend: Backend) -> Result<Vec<String>,
             })
         };
         for reason in backend.move_to_webhook(config, &passes_through) {
-            stayed.extend(tasks.iter().map(|task| format!("task {task}: {reason}")));
+            warnings.extend(tasks.iter().map(|task| format!("task {task}: {reason}")));
         }
     })?;
-    Ok(stayed)
+    Ok(warnings)
 }
 
-fn report(changes: &[Change], changed: &BTreeSet<String>) {
+fn report(changes: &[Change], changed: &BTreeMap<String, bool>) {
     let attached: BTreeMap<&String, &Change> = changes
         .iter()
         .filter(|change| change.is_changed)
         .map(|change| (&change.task, change))
         .collect();
-    for task in changed {
-        let secrets = attached.get(task).map(|change| {
-            change
-                .new_secrets
-                .iter()
-                .map(|secret| format!("; it gains the secret {secret}"))
-                .collect()
-        });
-        tell(format_args!(
-            "changed {task}{}",
-            secrets.unwrap_or_else(|| ": its settings are respelt".to_owned())
-        ));
+    for (task, hands_over) in changed {
+        let how = match attached.get(task) {
+            _ if *hands_over => ": it hands settings to the webhook",
+            Some(_) => "",
+            None => ": its settings are respelt",
+        };
+        let secrets = attached.get(task).into_iter().flat_map(|change| &change.new_secrets);
+        let secrets: String =
+            secrets.map(|secret| format!("; it gains the secret {secret}")).collect();
+        tell(format_args!("changed {task}{how}{secrets}"));
     }
     for Change { task, kept, widens_affinity, .. } in changes {
         if !kept.is_empty() {

@@ -1,0 +1,6 @@
+//! What the webhook answers to an admission review.
+#![cfg(test)]
+
+mod denials;
+mod patches;
+mod support;
