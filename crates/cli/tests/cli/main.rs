@@ -9,3 +9,4 @@ mod render;
 mod serve;
 mod set;
 mod support;
+mod via_webhook;

@@ -10,3 +10,4 @@ mod cli;
 mod generate;
 mod place;
 mod support;
+mod webhook;
