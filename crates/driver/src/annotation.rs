@@ -5,6 +5,7 @@ use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
 use kfpod_types::KubernetesExecutorConfig;
 use kfpod_types::prost::Message;
 
+use crate::limits::MAX_ANNOTATION_BYTES;
 use crate::{Resolved, Values, placeholder};
 
 /// The annotation's key, and that of the label with the value `true` that the webhook's
@@ -18,6 +19,9 @@ pub fn encode(config: &KubernetesExecutorConfig) -> String {
 
 /// The config in an annotation's value, and whether the value also has fields that this schema lacks.
 pub fn decode(value: &str) -> Result<(KubernetesExecutorConfig, bool), String> {
+    if value.len() > MAX_ANNOTATION_BYTES {
+        return Err(format!("is larger than the limit of {} KiB", MAX_ANNOTATION_BYTES >> 10));
+    }
     // `base64` on the command line breaks its output into lines.
     let compact: String = value.split_ascii_whitespace().collect();
     let bytes = STANDARD_PAD_INDIFFERENT

@@ -38,7 +38,7 @@ pub fn fill(
             filled.push_str(&text[copied..open]);
             match reader {
                 Reader::Plain => filled.push_str(&value),
-                Reader::Kubelet => push_escaped(&mut filled, &value),
+                Reader::Kubelet => push_escaped(&mut filled, &text[copied..open], &value),
             }
             copied = searched;
         }
@@ -72,16 +72,17 @@ pub fn leaked_channel(expression: &str) -> Option<String> {
     })
 }
 
-/// The kubelet reads `$$` as `$` and `$(` as a reference, and leaves any other `$` alone.
-fn push_escaped(text: &mut String, value: &str) {
-    let open_dollar = text.bytes().rev().take_while(|&byte| byte == b'$').count() % 2 == 1;
+/// The kubelet reads `$$` as `$` and `$(` as a reference, and leaves any other `$` alone. A value
+/// leaves no `$` open, so only what was `written` since the last one can.
+fn push_escaped(text: &mut String, written: &str, value: &str) {
+    let open_dollar = written.bytes().rev().take_while(|&byte| byte == b'$').count() % 2 == 1;
     if open_dollar && (value.is_empty() || value.starts_with(['$', '('])) {
         text.push('$');
     }
-    let mut characters = value.chars().peekable();
-    while let Some(character) = characters.next() {
-        text.push(character);
-        if character == '$' && matches!(characters.peek(), None | Some('$' | '(')) {
+    let mut parts = value.split_inclusive('$').peekable();
+    while let Some(part) = parts.next() {
+        text.push_str(part);
+        if part.ends_with('$') && parts.peek().is_none_or(|next| next.starts_with(['$', '('])) {
             text.push('$');
         }
     }

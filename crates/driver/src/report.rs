@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use kfpod_types::FieldPath;
 
+use crate::limits::MAX_REPEATS;
 use crate::{Code, Diagnostic, Refusal, Severity};
 
 /// A field path on the stack. It costs nothing until a diagnostic needs it.
@@ -76,13 +77,14 @@ impl Report {
 
     fn push(&mut self, severity: Severity, code: Code, at: At, message: String) {
         let (path, within) = at.paths();
-        self.diagnostics.push(Diagnostic {
-            code,
-            severity,
-            path,
-            within: within.unwrap_or_default(),
-            message,
+        let within = within.unwrap_or_default();
+        let is_repetitive = self.diagnostics.last_chunk::<MAX_REPEATS>().is_some_and(|last| {
+            last.iter().all(|said| said.path == path && said.within == within)
+                && last.iter().any(|said| said.code == code && said.severity == severity)
         });
+        if !is_repetitive {
+            self.diagnostics.push(Diagnostic { code, severity, path, within, message });
+        }
     }
 
     /// Ends the report. A leaked token also breaks its field's rule, and only the cause is kept.

@@ -5,11 +5,16 @@ use std::sync::OnceLock;
 use super::{Node, json, parse};
 use crate::Fault;
 
+/// How many bytes lie between two entries of [`Text::characters`].
+const BLOCK: usize = 256;
+
 /// The text of a file. Spans count its bytes.
 #[derive(Clone, Debug, Default)]
 pub struct Text {
     text: String,
     line_starts: OnceLock<Vec<usize>>,
+    /// How many characters stand before each block. A file of JSON can be one line.
+    characters: OnceLock<Vec<usize>>,
 }
 
 impl Text {
@@ -29,7 +34,7 @@ impl Text {
         } else {
             text.into_owned()
         };
-        Ok(Self { text, line_starts: OnceLock::new() })
+        Ok(Self { text, ..Self::default() })
     }
 
     /// The whole text.
@@ -49,7 +54,19 @@ impl Text {
             std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
         });
         let line = starts.partition_point(|&start| start <= offset);
-        let before = self.text.get(starts[line - 1]..offset).unwrap_or_default();
-        (line, before.chars().count() + 1)
+        (line, self.characters_before(offset) - self.characters_before(starts[line - 1]) + 1)
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let count = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count();
+        let (bytes, offset) = (self.text.as_bytes(), offset.min(self.text.len()));
+        let before_block = self.characters.get_or_init(|| {
+            let sums = bytes.chunks(BLOCK).scan(0, |sum, block| {
+                *sum += count(block);
+                Some(*sum)
+            });
+            std::iter::once(0).chain(sums).collect()
+        });
+        before_block[offset / BLOCK] + count(&bytes[offset - offset % BLOCK..offset])
     }
 }

@@ -131,3 +131,11 @@ fn aliases_cannot_exhaust_memory() {
     }
     assert!(refusal(&source).ends_with("aliases expand past the limit of 64 MiB"));
 }
+
+#[test]
+fn columns_count_characters_all_along_a_long_line() {
+    let text = Text::decode(format!("é\n{}", "€".repeat(1023)).as_bytes()).unwrap();
+    for before in 0..=1023 {
+        assert_eq!(text.position(3 + 3 * before), (2, before + 1));
+    }
+}

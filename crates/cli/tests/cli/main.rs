@@ -4,6 +4,7 @@
 mod apply;
 mod check;
 mod convert;
+mod limits;
 mod place;
 mod render;
 mod serve;

@@ -171,7 +171,7 @@ fn conjunction(
             continue;
         }
         for added in &added {
-            tests += size(term) + size(added);
+            tests += weight(term) + weight(added);
             if tests > MAX_TESTS {
                 return None;
             }
@@ -194,6 +194,16 @@ fn implies(term: &NodeSelectorTerm, other: &NodeSelectorTerm) -> bool {
     };
     has_all(&term.match_expressions, &other.match_expressions)
         && has_all(&term.match_fields, &other.match_fields)
+}
+
+/// What a copy of the term counts as towards [`MAX_TESTS`]. A test with many values counts as several.
+fn weight(term: &NodeSelectorTerm) -> usize {
+    const BYTES_OF_A_TEST: usize = 256;
+    let of_test = |test: &NodeSelectorRequirement| {
+        let texts = test.values.iter().flatten().chain([&test.key, &test.operator]);
+        1 + texts.map(|text| size_of::<String>() + text.len()).sum::<usize>() / BYTES_OF_A_TEST
+    };
+    [&term.match_expressions, &term.match_fields].into_iter().flatten().flatten().map(of_test).sum()
 }
 
 fn size(term: &NodeSelectorTerm) -> usize {

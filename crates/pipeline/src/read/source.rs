@@ -30,8 +30,11 @@ pub(crate) struct Source {
 impl Source {
     pub(super) fn read(bytes: &[u8]) -> Result<Self, Faults> {
         let bytes = archive::unpack(bytes)?;
-        let as_text = Text::decode(&bytes).and_then(|text| Self::from_text(text, false));
-        as_text
+        let text = Text::decode(&bytes);
+        if text.is_err() {
+            codec::check_binary_size(&bytes)?;
+        }
+        text.and_then(|text| Self::from_text(text, false))
             .or_else(|fault| Self::from_binary(&bytes).unwrap_or(Err(fault)))
             .map_err(|fault| python_source(&bytes).unwrap_or(fault).into())
     }

@@ -8,7 +8,6 @@ use kfpod_driver::{Code, Resolved, Severity, Unknown, Values};
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_artifact_spec::Kind;
-use kfpod_types::prost::Message;
 use kfpod_types::{FieldPath, InputParameterSpec};
 use serde_json::Value;
 
@@ -85,8 +84,7 @@ impl<'p> Walker<'p> {
             Open::Other(format!("the broken input {name}")).unknown()
         });
         let declared = call.input(name);
-        if let Some(constant) = spec.as_constant() {
-            self.budget.spend(constant.encoded_len());
+        if spec.as_constant().is_some() {
             let path = path().field("runtimeValue").field("constant");
             // The SDK writes every number with a fraction, which is no part of what its author typed.
             let typed =
@@ -152,7 +150,6 @@ impl<'p> Walker<'p> {
                 .is_optional
                 .then(|| Bound { value: Resolved::Null, origin: Some(Rc::new(path)) });
         };
-        self.budget.spend(default.encoded_len());
         let (value, path) = (Resolved::from(default), path.field("defaultValue"));
         let value = self
             .typed_text(Some(input), &value, &path)
@@ -190,6 +187,7 @@ impl<'p> Walker<'p> {
         declared: Option<Type>,
     ) -> Resolved {
         let Resolved::Value(mut json) = value else { return value };
+        self.budget.spend_on(&json);
         let input = |name: &str| {
             inputs.and_then(|inputs| inputs.parameters.get(name)).map(|bound| bound.value.clone())
         };

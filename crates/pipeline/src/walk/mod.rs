@@ -7,6 +7,7 @@ mod run_values;
 mod scope;
 mod task;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use kfpod_driver::{Code, Resolved, Severity};
@@ -91,11 +92,23 @@ pub(crate) struct Budget(usize);
 
 impl Budget {
     const BYTES: usize = 256 << 20;
+    /// What a JSON value or a word of a command takes beside its text.
+    const BYTES_OF_A_VALUE: usize = 100;
 
     /// False once the limit is passed.
     pub(crate) fn spend(&mut self, bytes: usize) -> bool {
         self.0 = self.0.saturating_add(bytes);
         self.0 <= Self::BYTES
+    }
+
+    /// Pays for a copy of `value`.
+    fn spend_on(&mut self, value: &Value) {
+        self.spend(Self::BYTES_OF_A_VALUE + value.as_str().map_or(0, str::len));
+        value.as_array().into_iter().flatten().for_each(|item| self.spend_on(item));
+        for (key, item) in value.as_object().into_iter().flatten() {
+            self.spend(Self::BYTES_OF_A_VALUE + key.len());
+            self.spend_on(item);
+        }
     }
 
     pub(crate) fn is_spent(&self) -> bool {
@@ -215,6 +228,8 @@ impl<'p> Walker<'p> {
                 // memory of the config that describes it.
                 let config_bytes = self.pipeline.configs.get(label).map_or(0, Message::encoded_len);
                 self.budget.spend(container.encoded_len() + 10 * config_bytes);
+                let words = container.command.len() + container.args.len() + container.env.len();
+                self.budget.spend(words * Budget::BYTES_OF_A_VALUE);
                 let mut task = Task {
                     pipeline: self.pipeline,
                     scope: scope.clone(),
@@ -322,9 +337,14 @@ impl<'p> Walker<'p> {
             .as_ref()
             .map(|policy| policy.condition.trim())
             .filter(|text| !text.is_empty())?;
-        let missing = std::cell::RefCell::new(None);
+        // Reading a condition takes far longer than copying it.
+        self.budget.spend(10 * condition.len());
+        let (missing, budget) = (RefCell::new(None), RefCell::new(&mut self.budget));
         let input = |name: &str| match passed.parameters.get(name).map(|bound| &bound.value) {
-            Some(Resolved::Value(value)) => Some(Value::clone(value)),
+            Some(Resolved::Value(value)) if !budget.borrow().is_spent() => {
+                budget.borrow_mut().spend_on(value);
+                Some(Value::clone(value))
+            }
             None if call.input(name).is_none() => missing.replace(Some(name.to_owned())).and(None),
             _ => None,
         };
@@ -370,6 +390,7 @@ impl<'p> Walker<'p> {
             if self.is_over_limit() {
                 break;
             }
+            self.budget.spend_on(item);
             let mut inputs = passed.clone();
             inputs.parameters.insert(
                 &iterator.item_input,
@@ -446,6 +467,7 @@ impl<'p> Walker<'p> {
                 Resolved::Value(list) if list.is_array() => Some(value.clone()),
                 Resolved::Value(text) => text
                     .as_str()
+                    .filter(|text| self.budget.spend(text.len()))
                     .and_then(|text| serde_json::from_str(text).ok())
                     .filter(Value::is_array)
                     .map(Resolved::from),
