@@ -60,6 +60,31 @@ lint: generate
 	changes=$$("$$(go env GOROOT)/bin/gofmt" -d clients/go) && test -z "$$changes" || { echo "$$changes"; exit 1; }
 	go -C clients/go vet ./...
 
+# To run one target for longer: make fuzz FUZZ_TARGETS=yaml FUZZ_SECONDS=3600
+FUZZ_TARGETS := $(basename $(notdir $(wildcard fuzz/fuzz_targets/*.rs)))
+FUZZ_SECONDS := 180
+CARGO_FUZZ := $(TOOLS)/cargo-fuzz-0.13.2/bin/cargo-fuzz
+
+# With no unsafe code, a sanitizer would only slow the fuzzer down.
+.PHONY: fuzz lint-fuzz
+fuzz: $(CARGO_FUZZ)
+	mkdir -p $(addprefix fuzz/corpus/,$(FUZZ_TARGETS) apply yaml)
+	cp -R fuzz/seeds/. fuzz/corpus
+	cp examples/apply/config.* bench/every-setting.yaml fuzz/corpus/apply
+	cp examples/apply/*.yaml examples/train/pipeline.yaml bench/every-setting.yaml fuzz/corpus/yaml
+	for target in $(FUZZ_TARGETS); do \
+		PATH="$(<D):$$PATH" cargo +nightly fuzz run --sanitizer none --codegen-units 16 $$target -- \
+			-max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=10 || exit; \
+	done
+
+lint: lint-fuzz
+lint-fuzz:
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
+
+$(CARGO_FUZZ):
+	cargo install --locked --root $(@D:/bin=) $(subst fuzz-,fuzz@,$(notdir $(@D:/bin=)))
+
 binary:
 	cargo build --locked
 
