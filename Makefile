@@ -12,14 +12,17 @@ PROTOC_GEN_GO := $(TOOLS)/protoc-gen-go-v1.36.12/protoc-gen-go
 PROTOC_GEN_GO_GRPC := $(TOOLS)/protoc-gen-go-grpc-v1.6.2/protoc-gen-go-grpc
 KFP := $(TOOLS)/kfp-$(KFP_VERSION)
 CONTROL_PLANE := $(TOOLS)/kubernetes-1.34.3
+KUBECTL := $(CONTROL_PLANE)/bin/kubectl
+GNU_TIME := $(TOOLS)/time-1.10/bin/time
 VENV := $(TOOLS)/venv
 
-KFPOD ?= $(abspath $(or $(CARGO_TARGET_DIR),target)/debug/kfpod)
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+KFPOD ?= $(TARGET)/debug/kfpod
 PYTEST := $(VENV)/bin/pytest -q -p no:cacheprovider
 
 need = @command -v $(1) >/dev/null || { echo "error: $(1) is not on PATH" >&2; exit 1; }
 
-.PHONY: test test-python test-clients test-cluster proto-check generate lint binary
+.PHONY: test test-python test-clients test-cluster test-package bench proto-check generate lint binary
 
 test:
 	cargo test --locked
@@ -39,6 +42,16 @@ test-cluster: $(if $(shell for program in etcd kube-apiserver kube-scheduler kub
 	cargo test --locked --test cluster --no-run
 	PATH="$(if $^,$(CONTROL_PLANE)/bin:)$$PATH" scripts/control-plane.sh \
 		cargo test --locked --test cluster -- $(FILTER)
+
+test-package:
+	$(call need,git)
+	scripts/test-package.sh
+
+# To time `check` on pipelines of your own as well: make bench PIPELINES=a.yaml
+bench: $(VENV)/installed $(CONTROL_PLANE)/installed $(GNU_TIME)
+	cargo bench --locked --no-run --bench apply --bench serve
+	$(VENV)/bin/python bench/run.py --kfpod $(TARGET)/release/kfpod --kubectl $(KUBECTL) --gnu-time $(GNU_TIME) $(PIPELINES)
+	cargo bench --locked --quiet --bench serve
 
 proto-check: $(BUF) $(KFP)/installed $(VENV)/installed
 	$(call need,git)
@@ -108,7 +121,7 @@ $(CONTROL_PLANE)/installed:
 	touch $@
 
 # A tool's version is the end of its folder's name.
-$(BUF) $(GRPCURL):
+$(BUF) $(GRPCURL) $(GNU_TIME):
 	$(call need,micromamba)
 	micromamba create --yes --quiet --prefix $(@D:/bin=) --channel conda-forge $(subst -,=,$(notdir $(@D:/bin=)))
 

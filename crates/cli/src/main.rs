@@ -10,15 +10,18 @@ mod output;
 mod pipeline_file;
 
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+static VERSION: LazyLock<String> = LazyLock::new(|| format!("{} (KFP schema {})", env!("CARGO_PKG_VERSION"), kfpod_types::KFP_SCHEMA_VERSION));
 
 /// Shows and checks the pods of Kubeflow Pipelines (KFP) tasks, with no cluster.
 ///
 /// A file named `-` is standard input. The exit status is 0 when done, 1 when the input has errors,
 /// and 2 for wrong usage or input that cannot be read.
 #[derive(Parser)]
-#[command(version)]
+#[command(version = VERSION.as_str())]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -35,6 +38,7 @@ enum Command {
     Convert(commands::convert::Convert),
     Serve(commands::serve::Serve),
     Webhook(commands::webhook::Webhook),
+    Completions(commands::completions::Completions),
 }
 
 fn main() -> ExitCode {
@@ -44,10 +48,11 @@ fn main() -> ExitCode {
         Command::Check(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Place(command) => command.run(),
-        Command::Webhook(command) => command.run(),
         Command::Set(command) => command.run(),
-        Command::Serve(command) => command.run(),
         Command::Convert(command) => command.run(),
+        Command::Serve(command) => command.run(),
+        Command::Webhook(command) => command.run(),
+        Command::Completions(command) => command.run(Cli::command()),
     };
     outcome.map_or_else(ExitCode::from, |()| ExitCode::SUCCESS)
 }

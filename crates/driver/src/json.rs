@@ -13,7 +13,7 @@ impl Resolver<'_> {
         &mut self,
         at: At,
         value: Option<&'v Value>,
-        names: [&str; N],
+        names: [&'static str; N],
     ) -> [Option<&'v Value>; N] {
         let mut found = [None; N];
         let object = match value {
@@ -32,7 +32,7 @@ impl Resolver<'_> {
             let Some(index) = names.iter().position(matches) else {
                 let message =
                     format!("unknown key {}; the keys are {}", quote(key), names.join(", "));
-                self.error(Code::UnknownKey, at.field(key), message);
+                self.error(Code::UnknownKey, At::Spelt(&at, key), message);
                 continue;
             };
             if value.is_null() {
@@ -42,7 +42,7 @@ impl Resolver<'_> {
             if found[index].replace(value).is_some() {
                 self.error(
                     Code::UnknownKey,
-                    at.field(key),
+                    At::Spelt(&at, key),
                     format!("{} is a second spelling of {name}; keep one", quote(key)),
                 );
             } else if key.contains('_') {

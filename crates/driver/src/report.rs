@@ -12,7 +12,9 @@ use crate::{Code, Diagnostic, Refusal, Severity};
 pub(crate) enum At<'a> {
     Path(&'a FieldPath),
     Top(&'static str),
-    Field(&'a At<'a>, &'a str),
+    Field(&'a At<'a>, &'static str),
+    /// A key of an object, as the user spelt it.
+    Spelt(&'a At<'a>, &'a str),
     Index(&'a At<'a>, usize),
     Key(&'a At<'a>, &'a str),
     /// What follows is inside a parameter's value.
@@ -20,7 +22,7 @@ pub(crate) enum At<'a> {
 }
 
 impl<'a> At<'a> {
-    pub(crate) fn field(&'a self, name: &'a str) -> Self {
+    pub(crate) fn field(&'a self, name: &'static str) -> Self {
         At::Field(self, name)
     }
 
@@ -49,7 +51,8 @@ impl<'a> At<'a> {
         match *self {
             At::Path(path) => (path.clone(), None),
             At::Top(name) => (FieldPath::default().field(name), None),
-            At::Field(parent, name) => extend(parent, &|path| path.field(name.to_owned())),
+            At::Field(parent, name) => extend(parent, &|path| path.field(name)),
+            At::Spelt(parent, name) => extend(parent, &|path| path.field(name.to_owned())),
             At::Index(parent, index) => extend(parent, &|path| path.index(index)),
             At::Key(parent, key) => extend(parent, &|path| path.key(key)),
             At::Inside(parent) => (parent.path(), Some(FieldPath::default())),

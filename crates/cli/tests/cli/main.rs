@@ -5,6 +5,7 @@ mod apply;
 mod check;
 mod convert;
 mod limits;
+mod manual;
 mod place;
 mod render;
 mod serve;

@@ -73,7 +73,7 @@ fn from_object<'k>(
     r: &mut Resolver,
     at: At,
     name: &Name,
-    key_field: &str,
+    key_field: &'static str,
     keys: impl ExactSizeIterator<Item = (&'k str, &'k str)>,
     source: impl Fn(String, String) -> EnvVarSource,
 ) -> Vec<Setting<EnvVar>> {

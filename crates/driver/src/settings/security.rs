@@ -124,7 +124,7 @@ fn with_identity(
 /// The container's value, from candidates in falling order of rank. A value of the whole pod is
 /// inherited, so the container needs none.
 fn choose<T: Copy + PartialEq + Display>(
-    field: &str,
+    field: &'static str,
     [container, pod, default, wanted]: [Option<T>; 4],
     report: &mut Report,
 ) -> Option<T> {
