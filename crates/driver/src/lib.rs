@@ -43,5 +43,5 @@ pub use diagnostic::{Code, Diagnostic, Refusal, Severity};
 pub use k8s_openapi;
 pub use manifest::{PodSpecPatch, manifest_of};
 pub use options::Options;
-pub use settings::{Mount, Setting, Settings};
+pub use settings::{Mount, Setting, Settings, hardened_context};
 pub use values::{Parameters, Resolved, Unknown, Values};

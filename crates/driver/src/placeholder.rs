@@ -27,6 +27,10 @@ pub fn fill(
     reader: Reader,
     mut value: impl FnMut(&str) -> Option<String>,
 ) -> Cow<'_, str> {
+    // Most strings have none, and one byte is far cheaper to search for than two.
+    if !text.as_bytes().contains(&b'{') {
+        return Cow::Borrowed(text);
+    }
     let mut filled = String::new();
     let (mut copied, mut searched) = (0, 0);
     while let Some(first_open) = text[searched..].find("{{").map(|at| searched + at) {
@@ -56,9 +60,27 @@ pub fn input_name(expression: &str) -> Option<&str> {
 
 /// Whether Argo Workflows fills in the expression, as it does `workflow.uid`.
 pub fn is_argo_variable(expression: &str) -> bool {
-    ["workflow.", "pod.name", "node.name", "retries"]
-        .iter()
-        .any(|scope| expression.trim().starts_with(scope))
+    const OF_WORKFLOW: [&str; 15] = [
+        "annotations",
+        "creationTimestamp",
+        "duration",
+        "failures",
+        "labels",
+        "mainEntrypoint",
+        "name",
+        "namespace",
+        "outputs",
+        "parameters",
+        "priority",
+        "scheduledTime",
+        "serviceAccountName",
+        "status",
+        "uid",
+    ];
+    match expression.trim().strip_prefix("workflow.").and_then(|rest| rest.split('.').next()) {
+        Some(field) => OF_WORKFLOW.contains(&field),
+        None => matches!(expression.trim(), "pod.name" | "node.name" | "retries"),
+    }
 }
 
 /// The cause and the cure, if the expression is a token that a Python f-string left behind.

@@ -268,7 +268,7 @@ impl<'a> Resolver<'a> {
 
     fn fill_constant(&mut self, at: At, constant: &mut Value) {
         match constant {
-            Value::String(text) if text.contains("{{") => *text = self.text(at, text),
+            Value::String(text) if text.contains('{') => *text = self.text(at, text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.fill_constant(at, item)),
             Value::Object(map) => {
                 for (key, mut value) in std::mem::take(map) {

@@ -62,7 +62,9 @@ pub fn decode<M: Message + Name + Default>(
 
 /// Reads a message from a part of a YAML or JSON document.
 pub fn decode_node<M: Message + Name + Default>(node: &Node) -> Result<Decoded<M>, Faults> {
-    typed(tree::message(node, schema::message(&M::full_name())?)?)
+    let Decoded { message, unknown_fields } =
+        tree::encode(node, &schema::message(&M::full_name())?)?;
+    Ok(Decoded { message: M::decode(message.as_slice()).map_err(read::too_deep)?, unknown_fields })
 }
 
 /// Writes a message. Equal messages give equal bytes.

@@ -33,7 +33,11 @@ pub(super) fn message(
         }
         Encoding::Json | Encoding::Yaml => match Text::decode(bytes)?.documents()?.as_slice() {
             [] => DynamicMessage::new(descriptor),
-            [document] => return tree::message(document, descriptor),
+            [document] => {
+                let encoded = tree::encode(document, &descriptor)?;
+                unknown_fields = encoded.unknown_fields;
+                DynamicMessage::decode(descriptor, encoded.message.as_slice()).map_err(too_deep)?
+            }
             [_, second, ..] => {
                 let message = format!("a {name} is one document, and a second one starts here");
                 return Err(Fault::new(message).at(second.span()).into());
@@ -41,6 +45,13 @@ pub(super) fn message(
         },
     };
     Ok(Decoded { message, unknown_fields })
+}
+
+/// The one way in which bytes that were encoded here can fail to decode.
+pub(super) fn too_deep(_: prost::DecodeError) -> Fault {
+    Fault::new(
+        "values nest past protobuf's limit of 100 messages, which is about 30 levels of a JSON value",
+    )
 }
 
 fn find_unknown(message: &DynamicMessage, path: &FieldPath, found: &mut Vec<Fault>) {

@@ -1,29 +1,31 @@
-//! From a YAML or JSON tree to a message, by ProtoJSON's rules.
+//! From a YAML or JSON tree to a message's wire format, by ProtoJSON's rules.
 //!
 //! prost-reflect's own reader stops at the first fault, knows no positions, and cannot tell that
-//! `12.10` was meant as a string.
+//! `12.10` was meant as a string. Its dynamic messages are also several times slower than the bytes.
 
-use std::collections::HashMap;
-
-use prost_reflect::{
-    DynamicMessage, FieldDescriptor, Kind, MapKey, MessageDescriptor, ReflectMessage, Value,
-};
+use prost::Message;
+use prost::encoding::{WireType, encode_key, encode_varint};
+use prost_reflect::{DynamicMessage, FieldDescriptor, Kind, MessageDescriptor};
 use serde_json::Value as Json;
 
 use super::{Decoded, schema};
 use crate::document::Node;
 use crate::{Fault, Faults, FieldPath};
 
-pub(super) fn message(
+/// How much text the faults of one message may hold. Each repeats the keys above it.
+const MAX_FAULT_BYTES: usize = 1 << 20;
+
+pub(super) fn encode(
     node: &Node,
-    descriptor: MessageDescriptor,
-) -> Result<Decoded<DynamicMessage>, Faults> {
-    let mut reader = Reader::default();
-    match reader.message(node, descriptor) {
-        Some(message) if reader.faults.is_empty() => {
-            Ok(Decoded { message, unknown_fields: reader.unknown_fields })
-        }
-        _ => Err(Faults(reader.faults)),
+    descriptor: &MessageDescriptor,
+) -> Result<Decoded<Vec<u8>>, Faults> {
+    let mut encoder = Encoder::default();
+    encoder.message(node, descriptor);
+    let Encoder { bytes, faults, unknown_fields, .. } = encoder;
+    if faults.list.is_empty() {
+        Ok(Decoded { message: bytes, unknown_fields: unknown_fields.list })
+    } else {
+        Err(Faults(faults.list))
     }
 }
 
@@ -33,152 +35,257 @@ enum Step<'a> {
     Key(&'a str),
 }
 
-/// Its methods give `None` only after they have recorded a fault.
 #[derive(Default)]
-struct Reader<'a> {
-    path: Vec<Step<'a>>,
-    faults: Vec<Fault>,
-    unknown_fields: Vec<Fault>,
+struct FaultList {
+    list: Vec<Fault>,
+    bytes: usize,
 }
 
-impl<'a> Reader<'a> {
-    fn message(&mut self, node: &'a Node, descriptor: MessageDescriptor) -> Option<DynamicMessage> {
-        if descriptor.package_name() == "google.protobuf" {
-            return DynamicMessage::deserialize(descriptor, node.to_json())
-                .map_err(|error| self.faults.push(self.fault(node, error.to_string())))
-                .ok();
+impl FaultList {
+    fn add(&mut self, steps: &[Step], node: &Node, message: impl FnOnce() -> String) {
+        if self.bytes > MAX_FAULT_BYTES {
+            return;
         }
-        let Some(pairs) = node.pairs() else {
-            return self.mismatch(node, &format!("a map of {}'s fields", descriptor.name()));
-        };
-        let mut message = DynamicMessage::new(descriptor);
-        for (key, value) in pairs {
-            self.within(Step::Field(key.key_text()), |reader| {
-                reader.entry(node, key, value, &mut message)
-            });
+        let path = steps.iter().fold(FieldPath::default(), |path, step| match *step {
+            Step::Field(name) => path.field(name.to_owned()),
+            Step::Index(index) => path.index(index),
+            Step::Key(key) => path.key(key),
+        });
+        let mut fault = Fault::new(message()).at(node.span()).under(path);
+        self.bytes += fault.to_string().len();
+        if self.bytes > MAX_FAULT_BYTES {
+            fault.message += "; any after this one are not listed";
         }
-        Some(message)
+        self.list.push(fault);
+    }
+}
+
+#[derive(Default)]
+struct Encoder<'a> {
+    bytes: Vec<u8>,
+    path: Vec<Step<'a>>,
+    faults: FaultList,
+    unknown_fields: FaultList,
+}
+
+impl<'a> Encoder<'a> {
+    fn message(&mut self, node: &'a Node, descriptor: &MessageDescriptor) {
+        match (descriptor.full_name().strip_prefix("google.protobuf."), node.pairs()) {
+            (Some("Value"), _) => self.json_value(node),
+            (Some("Struct"), Some(pairs)) => self.json_object(pairs),
+            (Some(_), _) => match DynamicMessage::deserialize(descriptor.clone(), node.to_json()) {
+                Ok(message) => self.bytes.extend(message.encode_to_vec()),
+                Err(error) => self.fault(node, error.to_string()),
+            },
+            (None, None) => {
+                self.mismatch(node, &format!("a map of {}'s fields", descriptor.name()))
+            }
+            (None, Some(pairs)) => {
+                let mut in_oneofs = Vec::new();
+                for (key, value) in pairs {
+                    self.within(Step::Field(key.key_text()), |encoder| {
+                        if let Some(field) =
+                            encoder.field_for(node, key, value, descriptor, &mut in_oneofs)
+                        {
+                            encoder.field(value, &field);
+                        }
+                    });
+                }
+            }
+        }
     }
 
-    fn entry(&mut self, parent: &Node, key: &Node, value: &'a Node, message: &mut DynamicMessage) {
-        let (name, descriptor) = (key.key_text(), message.descriptor());
+    /// The field that an entry sets, if it sets one. `in_oneofs` are the members of oneofs so far.
+    fn field_for(
+        &mut self,
+        parent: &Node,
+        key: &Node,
+        value: &Node,
+        descriptor: &MessageDescriptor,
+        in_oneofs: &mut Vec<FieldDescriptor>,
+    ) -> Option<FieldDescriptor> {
+        let name = key.key_text();
         let Some(field) =
             descriptor.get_field_by_json_name(name).or_else(|| descriptor.get_field_by_name(name))
         else {
             let names = descriptor
                 .fields()
                 .map(|field| (field.json_name().to_owned(), field.json_name().to_owned()));
-            let message = format!("unknown field{}", schema::suggestion(name, names));
-            return self.unknown_fields.push(self.fault(key, message));
+            self.unknown_fields.add(&self.path, key, || {
+                format!("unknown field{}", schema::suggestion(name, names))
+            });
+            return None;
         };
         if name != field.json_name() && parent.get(field.json_name()).is_some() {
-            let message = format!("also given as {}; keep one", field.json_name());
-            return self.faults.push(self.fault(key, message));
+            self.fault(key, format!("also given as {}; keep one", field.json_name()));
+            return None;
         }
         // Null means "absent", except to the one type that can hold it.
-        let holds_null = field
-            .kind()
-            .as_message()
-            .is_some_and(|kind| kind.full_name() == "google.protobuf.Value");
-        if value.is_null() && (!holds_null || field.is_list()) {
-            return;
+        if value.is_null() && (field.is_list() || !holds_null(&field.kind())) {
+            return None;
         }
-        let rival = field
-            .containing_oneof()
-            .and_then(|oneof| oneof.fields().find(|other| message.has_field(other)));
-        if let Some(rival) = rival {
-            let message = format!("cannot be set together with {}; keep one", rival.json_name());
-            return self.faults.push(self.fault(key, message));
+        if let Some(oneof) = field.containing_oneof() {
+            if let Some(rival) =
+                in_oneofs.iter().find(|other| other.containing_oneof().as_ref() == Some(&oneof))
+            {
+                self.fault(
+                    key,
+                    format!("cannot be set together with {}; keep one", rival.json_name()),
+                );
+                return None;
+            }
+            in_oneofs.push(field.clone());
         }
-        if let Some(read) = self.field(value, &field)
-            && let Err(error) = message.try_set_field(&field, read)
-        {
-            self.faults.push(self.fault(value, error.to_string()));
-        }
+        Some(field)
     }
 
-    fn field(&mut self, node: &'a Node, field: &FieldDescriptor) -> Option<Value> {
+    fn field(&mut self, node: &'a Node, field: &FieldDescriptor) {
+        let number = field.number();
         match field.kind() {
             Kind::Message(entry) if field.is_map() => {
                 let Some(entries) = node.entries() else { return self.mismatch(node, "a map") };
                 let kind = entry.map_entry_value_field().kind();
-                let mut map = HashMap::new();
                 for (key, node) in entries {
-                    let value = self.within(Step::Key(key), |reader| reader.element(node, &kind));
-                    map.extend(value.map(|value| (MapKey::String(key.to_owned()), value)));
+                    self.map_entry(number, key, |encoder| {
+                        // A key with nothing after it means the empty string or message.
+                        if !(node.is_null() && node.span().is_empty()) || holds_null(&kind) {
+                            encoder.within(Step::Key(key), |encoder| {
+                                encoder.single(MAP_VALUE, node, &kind)
+                            });
+                        }
+                    });
                 }
-                Some(Value::Map(map))
             }
             kind if field.is_list() => {
                 let Some(items) = node.as_list() else { return self.mismatch(node, "a list") };
-                let read = |(index, node)| {
-                    self.within(Step::Index(index), |reader| reader.single(node, &kind))
-                };
-                Some(Value::List(items.iter().enumerate().filter_map(read).collect()))
+                for (index, node) in items.iter().enumerate() {
+                    self.within(Step::Index(index), |encoder| encoder.single(number, node, &kind));
+                }
             }
-            kind => self.single(node, &kind),
+            kind => self.single(number, node, &kind),
         }
     }
 
-    /// A map's value, where a key with nothing after it means the empty string or message.
-    fn element(&mut self, node: &'a Node, kind: &Kind) -> Option<Value> {
-        let holds_null =
-            kind.as_message().is_some_and(|kind| kind.full_name() == "google.protobuf.Value");
-        if node.is_null() && node.span().is_empty() && !holds_null {
-            return Some(Value::default_value(kind));
-        }
-        self.single(node, kind)
-    }
-
-    fn single(&mut self, node: &'a Node, kind: &Kind) -> Option<Value> {
-        let (value, expected) = match kind {
+    fn single(&mut self, number: u32, node: &'a Node, kind: &Kind) {
+        let small = || integer(node).filter(|&value| i32::try_from(value).is_ok());
+        let (written, expected) = match kind {
             Kind::Message(descriptor) => {
-                return self.message(node, descriptor.clone()).map(Value::Message);
+                return self.nested(number, |encoder| encoder.message(node, descriptor));
             }
-            Kind::String => (node.as_text().map(|text| Value::String(text.to_owned())), "a string"),
-            Kind::Bool => (boolean(node).map(Value::Bool), "true or false"),
-            Kind::Int64 => (integer(node).map(Value::I64), "a whole number of at most 64 bits"),
-            Kind::Int32 => {
-                let value = integer(node).and_then(|value| value.try_into().ok());
-                (value.map(Value::I32), "a whole number of at most 32 bits")
+            Kind::String => (node.as_text().map(|text| self.string(number, text)), "a string"),
+            Kind::Bool => {
+                (boolean(node).map(|value| self.varint(number, value.into())), "true or false")
             }
-            Kind::Double => (double(node).map(Value::F64), "a number"),
+            Kind::Int64 => (
+                integer(node).map(|value| self.varint(number, value)),
+                "a whole number of at most 64 bits",
+            ),
+            Kind::Int32 => (
+                small().map(|value| self.varint(number, value)),
+                "a whole number of at most 32 bits",
+            ),
+            Kind::Double => (double(node).map(|value| self.double(number, value)), "a number"),
             Kind::Enum(descriptor) => {
                 let named = node.as_text().and_then(|name| descriptor.get_value_by_name(name));
-                let number =
-                    named.map(|value| value.number()).or_else(|| integer(node)?.try_into().ok());
-                return number.map(Value::EnumNumber).or_else(|| {
+                let Some(value) = named.map(|value| value.number().into()).or_else(small) else {
                     let names: Vec<String> =
                         descriptor.values().map(|value| value.name().to_owned()).collect();
-                    self.mismatch(node, &format!("one of {}", names.join(", ")))
-                });
+                    return self.mismatch(node, &format!("one of {}", names.join(", ")));
+                };
+                return self.varint(number, value);
             }
             _ => (None, "a type that the KFP protos use"),
         };
-        value.or_else(|| self.mismatch(node, expected))
+        if written.is_none() {
+            self.mismatch(node, expected);
+        }
     }
 
-    fn within<T>(&mut self, step: Step<'a>, read: impl FnOnce(&mut Self) -> T) -> T {
-        self.path.push(step);
-        let result = read(self);
-        self.path.pop();
-        result
+    /// A `google.protobuf.Value`. The numbers are those of its fields, and of `ListValue.values`.
+    fn json_value(&mut self, node: &Node) {
+        if let Some(pairs) = node.pairs() {
+            return self.nested(5, |encoder| encoder.json_object(pairs));
+        }
+        if let Some(items) = node.as_list() {
+            return self.nested(6, |encoder| {
+                items.iter().for_each(|item| encoder.nested(1, |encoder| encoder.json_value(item)))
+            });
+        }
+        match node.to_json() {
+            Json::Number(number) => self.double(2, number.as_f64().unwrap_or_default()),
+            Json::String(text) => self.string(3, &text),
+            Json::Bool(value) => self.varint(4, value.into()),
+            _ => self.varint(1, 0),
+        }
     }
 
-    fn mismatch<T>(&mut self, node: &Node, expected: &str) -> Option<T> {
-        self.faults
-            .push(self.fault(node, format!("expected {expected}, found {}", node.describe())));
-        None
+    /// A `google.protobuf.Struct`, whose only field is a map.
+    fn json_object(&mut self, pairs: &[(Node, Node)]) {
+        for (key, value) in pairs {
+            self.map_entry(1, key.key_text(), |encoder| {
+                encoder.nested(MAP_VALUE, |encoder| encoder.json_value(value))
+            });
+        }
     }
 
-    fn fault(&self, node: &Node, message: String) -> Fault {
-        let path = self.path.iter().fold(FieldPath::default(), |path, step| match *step {
-            Step::Field(name) => path.field(name.to_owned()),
-            Step::Index(index) => path.index(index),
-            Step::Key(key) => path.key(key),
+    fn map_entry(&mut self, number: u32, key: &str, write_value: impl FnOnce(&mut Self)) {
+        self.nested(number, |encoder| {
+            encoder.string(MAP_KEY, key);
+            write_value(encoder);
         });
-        Fault::new(message).at(node.span()).under(path)
     }
+
+    /// The length comes first on the wire, and is known last. One byte for it is nearly always enough.
+    fn nested(&mut self, number: u32, write: impl FnOnce(&mut Self)) {
+        encode_key(number, WireType::LengthDelimited, &mut self.bytes);
+        let at = self.bytes.len();
+        self.bytes.push(0);
+        write(self);
+        match self.bytes.len() - at - 1 {
+            short @ ..0x80 => self.bytes[at] = short as u8,
+            long => {
+                let mut length = Vec::new();
+                encode_varint(long as u64, &mut length);
+                self.bytes.splice(at..=at, length);
+            }
+        }
+    }
+
+    fn string(&mut self, number: u32, text: &str) {
+        encode_key(number, WireType::LengthDelimited, &mut self.bytes);
+        encode_varint(text.len() as u64, &mut self.bytes);
+        self.bytes.extend_from_slice(text.as_bytes());
+    }
+
+    fn varint(&mut self, number: u32, value: i64) {
+        prost::encoding::int64::encode(number, &value, &mut self.bytes);
+    }
+
+    fn double(&mut self, number: u32, value: f64) {
+        prost::encoding::double::encode(number, &value, &mut self.bytes);
+    }
+
+    fn within(&mut self, step: Step<'a>, write: impl FnOnce(&mut Self)) {
+        self.path.push(step);
+        write(self);
+        self.path.pop();
+    }
+
+    fn mismatch(&mut self, node: &Node, expected: &str) {
+        self.faults
+            .add(&self.path, node, || format!("expected {expected}, found {}", node.describe()));
+    }
+
+    fn fault(&mut self, node: &Node, message: String) {
+        self.faults.add(&self.path, node, || message);
+    }
+}
+
+const MAP_KEY: u32 = 1;
+const MAP_VALUE: u32 = 2;
+
+fn holds_null(kind: &Kind) -> bool {
+    kind.as_message().is_some_and(|kind| kind.full_name() == "google.protobuf.Value")
 }
 
 fn boolean(node: &Node) -> Option<bool> {

@@ -1,6 +1,6 @@
 //! Environment variables from secrets, config maps and the pod's own fields.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{
     ConfigMapKeySelector, Container, EnvVar, EnvVarSource, ObjectFieldSelector, SecretKeySelector,
@@ -139,7 +139,7 @@ pub(super) fn distinct(
     variables: Vec<Setting<EnvVar>>,
     report: &mut Report,
 ) -> Vec<Setting<EnvVar>> {
-    let mut first_of = HashMap::with_capacity(variables.len());
+    let mut first_of = BTreeMap::new();
     let is_first: Vec<bool> = variables
         .iter()
         .map(|variable| {

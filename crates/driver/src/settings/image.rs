@@ -1,6 +1,6 @@
 //! The pull policy and pull secrets.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use k8s_openapi::api::core::v1::{LocalObjectReference, PodSpec};
 use kfpod_types::kfp_kubernetes::ImagePullSecret;
@@ -38,7 +38,7 @@ pub(super) fn merge(pull: Pull, spec: &mut PodSpec, main: usize) {
     if pull.policy.is_some() {
         spec.containers[main].image_pull_policy = pull.policy;
     }
-    let mut seen = HashSet::new();
+    let mut seen = BTreeSet::new();
     let distinct = pull.secrets.iter().filter(|name| seen.insert(name.as_str()));
     add_missing(
         &mut spec.image_pull_secrets,

@@ -1,6 +1,6 @@
 //! Init containers and sidecars.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::api::core::v1::{Container, EnvVar, PodSpec, ResourceRequirements, VolumeMount};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
@@ -15,7 +15,7 @@ use crate::{Code, Options, validate};
 
 pub(super) fn resolve(r: &mut Resolver, containers: &[InitContainer]) -> Vec<Setting<Container>> {
     let at = At::Top("initContainers");
-    let mut names = HashSet::new();
+    let mut names = BTreeSet::new();
     let read = |(index, container)| {
         let at = at.index(index);
         r.whole(|r| {
@@ -78,7 +78,7 @@ fn mounts(r: &mut Resolver, at: At, mounts: &[init_container::VolumeMount]) -> V
     let absolute = |path: &str| {
         validate::require(path.starts_with('/'), path, "is not an absolute path: start it with '/'")
     };
-    let mut folders = HashSet::new();
+    let mut folders = BTreeSet::new();
     let read = |(index, init_container::VolumeMount { volume_name, mount_path }): (
         usize,
         &init_container::VolumeMount,

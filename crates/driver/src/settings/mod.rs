@@ -24,6 +24,7 @@ use k8s_openapi::api::core::v1::{Container, EnvVar, PodSpec, PodTemplateSpec, To
 use kfpod_types::kfp_kubernetes::SecurityContext;
 use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 
+pub use security::hardened_context;
 pub use volumes::Mount;
 
 use crate::limits::{self, MAX_ITEMS};
@@ -218,8 +219,9 @@ fn main_container(spec: &PodSpec, options: &Options) -> Result<usize, String> {
 /// Appends the items that the list did not have before. An absent list stays absent if there are none.
 fn add_missing<T: PartialEq>(list: &mut Option<Vec<T>>, mut items: Vec<T>) {
     items.retain(|item| !list.iter().flatten().any(|present| present == item));
-    if !items.is_empty() {
-        list.get_or_insert_default().append(&mut items);
+    match list {
+        Some(list) => list.append(&mut items),
+        None => *list = Some(items).filter(|items| !items.is_empty()),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Gives volumes their names in the pod, and mounts them.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{PodSpec, Volume, VolumeMount};
 use kfpod_types::FieldPath;
@@ -13,7 +13,7 @@ use crate::{Code, validate};
 /// Maps the names that a config uses for its volumes to their names in the pod.
 #[derive(Default)]
 pub(super) struct VolumeNames {
-    in_pod: HashMap<String, String>,
+    in_pod: BTreeMap<String, String>,
     pub(super) are_uncertain: bool,
 }
 
@@ -51,7 +51,9 @@ pub(super) fn merge(
     let devices = container.volume_devices.as_deref().unwrap_or_default();
     let pod_mounts = container.volume_mounts.get_or_insert_default();
     let own = pod_mounts.len();
-    let mut mounted: HashMap<String, (FieldPath, VolumeMount)> = HashMap::new();
+    pod_mounts.reserve(mounts.len());
+    // Each folder that the config mounts: the first field to do so, and its mount's index.
+    let mut mounted: BTreeMap<String, (FieldPath, usize)> = BTreeMap::new();
     for Setting { field, value: Mount { volume, name_field, mount_path, sub_path } } in mounts {
         let (wanted, chosen) = (volume.name.clone(), !is_object(&volume));
         if let Some(claim) = pod_name.and_then(|pod| contested_claim(pod, &volume, pod_volumes)) {
@@ -61,7 +63,7 @@ pub(super) fn merge(
             );
             report.error(Code::NameConflict, At::Path(&name_field), message);
         }
-        let name = add_volume(*volume, pod_volumes);
+        let name = add_volume(volume, pod_volumes);
         if name != wanted {
             let message = format!(
                 "{} is taken or is no legal volume name, so the volume is {}",
@@ -96,7 +98,7 @@ pub(super) fn merge(
             report.error(Code::DuplicateMount, at, message);
         }
         if let Some((first_field, first)) = mounted.get(&folder) {
-            if !is_same_mount(first, &mount) {
+            if !is_same_mount(&pod_mounts[*first], &mount) {
                 let message = format!(
                     "{} is also mounted by {first_field}; give each mount its own path",
                     quote(&mount.mount_path)
@@ -105,11 +107,12 @@ pub(super) fn merge(
             }
             continue;
         }
-        match pod_mounts[..own]
-            .iter_mut()
-            .find(|present| self::folder(&present.mount_path) == folder)
-        {
-            None => pod_mounts.push(mount.clone()),
+        let index = pod_mounts[..own]
+            .iter()
+            .position(|present| self::folder(&present.mount_path) == folder);
+        let index = index.unwrap_or(pod_mounts.len());
+        match pod_mounts.get_mut(index) {
+            None => pod_mounts.push(mount),
             Some(present) if is_same_mount(present, &mount) => {}
             Some(present) => {
                 let message = format!(
@@ -119,13 +122,11 @@ pub(super) fn merge(
                 );
                 report.warn(Code::Replaced, at, message);
                 // The pod's spelling of the path stays: it is the key by which a patch finds the mount.
-                *present = VolumeMount {
-                    mount_path: std::mem::take(&mut present.mount_path),
-                    ..mount.clone()
-                };
+                *present =
+                    VolumeMount { mount_path: std::mem::take(&mut present.mount_path), ..mount };
             }
         }
-        mounted.insert(folder, (field, mount));
+        mounted.insert(folder, (field, index));
     }
     names
 }
@@ -139,15 +140,15 @@ impl Mount {
 
 /// One spelling for `/data`, `/data/` and `//data/.`.
 pub(super) fn folder(path: &str) -> String {
-    let mut parts = Vec::new();
+    let mut folder = String::with_capacity(path.len());
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." => _ = parts.pop(),
-            part => parts.push(part),
+            ".." => folder.truncate(folder.rfind('/').unwrap_or(0)),
+            part => folder.extend(["/", part]),
         }
     }
-    parts.join("/")
+    folder
 }
 
 fn is_same_mount(a: &VolumeMount, b: &VolumeMount) -> bool {
@@ -160,7 +161,7 @@ fn is_object(volume: &Volume) -> bool {
 }
 
 fn check_chosen_names(mounts: &[Setting<Mount>], report: &mut Report) {
-    let mut first_of = HashMap::new();
+    let mut first_of = BTreeMap::new();
     for mount in mounts.iter().filter(|mount| !is_object(&mount.value.volume)) {
         let first: &Setting<Mount> = first_of.entry(&mount.value.volume.name).or_insert(mount);
         if first.value.volume != mount.value.volume {
@@ -187,7 +188,7 @@ fn contested_claim(pod: &str, added: &Volume, volumes: &[Volume]) -> Option<Stri
 }
 
 /// Adds the volume unless the pod has it, and returns its name there.
-fn add_volume(mut volume: Volume, volumes: &mut Vec<Volume>) -> String {
+fn add_volume(mut volume: Box<Volume>, volumes: &mut Vec<Volume>) -> String {
     if is_object(&volume) {
         let equal = volumes.iter().filter(|present| has_same_source(present, &volume));
         if let Some(present) = equal.min_by_key(|present| present.name != volume.name) {
@@ -201,7 +202,7 @@ fn add_volume(mut volume: Volume, volumes: &mut Vec<Volume>) -> String {
             Some(_) => {}
             None => {
                 volume.name = name.clone();
-                volumes.push(volume);
+                volumes.push(*volume);
                 return name;
             }
         }

@@ -1,6 +1,6 @@
 //! Devices from dynamic resource allocation.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use k8s_openapi::api::core::v1::{PodResourceClaim, PodSpec, ResourceClaim};
 use kfpod_types::kfp_kubernetes as proto;
@@ -50,7 +50,7 @@ pub(super) fn resolve(r: &mut Resolver, claims: &[proto::PodResourceClaim]) -> V
 }
 
 pub(super) fn merge(templates: Vec<String>, spec: &mut PodSpec, main: usize) {
-    let mut used = HashSet::new();
+    let mut used = BTreeSet::new();
     for template in templates {
         let claims = spec.resource_claims.get_or_insert_default();
         let is_free = |claim: &&PodResourceClaim| {
@@ -59,7 +59,7 @@ pub(super) fn merge(templates: Vec<String>, spec: &mut PodSpec, main: usize) {
         };
         let name =
             claims.iter().find(is_free).map(|claim| claim.name.clone()).unwrap_or_else(|| {
-                let taken: HashSet<&String> = claims.iter().map(|claim| &claim.name).collect();
+                let taken: BTreeSet<&String> = claims.iter().map(|claim| &claim.name).collect();
                 let name = candidate_names(&template)
                     .find(|name| !taken.contains(name))
                     .unwrap_or_default();

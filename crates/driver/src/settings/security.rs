@@ -41,6 +41,12 @@ pub(super) fn merge(
     options: &Options,
     report: &mut Report,
 ) {
+    let shares_with_node = [spec.host_network, spec.host_pid, spec.host_ipc].contains(&Some(true));
+    if shares_with_node && (spec.host_users, options.host_users) == (None, Some(false)) {
+        let message =
+            "the default hostUsers=false cannot go with the pod's hostNetwork, hostPID or hostIPC";
+        report.error(Code::InvalidValue, At::Path(&FieldPath::default()), message);
+    }
     spec.host_users = spec.host_users.or(options.host_users);
     for (name, id) in [("user", options.run_as_user), ("group", options.run_as_group)] {
         if let Some(Err(violation)) = id.map(check_id) {
@@ -63,14 +69,10 @@ pub(super) fn merge(
     }
 }
 
-/// The context of an init container that a config adds.
-pub(super) fn hardened(
-    spec: &PodSpec,
-    options: &Options,
-    at: At,
-    report: &mut Report,
-) -> SecurityContext {
-    let context = SecurityContext {
+/// What stock KFP gives a task's containers: no privilege escalation, no capabilities, and the
+/// runtime's seccomp profile.
+pub fn hardened_context() -> SecurityContext {
+    SecurityContext {
         allow_privilege_escalation: Some(false),
         capabilities: Some(Capabilities {
             drop: Some(vec!["ALL".to_owned()]),
@@ -81,8 +83,18 @@ pub(super) fn hardened(
             ..Default::default()
         }),
         ..Default::default()
-    };
-    let context = with_identity(context, proto::SecurityContext::default(), spec, options, report);
+    }
+}
+
+/// The context of an init container that a config adds.
+pub(super) fn hardened(
+    spec: &PodSpec,
+    options: &Options,
+    at: At,
+    report: &mut Report,
+) -> SecurityContext {
+    let context =
+        with_identity(hardened_context(), proto::SecurityContext::default(), spec, options, report);
     check(&context, spec, at, report);
     context
 }

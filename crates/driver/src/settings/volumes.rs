@@ -65,7 +65,13 @@ impl Volumes {
     }
 }
 
-fn mount(r: &mut Resolver, at: At, name_field: &'static str, mount_path: &str, volume: Volume) -> Mount {
+fn mount(
+    r: &mut Resolver,
+    at: At,
+    name_field: &'static str,
+    mount_path: &str,
+    volume: Volume,
+) -> Mount {
     let rule = |path: &str| {
         validate::require(!path.is_empty(), path, "is no mount path: name a folder, such as /data")
     };
