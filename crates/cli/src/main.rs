@@ -14,7 +14,9 @@ use std::sync::LazyLock;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-static VERSION: LazyLock<String> = LazyLock::new(|| format!("{} (KFP schema {})", env!("CARGO_PKG_VERSION"), kfpod_types::KFP_SCHEMA_VERSION));
+static VERSION: LazyLock<String> = LazyLock::new(|| {
+    format!("{} (KFP schema {})", env!("CARGO_PKG_VERSION"), kfpod_types::KFP_SCHEMA_VERSION)
+});
 
 /// Shows and checks the pods of Kubeflow Pipelines (KFP) tasks, with no cluster.
 ///

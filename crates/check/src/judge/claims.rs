@@ -1,6 +1,6 @@
 //! The claims that a pipeline makes, and the volumes that use them or memory.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use kfpod_driver::k8s_openapi::api::core::v1::Volume;
 use kfpod_driver::validate::Quantity;
@@ -33,7 +33,7 @@ pub(super) fn judge_created(
         let subject = Subject::from(&problem);
         findings.add(rules::INVALID_CLAIM, subject.clone(), problem.message, subject.change());
     }
-    let mut claims = Claims::new();
+    let (mut claims, mut made) = (Claims::new(), HashSet::new());
     for task in &walk.tasks {
         let Some((claim, problems)) = task.claim() else { continue };
         for problem in problems {
@@ -72,7 +72,27 @@ pub(super) fn judge_created(
                 .map(|end| task.path()[..=end].to_owned())
                 .unwrap_or_default(),
         };
-        claims.insert(claim.metadata.name.unwrap_or_default(), created);
+        let name = claim.metadata.name.unwrap_or_default();
+        // Of two tasks under conditions, perhaps only one runs.
+        let always_runs = !task.is_ruled_out()
+            && !task.path().split('/').any(|step| step.starts_with("condition-"));
+        if always_runs
+            && known(task, "pvc_name").as_ref() == Some(&name)
+            && !made.insert(name.clone())
+        {
+            let subject =
+                subject_of(task, task.field().field("inputs").field("parameters").key("pvc_name"));
+            let message = format!(
+                "the claim {name:?} is made twice, and the second time fails unless it is cached"
+            );
+            findings.add(
+                rules::INEFFECTIVE_SETTING,
+                subject,
+                message,
+                "make the claim once, or use `pvc_name_suffix` of `kubernetes.CreatePVC()`",
+            );
+        }
+        claims.insert(name, created);
     }
     claims
 }

@@ -1,7 +1,9 @@
 //! Gives each of the driver's diagnostics the weight that it has on a stock backend.
 
+use std::collections::BTreeMap;
+
 use kfpod_driver::{Code, Diagnostic, Resolved, Severity, Values};
-use kfpod_types::Segment;
+use kfpod_types::{FieldPath, Segment};
 
 use super::wiring::{leak_help, reference_help};
 use super::{Findings, Pod, Subject};
@@ -14,11 +16,22 @@ pub(super) fn judge(
     backend: Backend,
     findings: &mut Findings,
 ) {
+    // The few that change what the others at their field mean.
+    let mut by_field: BTreeMap<&FieldPath, Vec<&Diagnostic>> = BTreeMap::new();
+    for diagnostic in diagnostics {
+        let others = by_field.entry(&diagnostic.path).or_default();
+        if diagnostic.code == Code::SnakeCaseKey
+            || others.iter().all(|other| other.code != diagnostic.code)
+        {
+            others.push(diagnostic);
+        }
+    }
     for diagnostic in diagnostics {
         let at_same_field = || {
-            diagnostics
+            by_field[&diagnostic.path]
                 .iter()
-                .filter(|other| other.path == diagnostic.path && !std::ptr::eq(*other, diagnostic))
+                .copied()
+                .filter(|other| !std::ptr::eq(*other, diagnostic))
         };
         // KFP never sees what is under a key that it drops, or in text that it does not parse.
         let is_unseen = at_same_field().any(|other| {
@@ -48,7 +61,9 @@ pub(super) fn judge(
             (message, help) = (format!("Kubernetes refuses this, since {cause}"), cure);
         }
         // What only passes through is judged by whoever gets it, and may never reach a pod.
-        if diagnostic.code == Code::InvalidValue && !pod.settings.diagnostics().contains(diagnostic)
+        if diagnostic.code == Code::InvalidValue
+            && pod.task.has_passthroughs()
+            && !pod.settings.diagnostics().contains(diagnostic)
         {
             rule = rules::INEFFECTIVE_SETTING;
         }

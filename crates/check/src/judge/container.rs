@@ -39,8 +39,7 @@ pub(super) fn judge(task: &Task, backend: Backend, findings: &mut Findings) -> P
             let path = field.clone().field("env").index(index).field("value");
             let message = format!(
                 "KFP fills in no placeholder in a variable, so {:?} holds {{{{{}}}}} as text",
-                variable.name,
-                expression.escape_debug()
+                variable.name, expression
             );
             findings.add(rules::UNFILLED_PLACEHOLDER, subject_of(task, path.clone()), message, "pass the value as an argument of the component, not with `task.set_env_variable()`");
             misread.push(path);

@@ -1,6 +1,6 @@
 //! Collects findings, once each.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use kfpod_pipeline::{Pipeline, Problem, without_iterations};
 use kfpod_types::FieldPath;
@@ -65,12 +65,12 @@ struct Repeated {
 pub(super) struct Findings<'p> {
     pipeline: &'p Pipeline,
     found: Vec<Repeated>,
-    index: HashMap<(Rule, FieldPath, String), usize>,
+    index: BTreeMap<(&'static str, FieldPath, String), usize>,
 }
 
 impl<'p> Findings<'p> {
     pub(super) fn new(pipeline: &'p Pipeline) -> Self {
-        Self { pipeline, found: Vec::new(), index: HashMap::new() }
+        Self { pipeline, found: Vec::new(), index: BTreeMap::new() }
     }
 
     /// The same rule at the same field, in another iteration of the task, only adds to a count.
@@ -83,8 +83,10 @@ impl<'p> Findings<'p> {
     ) {
         let Subject { task, path, origin } = subject.into();
         let every_iteration = task.as_deref().map(without_iterations).unwrap_or_default();
-        let index =
-            *self.index.entry((rule, path.clone(), every_iteration)).or_insert(self.found.len());
+        let index = *self
+            .index
+            .entry((rule.name(), path.clone(), every_iteration))
+            .or_insert(self.found.len());
         if let Some(first) = self.found.get_mut(index) {
             first.repeats += usize::from(first.last_task != task);
             first.last_task = task;
@@ -100,9 +102,8 @@ impl<'p> Findings<'p> {
 
     /// Whether the rule has a finding at this field.
     pub(super) fn has(&self, rule: Rule, path: &FieldPath) -> bool {
-        self.found
-            .iter()
-            .any(|Repeated { finding, .. }| finding.rule == rule && finding.location.path == *path)
+        let first = self.index.range((rule.name(), path.clone(), String::new())..).next();
+        first.is_some_and(|((name, found, _), _)| *name == rule.name() && found == path)
     }
 
     /// The findings, in the order of the file.

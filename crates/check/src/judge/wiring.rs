@@ -51,6 +51,13 @@ pub(super) fn judge(walk: &Walk, findings: &mut Findings) {
 }
 
 pub(super) fn reference_help(subject: &Subject) -> String {
+    if let Some((_, field)) =
+        python::last_key(&subject.path).as_deref().and_then(|name| name.rsplit_once("-subvar-"))
+    {
+        return format!(
+            "pass the item's `{field}` as an argument of its own, to the task or to an inner `@dsl.pipeline`"
+        );
+    }
     let is_nested = subject.task.as_ref().is_some_and(|task| task.contains('/'));
     if is_nested {
         format!(

@@ -22,8 +22,15 @@ impl Excerpt {
         // A file of JSON can be one line, and each finding would hold a copy of it.
         const LONGEST: usize = 2000;
         let (text, span) = (pipeline.text()?.as_str(), location.span.clone()?);
-        let start = text.get(..span.start)?.rfind('\n').map_or(0, |end| end + 1);
-        let line = text[start..].lines().next().filter(|line| line.len() <= LONGEST)?;
+        let near = text.floor_char_boundary(span.start.saturating_sub(LONGEST))
+            ..text.floor_char_boundary(span.start + 2 * LONGEST);
+        let start = text
+            .get(near.start..span.start)?
+            .rfind('\n')
+            .map(|end| near.start + end + 1)
+            .or((near.start == 0).then_some(0))?;
+        let line =
+            text.get(start..near.end)?.lines().next().filter(|line| line.len() <= LONGEST)?;
         let value = (span.start - start).min(line.len())..(span.end - start).min(line.len());
         Some(Self { line: line.to_owned(), number: location.line, value })
     }

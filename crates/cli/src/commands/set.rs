@@ -1,11 +1,11 @@
 //! `kfpod set`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use kfpod_check::{Backend, Gap};
+use kfpod_check::{Backend, Finding, Gap};
 use kfpod_driver::{Severity, annotation};
 use kfpod_pipeline::{Arguments, Pipeline, Task, without_iterations};
 use kfpod_sdk::{Change, Editor, Error, OnConflict};
@@ -68,7 +68,7 @@ impl Set {
         let refuse = |error| refuse(error, &file, config_file.as_ref());
         let mut editor = Editor::from_bytes(file.bytes.clone()).map_err(refuse)?;
 
-        let configs_before = configs(&editor);
+        let (configs_before, faults_before) = (configs(&editor), faults(&editor, backend));
         if self.via_webhook {
             take_from_webhook(&mut editor).map_err(refuse)?;
         }
@@ -96,6 +96,7 @@ impl Set {
         }
         self.write(&editor, &file)?;
         report(&changes, &changed);
+        warn_of_faults(&faults_before, &faults(&editor, backend), self.backend.is_some());
         Ok(())
     }
 
@@ -141,6 +142,32 @@ fn changed_tasks(editor: &Editor, before: &Configs) -> Result<BTreeMap<String, b
         (old != new).then(|| (without_iterations(task.path()), hands_over))
     };
     Ok(tasks(editor)?.iter().filter_map(change).collect())
+}
+
+/// What `kfpod check` finds, without its notes.
+fn faults(editor: &Editor, backend: Backend) -> Vec<Finding> {
+    let mut findings =
+        kfpod_check::check(editor.pipeline(), &Arguments::default(), backend).unwrap_or_default();
+    findings.retain(|finding| finding.severity > Severity::Note);
+    findings
+}
+
+/// The driver takes settings that a stock backend does not, and respelling mends only configs.
+fn warn_of_faults(before: &[Finding], after: &[Finding], has_backend: bool) {
+    let key = |finding: &Finding| (finding.rule, finding.task.clone(), finding.message.clone());
+    let known: HashSet<_> = before.iter().map(key).collect();
+    let is_of_release = |finding: &Finding| {
+        has_backend && ["ignored-setting", "shared-pod-metadata"].contains(&finding.rule.name())
+    };
+    for finding in
+        after.iter().filter(|finding| !known.contains(&key(finding)) || is_of_release(finding))
+    {
+        let task = finding.task.as_ref().map(|task| format!("task {task}: ")).unwrap_or_default();
+        say(
+            Severity::Warning,
+            format_args!("{task}{}; see kfpod explain {}", finding.message, finding.rule),
+        );
+    }
 }
 
 /// Edits each config, and refuses the tasks of those for which `edit` gives reasons.

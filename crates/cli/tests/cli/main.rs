@@ -10,5 +10,6 @@ mod place;
 mod render;
 mod serve;
 mod set;
+mod stock_pod;
 mod support;
 mod via_webhook;

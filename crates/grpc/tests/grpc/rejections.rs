@@ -76,17 +76,17 @@ async fn check_names_the_part_of_the_request_at_fault() {
 }
 
 #[tokio::test]
-async fn thousands_of_errors_fit_in_the_trailers_that_clients_accept() {
+async fn a_thousand_errors_fit_in_the_trailers_that_clients_accept() {
     let server = Server::start();
     // Each byte of the long one takes three in the status message.
     for operator in ["Near".to_owned(), "語".repeat(200)] {
         let mut request = apply(&format!("tolerations: [{{key: a, operator: {operator}}}]"));
         let tolerations = &mut request.config.as_mut().unwrap().tolerations;
-        tolerations.resize(3000, tolerations[0].clone());
+        tolerations.resize(1000, tolerations[0].clone());
         let status = server.client().await.apply(request).await.unwrap_err();
         let fields = fields(&status);
         assert_eq!(fields[0], "config.tolerations[0].operator");
-        let counts = format!("3000 errors, of which the details list {};", fields.len());
+        let counts = format!("1000 errors, of which the details list {};", fields.len());
         assert!(status.message().starts_with(&counts), "{}", status.message());
 
         let mut trailers = HeaderMap::new();

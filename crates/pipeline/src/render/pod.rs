@@ -2,8 +2,8 @@
 
 use kfpod_driver::annotation::{self, WorkflowValues};
 use kfpod_driver::k8s_openapi::api::core::v1::{
-    Capabilities, Container, EnvVar, PersistentVolumeClaimVolumeSource, PodSpec, PodTemplateSpec,
-    SeccompProfile, SecurityContext, Volume, VolumeMount,
+    Container, EnvVar, PersistentVolumeClaimVolumeSource, PodSpec, PodTemplateSpec, Volume,
+    VolumeMount,
 };
 use kfpod_driver::placeholder::Reader;
 use kfpod_driver::{Code, Options, Resolved, Settings, Severity, Values, validate};
@@ -55,9 +55,37 @@ pub(super) fn pod(notes: &mut Notes, options: &Options) -> PodTemplateSpec {
         main.command = command::words(notes, "command", &container.command, &task_config);
         main.args = command::words(notes, "args", &container.args, &task_config);
     }
+    add_scratch_volumes(notes.task, &mut spec);
     let mut pod = apply(notes, spec, Receiver::Pod, options);
     apply_as_webhook(notes, &mut pod, options);
     pod
+}
+
+/// KFP's own emptyDirs are left out, unless an init container counts on one.
+fn add_scratch_volumes(task: &Task, spec: &mut PodSpec) {
+    const OF_KFP: [&str; 7] = [
+        "kfp-launcher",
+        "gcs-scratch",
+        "s3-scratch",
+        "minio-scratch",
+        "dot-local-scratch",
+        "dot-cache-scratch",
+        "dot-config-scratch",
+    ];
+    let containers = || {
+        task.pipeline.configs.get(task.label).into_iter().flat_map(|config| &config.init_containers)
+    };
+    for name in OF_KFP.into_iter().filter(|name| {
+        containers()
+            .flat_map(|container| &container.volume_mounts)
+            .any(|mount| mount.volume_name == *name)
+    }) {
+        spec.volumes.get_or_insert_default().push(Volume {
+            name: name.to_owned(),
+            empty_dir: Some(Default::default()),
+            ..Default::default()
+        });
+    }
 }
 
 /// Does what kfpod's webhook does when the pod is created.
@@ -116,18 +144,7 @@ fn main_pod(notes: &mut Notes) -> PodSpec {
     spec.restart_policy = Some("Never".to_owned());
     for main in &mut spec.containers {
         main.image = Some(image(notes));
-        main.security_context = Some(SecurityContext {
-            allow_privilege_escalation: Some(false),
-            capabilities: Some(Capabilities {
-                drop: Some(vec!["ALL".to_owned()]),
-                ..Default::default()
-            }),
-            seccomp_profile: Some(SeccompProfile {
-                type_: "RuntimeDefault".to_owned(),
-                ..Default::default()
-            }),
-            ..Default::default()
-        });
+        main.security_context = Some(kfpod_driver::hardened_context());
     }
     spec
 }

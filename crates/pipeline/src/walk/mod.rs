@@ -1,7 +1,10 @@
 //! Follows a pipeline's values through its DAGs, down to every task that runs a container.
 
 mod bind;
+mod budget;
+mod call;
 pub(crate) mod condition;
+mod loops;
 mod outputs;
 mod run_values;
 mod scope;
@@ -11,22 +14,22 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use kfpod_driver::{Code, Resolved, Severity};
-use kfpod_types::FieldPath;
-use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::component_spec::Implementation;
-use kfpod_types::ml_pipelines::parameter_iterator_spec::items_spec::Kind as Items;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec as Executor;
 use kfpod_types::ml_pipelines::pipeline_task_spec::Iterator;
-use kfpod_types::ml_pipelines::{ComponentSpec, DagSpec, ParameterIteratorSpec, PipelineTaskSpec};
+use kfpod_types::ml_pipelines::{DagSpec, PipelineTaskSpec};
 use kfpod_types::prost::Message;
 use serde_json::Value;
 
+pub(crate) use budget::Budget;
+use budget::too_large;
+pub(crate) use call::Call;
 pub(crate) use run_values::{WORKSPACE_PATH, run_value};
-use scope::{Bindings, Bound, Ended, Scope};
+use scope::{Bindings, Ended, Scope};
 pub use task::{Action, Task};
 
 use crate::arguments::Typed;
-use crate::{Arguments, Cause, Open, Pipeline, Problem, Problems, paths};
+use crate::{Arguments, Cause, Open, Pipeline, Problem, Problems};
 
 /// How many calls of a component loops and shared DAGs may multiply into.
 const MAX_CALLS: usize = 100_000;
@@ -79,83 +82,6 @@ impl Pipeline {
             )));
         }
         walker.budget.check().map(|()| walker.walk)
-    }
-}
-
-fn too_large(message: String) -> Problems {
-    Problems(vec![Problem::new(Severity::Error, Cause::TooLarge, FieldPath::default(), message)])
-}
-
-/// Bounds the text that placeholders and loops can multiply into.
-#[derive(Debug, Default)]
-pub(crate) struct Budget(usize);
-
-impl Budget {
-    const BYTES: usize = 256 << 20;
-    /// What a JSON value or a word of a command takes beside its text.
-    const BYTES_OF_A_VALUE: usize = 100;
-
-    /// False once the limit is passed.
-    pub(crate) fn spend(&mut self, bytes: usize) -> bool {
-        self.0 = self.0.saturating_add(bytes);
-        self.0 <= Self::BYTES
-    }
-
-    /// Pays for a copy of `value`.
-    fn spend_on(&mut self, value: &Value) {
-        self.spend(Self::BYTES_OF_A_VALUE + value.as_str().map_or(0, str::len));
-        value.as_array().into_iter().flatten().for_each(|item| self.spend_on(item));
-        for (key, item) in value.as_object().into_iter().flatten() {
-            self.spend(Self::BYTES_OF_A_VALUE + key.len());
-            self.spend_on(item);
-        }
-    }
-
-    pub(crate) fn is_spent(&self) -> bool {
-        self.0 > Self::BYTES
-    }
-
-    pub(crate) fn check(&self) -> Result<(), Problems> {
-        if self.is_spent() {
-            return Err(too_large(format!(
-                "its values and commands multiply past the limit of {} MiB",
-                Self::BYTES >> 20
-            )));
-        }
-        Ok(())
-    }
-}
-
-/// One call of a component.
-#[derive(Clone, Debug)]
-pub(crate) struct Call<'p> {
-    pub(crate) path: String,
-    pub(crate) name: &'p str,
-    /// The component whose DAG holds the task.
-    pub(crate) dag: Option<&'p str>,
-    /// The root is called by no task.
-    pub(crate) spec: Option<&'p PipelineTaskSpec>,
-    pub(crate) component_name: Option<&'p str>,
-    pub(crate) component: &'p ComponentSpec,
-    pub(crate) is_ruled_out: bool,
-    pub(crate) is_parallel: bool,
-}
-
-impl<'p> Call<'p> {
-    pub(crate) fn field(&self) -> FieldPath {
-        if self.spec.is_some() { paths::task(self.dag, self.name) } else { paths::component(None) }
-    }
-
-    pub(crate) fn input(&self, name: &str) -> Option<&'p ParameterSpec> {
-        self.component.input_definitions.as_ref()?.parameters.get(name)
-    }
-
-    pub(crate) fn argument(&self, name: &str) -> Option<&'p kfpod_types::InputParameterSpec> {
-        self.spec?.inputs.as_ref()?.parameters.get(name)
-    }
-
-    fn passes_constant(&self, name: &str) -> bool {
-        self.argument(name).is_some_and(|spec| spec.as_constant().is_some())
     }
 }
 
@@ -369,119 +295,6 @@ impl<'p> Walker<'p> {
                 Problem::new(Severity::Warning, Cause::UnreadCondition, path(), message),
             );
             None
-        })
-    }
-
-    fn run_loop(
-        &mut self,
-        scope: &Rc<Scope<'p>>,
-        mut call: Call<'p>,
-        iterator: &'p ParameterIteratorSpec,
-        mut passed: Bindings<'p>,
-    ) -> Bindings<'p> {
-        let Bound { value: items, origin } = self.items(&call, iterator, &passed);
-        let known = if let Resolved::Value(list) = &items {
-            list.as_array().filter(|_| !call.is_ruled_out)
-        } else {
-            None
-        };
-        let mut iterations = Vec::new();
-        for (index, item) in known.into_iter().flatten().enumerate() {
-            if self.is_over_limit() {
-                break;
-            }
-            self.budget.spend_on(item);
-            let mut inputs = passed.clone();
-            inputs.parameters.insert(
-                &iterator.item_input,
-                Bound { value: item.clone().into(), origin: origin.clone() },
-            );
-            iterations.push(self.run_iteration(
-                scope,
-                &call,
-                &index.to_string(),
-                known.is_some_and(|items| items.len() > 1),
-                inputs,
-            ));
-        }
-        let mut outputs = if known.is_some() {
-            outputs::collected(&call, &iterations)
-        } else {
-            outputs::declared(&call)
-        };
-        self.take_given(&call, &mut outputs);
-        if iterations.is_empty() {
-            if known.is_some() {
-                rule_out(&mut call, &mut passed);
-            }
-            let item = match &items {
-                Resolved::Unknown(list) => Open::combine([list], "unresolved-item"),
-                _ => ruled_out_value(&iterator.item_input),
-            };
-            passed.parameters.insert(&iterator.item_input, item.into());
-            self.run_iteration(scope, &call, "*", true, passed);
-        }
-        outputs
-    }
-
-    fn run_iteration(
-        &mut self,
-        scope: &Rc<Scope<'p>>,
-        call: &Call<'p>,
-        index: &str,
-        has_others: bool,
-        passed: Bindings<'p>,
-    ) -> Bindings<'p> {
-        let is_serial = call
-            .spec
-            .and_then(|spec| spec.iterator_policy)
-            .is_some_and(|policy| policy.parallelism_limit == 1);
-        let is_parallel = call.is_parallel || (has_others && !is_serial);
-        let call = Call { path: format!("{}[{index}]", call.path), is_parallel, ..*call };
-        let inputs = self.complete(&call, passed);
-        self.run(scope, &call, inputs)
-    }
-
-    /// A list, or a value that is not known.
-    fn items(
-        &mut self,
-        call: &Call<'p>,
-        iterator: &ParameterIteratorSpec,
-        passed: &Bindings,
-    ) -> Bound {
-        let path = call.field().field("parameterIterator").field("items");
-        let source = match iterator.items.as_ref().and_then(|items| items.kind.as_ref()) {
-            Some(Items::Raw(text)) => Ok(Bound {
-                value: Value::from(text.as_str()).into(),
-                origin: Some(Rc::new(path.clone().field("raw"))),
-            }),
-            Some(Items::InputParameter(name)) => passed
-                .parameters
-                .get(name.as_str())
-                .cloned()
-                .ok_or_else(|| (Code::BadReference, format!("the task has no input {name:?}"))),
-            None => Err((Code::BadReference, "names no list".to_owned())),
-        };
-        let list = source.and_then(|Bound { value, origin }| {
-            let list = match &value {
-                Resolved::Value(list) if list.is_array() => Some(value.clone()),
-                Resolved::Value(text) => text
-                    .as_str()
-                    .filter(|text| self.budget.spend(text.len()))
-                    .and_then(|text| serde_json::from_str(text).ok())
-                    .filter(Value::is_array)
-                    .map(Resolved::from),
-                Resolved::Null => Some(Value::Array(Vec::new()).into()),
-                Resolved::Unknown(_) => Some(value.clone()),
-            };
-            let shown = || value.to_text().unwrap_or_default().chars().take(80).collect::<String>();
-            list.map(|value| Bound { value, origin }).ok_or_else(|| {
-                (Code::WrongType, format!("expected a list to loop over, found {:?}", shown()))
-            })
-        });
-        list.unwrap_or_else(|(code, reason)| {
-            self.report(call, Problem::error(code, path, reason));
-            Open::Other("a broken list".to_owned()).unknown().into()
         })
     }
 }

@@ -1,0 +1,40 @@
+//! A task, seen as a call of its component.
+
+use kfpod_types::FieldPath;
+use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
+use kfpod_types::ml_pipelines::{ComponentSpec, PipelineTaskSpec};
+
+use crate::paths;
+
+/// One call of a component.
+#[derive(Clone, Debug)]
+pub(crate) struct Call<'p> {
+    pub(crate) path: String,
+    pub(crate) name: &'p str,
+    /// The component whose DAG holds the task.
+    pub(crate) dag: Option<&'p str>,
+    /// The root is called by no task.
+    pub(crate) spec: Option<&'p PipelineTaskSpec>,
+    pub(crate) component_name: Option<&'p str>,
+    pub(crate) component: &'p ComponentSpec,
+    pub(crate) is_ruled_out: bool,
+    pub(crate) is_parallel: bool,
+}
+
+impl<'p> Call<'p> {
+    pub(crate) fn field(&self) -> FieldPath {
+        if self.spec.is_some() { paths::task(self.dag, self.name) } else { paths::component(None) }
+    }
+
+    pub(crate) fn input(&self, name: &str) -> Option<&'p ParameterSpec> {
+        self.component.input_definitions.as_ref()?.parameters.get(name)
+    }
+
+    pub(crate) fn argument(&self, name: &str) -> Option<&'p kfpod_types::InputParameterSpec> {
+        self.spec?.inputs.as_ref()?.parameters.get(name)
+    }
+
+    pub(super) fn passes_constant(&self, name: &str) -> bool {
+        self.argument(name).is_some_and(|spec| spec.as_constant().is_some())
+    }
+}

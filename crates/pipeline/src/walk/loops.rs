@@ -1,0 +1,127 @@
+//! Loops: one call of the component for each item.
+
+use std::rc::Rc;
+
+use kfpod_driver::{Code, Resolved};
+use kfpod_types::ml_pipelines::ParameterIteratorSpec;
+use kfpod_types::ml_pipelines::parameter_iterator_spec::items_spec::Kind as Items;
+use serde_json::Value;
+
+use super::scope::{Bindings, Bound, Scope};
+use super::{Call, Walker, outputs, rule_out, ruled_out_value};
+use crate::{Open, Problem};
+
+impl<'p> Walker<'p> {
+    pub(super) fn run_loop(
+        &mut self,
+        scope: &Rc<Scope<'p>>,
+        mut call: Call<'p>,
+        iterator: &'p ParameterIteratorSpec,
+        mut passed: Bindings<'p>,
+    ) -> Bindings<'p> {
+        let Bound { value: items, origin } = self.items(&call, iterator, &passed);
+        let known = if let Resolved::Value(list) = &items {
+            list.as_array().filter(|_| !call.is_ruled_out)
+        } else {
+            None
+        };
+        let mut iterations = Vec::new();
+        for (index, item) in known.into_iter().flatten().enumerate() {
+            if self.is_over_limit() {
+                break;
+            }
+            self.budget.spend_on(item);
+            let mut inputs = passed.clone();
+            inputs.parameters.insert(
+                &iterator.item_input,
+                Bound { value: item.clone().into(), origin: origin.clone() },
+            );
+            iterations.push(self.run_iteration(
+                scope,
+                &call,
+                &index.to_string(),
+                known.is_some_and(|items| items.len() > 1),
+                inputs,
+            ));
+        }
+        let mut outputs = if known.is_some() {
+            outputs::collected(&call, &iterations)
+        } else {
+            outputs::declared(&call)
+        };
+        self.take_given(&call, &mut outputs);
+        if iterations.is_empty() {
+            if known.is_some() {
+                rule_out(&mut call, &mut passed);
+            }
+            let item = match &items {
+                Resolved::Unknown(list) => Open::combine([list], "unresolved-item"),
+                _ => ruled_out_value(&iterator.item_input),
+            };
+            passed.parameters.insert(&iterator.item_input, item.into());
+            self.run_iteration(scope, &call, "*", true, passed);
+        }
+        outputs
+    }
+
+    pub(super) fn run_iteration(
+        &mut self,
+        scope: &Rc<Scope<'p>>,
+        call: &Call<'p>,
+        index: &str,
+        has_others: bool,
+        passed: Bindings<'p>,
+    ) -> Bindings<'p> {
+        let is_serial = call
+            .spec
+            .and_then(|spec| spec.iterator_policy)
+            .is_some_and(|policy| policy.parallelism_limit == 1);
+        let is_parallel = call.is_parallel || (has_others && !is_serial);
+        let call = Call { path: format!("{}[{index}]", call.path), is_parallel, ..*call };
+        let inputs = self.complete(&call, passed);
+        self.run(scope, &call, inputs)
+    }
+
+    /// A list, or a value that is not known.
+    fn items(
+        &mut self,
+        call: &Call<'p>,
+        iterator: &ParameterIteratorSpec,
+        passed: &Bindings,
+    ) -> Bound {
+        let path = call.field().field("parameterIterator").field("items");
+        let source = match iterator.items.as_ref().and_then(|items| items.kind.as_ref()) {
+            Some(Items::Raw(text)) => Ok(Bound {
+                value: Value::from(text.as_str()).into(),
+                origin: Some(Rc::new(path.clone().field("raw"))),
+            }),
+            Some(Items::InputParameter(name)) => passed
+                .parameters
+                .get(name.as_str())
+                .cloned()
+                .ok_or_else(|| (Code::BadReference, format!("the task has no input {name:?}"))),
+            None => Err((Code::BadReference, "names no list".to_owned())),
+        };
+        let list = source.and_then(|Bound { value, origin }| {
+            let list = match &value {
+                Resolved::Value(list) if list.is_array() => Some(value.clone()),
+                Resolved::Value(text) => text
+                    .as_str()
+                    .filter(|text| self.budget.spend(text.len()))
+                    .and_then(|text| serde_json::from_str(text).ok())
+                    .filter(Value::is_array)
+                    .map(Resolved::from),
+                Resolved::Null => Some(Value::Array(Vec::new()).into()),
+                Resolved::Unknown(_) => Some(value.clone()),
+            };
+            let shown = || value.to_text().unwrap_or_default().chars().take(80).collect::<String>();
+            list.map(|value| Bound { value, origin }).ok_or_else(|| {
+                (Code::WrongType, format!("expected a list to loop over, found {:?}", shown()))
+            })
+        });
+        list.unwrap_or_else(|(code, reason)| {
+            self.report(call, Problem::error(code, path, reason));
+            Open::Other("a broken list".to_owned()).unknown().into()
+        })
+    }
+}
