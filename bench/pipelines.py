@@ -24,7 +24,10 @@ def loop(items: int) -> str:
     """One task in a loop, whose secret is named by the item."""
     spec, platform = _tasks(1, inputs=1)
     spec["components"]["comp-for-loop-1"] = spec["root"]
-    iterator = {"itemInput": "secret", "items": {"raw": json.dumps([f"login-{item}" for item in range(items)])}}
+    iterator = {
+        "itemInput": "secret",
+        "items": {"raw": json.dumps([f"login-{item}" for item in range(items)])},
+    }
     task = {"componentRef": {"name": "comp-for-loop-1"}, "parameterIterator": iterator}
     spec["root"] = {"dag": {"tasks": {"for-loop-1": task}}}
     return _text(spec, platform)
@@ -72,7 +75,10 @@ def _tasks(count: int, inputs: int) -> tuple[Tree, Tree]:
         "pipelineInfo": {"name": "benchmark"},
         "schemaVersion": "2.1.0",
         "sdkVersion": "kfp-2.18.2",
-        "root": {"dag": {"tasks": dag}, "inputDefinitions": {"parameters": {**documented, "secret": declared}}},
+        "root": {
+            "dag": {"tasks": dag},
+            "inputDefinitions": {"parameters": {**documented, "secret": declared}},
+        },
         "components": {
             f"comp-{task}": {"executorLabel": f"exec-{task}", "inputDefinitions": {"parameters": documented}}
             for task in tasks

@@ -45,7 +45,9 @@ class Bench:
     def run(self, command: Command) -> subprocess.CompletedProcess[bytes]:
         # kubectl must not read the user's kubeconfig.
         environment = {**os.environ, "KUBECONFIG": str(self.scratch / "no-kubeconfig")}
-        done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=environment, check=False)
+        done = subprocess.run(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=environment, check=False
+        )
         # A check that has findings exits with 1, and says nothing on standard error.
         if done.returncode not in (0, 1) or (done.returncode == 1 and done.stderr):
             sys.exit(f"{command} failed: {done.stderr.decode()}")
@@ -62,7 +64,7 @@ class Bench:
         return [statistics.median(times[1:]) for times in samples]
 
     def megabytes(self, command: Command) -> float:
-        """Peak resident memory. A child of Python would inherit Python's own peak, and one of GNU time does not."""
+        """Peak resident memory, by GNU time: a direct child would inherit the peak of Python."""
         report = self.scratch / "peak"
         self.run([self.gnu_time, "--quiet", "--format=%M", f"--output={report}", *command])
         return int(report.read_text()) * 1024 / 1e6
@@ -74,18 +76,48 @@ def driver() -> Row:
     own, floor = measured["driver_micros"], measured["floor_micros"]
     ratio = own / floor
     work = "Decode, apply and write a config with every setting"
-    return Row(work, f"{own:.1f} µs", f"the floor, {floor:.1f} µs", f"{ratio:.2f}×", "at most 2.5×", ratio <= 2.5)
+    return Row(
+        work, f"{own:.1f} µs", f"the floor, {floor:.1f} µs", f"{ratio:.2f}×", "at most 2.5×", ratio <= 2.5
+    )
 
 
 def apply_process(bench: Bench) -> Row:
     pod = HERE.parent / "examples/apply/pod.yaml"
-    config = bench.file("config.binpb", subprocess.check_output([bench.kfpod, "convert", CONFIG, "--to", "binpb"]))
-    apply: Command = [bench.kfpod, "apply", config, pod, "--params", VALUES, "--task-output", "make-claim.name=data"]
+    config = bench.file(
+        "config.binpb", subprocess.check_output([bench.kfpod, "convert", CONFIG, "--to", "binpb"])
+    )
+    apply: Command = [
+        bench.kfpod,
+        "apply",
+        config,
+        pod,
+        "--params",
+        VALUES,
+        "--task-output",
+        "make-claim.name=data",
+    ]
     patch = json.loads(subprocess.check_output([*apply, "-o", "patch"], stderr=subprocess.DEVNULL))
-    kubectl: Command = [bench.kubectl, "patch", "--local", "-f", pod, "-o", "yaml", "-p", json.dumps({"spec": patch})]
+    kubectl: Command = [
+        bench.kubectl,
+        "patch",
+        "--local",
+        "-f",
+        pod,
+        "-o",
+        "yaml",
+        "-p",
+        json.dumps({"spec": patch}),
+    ]
     own, other = bench.millis([apply, kubectl], rounds=31)
     beside, speedup = f"`kubectl patch --local`, {other:.0f} ms", other / own
-    return Row("`kfpod apply`, whole process", f"{own:.1f} ms", beside, f"{speedup:.0f}× faster", "20×", speedup >= 20)
+    return Row(
+        "`kfpod apply`, whole process",
+        f"{own:.1f} ms",
+        beside,
+        f"{speedup:.0f}× faster",
+        "20×",
+        speedup >= 20,
+    )
 
 
 def check_process(bench: Bench, pipeline: Path) -> Row:
@@ -130,7 +162,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.kfpod, options.kubectl, options.gnu_time, Path(scratch))
         checked = [bench.file("generated.yaml", pipelines.realistic()), *options.pipelines]
-        rows = [driver(), apply_process(bench), *(check_process(bench, path) for path in checked), *scaling(bench)]
+        rows = [
+            driver(),
+            apply_process(bench),
+            *(check_process(bench, path) for path in checked),
+            *scaling(bench),
+        ]
     print("| Work | kfpod | Beside | Result | Target |\n|---|---|---|---|---|")
     for row in rows:
         target = row.target if row.is_met else f"{row.target}: **missed**"
