@@ -229,6 +229,9 @@ impl<'a> Resolver<'a> {
     }
 
     pub(crate) fn wrong_type<T: Default>(&mut self, at: At, expected: &str, found: &Value) -> T {
+        let needs_quotes =
+            expected.ends_with("string") && (found.is_number() || found.is_boolean());
+        let help = if needs_quotes { "; put it in quotes" } else { "" };
         let found = match found {
             Value::String(text) => format!("the string {}", quote(text)),
             Value::Number(number) => format!("the number {number}"),
@@ -236,7 +239,7 @@ impl<'a> Resolver<'a> {
             Value::Object(_) => "an object".to_owned(),
             Value::Bool(_) | Value::Null => found.to_string(),
         };
-        self.error(Code::WrongType, at, format!("expected {expected}, found {found}"));
+        self.error(Code::WrongType, at, format!("expected {expected}, found {found}{help}"));
         T::default()
     }
 

@@ -184,3 +184,33 @@ fn control_characters_in_messages_stay_text() {
     outcome.assert_refuses(1, r"-p a\n::error::b=VALUE");
     assert_eq!(outcome.stderr.matches(char::is_control).collect::<String>(), "\n\n");
 }
+
+#[test]
+fn a_label_that_the_workload_rules_out_is_refused() {
+    let template = "template: {spec: {containers: [{name: main}]}}";
+    let selector = "selector: {matchExpressions: [{key: canary, operator: DoesNotExist}]}";
+    for (workload, label) in [
+        (format!("{{kind: Job, spec: {{{template}}}}}"), "job-name"),
+        (format!("{{kind: Deployment, spec: {{{selector}, {template}}}}}"), "canary"),
+    ] {
+        let sandbox = Sandbox::new().file("workload.yaml", workload);
+        let labelled = |key: &str| {
+            sandbox.pipe("apply - workload.yaml", format!("podMetadata: {{labels: {{{key}: x}}}}"))
+        };
+        labelled(label).assert_refuses(1, "choose another label");
+        assert!(labelled("team").text().contains("team: x"));
+    }
+}
+
+#[test]
+fn a_name_that_yaml_reads_as_a_number_gets_a_hint() {
+    let sandbox = Sandbox::new()
+        .file(
+            "config.yaml",
+            "imagePullSecret: [{secretNameParameter: {componentInputParameter: secret}}]",
+        )
+        .file("params.yaml", "secret: 012");
+    let outcome =
+        sandbox.pipe("apply config.yaml --params params.yaml", "containers: [{name: main}]");
+    outcome.assert_refuses(1, "put it in quotes");
+}

@@ -14,7 +14,7 @@ pub use patch::PodSpecPatch;
 use templates::Template;
 
 use crate::report::{At, Report};
-use crate::{Code, Diagnostic, Options, Refusal, Settings};
+use crate::{Code, Diagnostic, Options, Refusal, Settings, validate};
 
 /// A stream of documents as one manifest: the only document, or else a `List` of them.
 pub fn manifest_of(documents: Vec<Value>) -> Value {
@@ -92,6 +92,20 @@ impl Settings {
             );
         }
         let after = to_json(&pod);
+        for test in &template.label_tests {
+            let passes = |pod: &Value| {
+                validate::label_matches(test, pod["metadata"]["labels"][&test.key].as_str())
+            };
+            if passes(&before) && !passes(&after) {
+                let message =
+                    "is the workload's to set, or goes against its selector; choose another label";
+                report.error(
+                    Code::InvalidValue,
+                    At::Top("podMetadata").field("labels").key(&test.key),
+                    message,
+                );
+            }
+        }
         difference::apply(template.value, &before, after);
     }
 }

@@ -1,5 +1,6 @@
 //! Finds the pod templates in a manifest.
 
+use k8s_openapi::api::core::v1::NodeSelectorRequirement;
 use kfpod_types::FieldPath;
 use serde_json::Value;
 
@@ -14,6 +15,8 @@ pub(super) struct Template<'a> {
     pub(super) owner: String,
     /// Its controller restarts the pods, and the API server refuses a deadline for them.
     pub(super) runs_for_ever: bool,
+    /// What its workload requires of the pods' labels.
+    pub(super) label_tests: Vec<NodeSelectorRequirement>,
 }
 
 pub(super) fn find(manifest: &mut Value) -> Vec<Template<'_>> {
@@ -48,8 +51,16 @@ fn in_manifest<'a>(manifest: &'a mut Value, path: FieldPath, found: &mut Vec<Tem
         if kind.is_empty() { "Pod" } else { &kind }.escape_debug(),
         if name.is_empty() { format!("at {path}") } else { quote(&name) }
     );
+    let label_tests = label_tests(manifest, &kind);
     let mut add = |value, path| {
-        found.push(Template { value, is_bare_spec, path, owner: owner.clone(), runs_for_ever })
+        found.push(Template {
+            value,
+            is_bare_spec,
+            path,
+            owner: owner.clone(),
+            runs_for_ever,
+            label_tests: label_tests.clone(),
+        })
     };
     // Some custom resources have `spec.containers` of their own without being pods.
     if is_bare_spec || kind == "Pod" || (kind.is_empty() && is_template(manifest)) {
@@ -57,6 +68,31 @@ fn in_manifest<'a>(manifest: &'a mut Value, path: FieldPath, found: &mut Vec<Tem
     } else {
         below(manifest, &path, &mut add);
     }
+}
+
+/// A template has to match its workload's selector, and a Job labels its own pods.
+fn label_tests(workload: &Value, kind: &str) -> Vec<NodeSelectorRequirement> {
+    const OF_JOBS: [&str; 4] = [
+        "job-name",
+        "controller-uid",
+        "batch.kubernetes.io/job-name",
+        "batch.kubernetes.io/controller-uid",
+    ];
+    let spec = if kind == "CronJob" {
+        &workload["spec"]["jobTemplate"]["spec"]
+    } else {
+        &workload["spec"]
+    };
+    let mut tests: Vec<_> =
+        serde_json::from_value(spec["selector"]["matchExpressions"].clone()).unwrap_or_default();
+    if matches!(kind, "Job" | "CronJob") && spec["manualSelector"] != true {
+        tests.extend(OF_JOBS.map(|key| NodeSelectorRequirement {
+            key: key.to_owned(),
+            operator: "DoesNotExist".to_owned(),
+            values: None,
+        }));
+    }
+    tests
 }
 
 fn is_template(value: &Value) -> bool {
