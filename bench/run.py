@@ -1,4 +1,4 @@
-"""Measures kfpod beside its references, in one run, and prints a Markdown table. Run it with `make bench`."""
+"""Measures kfpod beside its references, in one run, and prints Markdown tables. Run it with `make bench`."""
 
 import argparse
 import json
@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import past_limits
 import pipelines
 
 HERE = Path(__file__).resolve().parent
@@ -42,24 +43,27 @@ class Bench:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def run(self, command: Command) -> subprocess.CompletedProcess[bytes]:
+    def run(self, command: Command, is_past_limit: bool = False) -> None:
         # kubectl must not read the user's kubeconfig.
         environment = {**os.environ, "KUBECONFIG": str(self.scratch / "no-kubeconfig")}
         done = subprocess.run(
             command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=environment, check=False
         )
-        # A check that has findings exits with 1, and says nothing on standard error.
-        if done.returncode not in (0, 1) or (done.returncode == 1 and done.stderr):
-            sys.exit(f"{command} failed: {done.stderr.decode()}")
-        return done
+        if is_past_limit:
+            is_expected = done.returncode in (1, 2) and b"the limit of" in done.stderr
+        else:
+            # A check that has findings exits with 1, and says nothing on standard error.
+            is_expected = done.returncode == 0 or (done.returncode == 1 and not done.stderr)
+        if not is_expected:
+            sys.exit(f"{command} exited with {done.returncode}: {done.stderr.decode()}")
 
-    def millis(self, commands: Sequence[Command], rounds: int) -> list[float]:
+    def millis(self, commands: Sequence[Command], rounds: int, is_past_limit: bool = False) -> list[float]:
         """Each command's median wall time. They take turns, after one round that warms the caches."""
         samples: list[list[float]] = [[] for _ in commands]
         for _ in range(rounds + 1):
             for command, times in zip(commands, samples, strict=True):
                 started = time.perf_counter()
-                self.run(command)
+                self.run(command, is_past_limit)
                 times.append((time.perf_counter() - started) * 1000)
         return [statistics.median(times[1:]) for times in samples]
 
@@ -152,6 +156,13 @@ def scaling(bench: Bench) -> Iterator[Row]:
             )
 
 
+def refusals(bench: Bench) -> Iterator[tuple[str, float]]:
+    for case in past_limits.cases():
+        files = [bench.file(f"past-limit-{index}", content) for index, content in enumerate(case.files)]
+        [millis] = bench.millis([[bench.kfpod, case.command, *files]], rounds=5, is_past_limit=True)
+        yield case.name, millis
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for program in ("--kfpod", "--kubectl", "--gnu-time"):
@@ -168,10 +179,14 @@ def main() -> None:
             *(check_process(bench, path) for path in checked),
             *scaling(bench),
         ]
+        refused = list(refusals(bench))
     print("| Work | kfpod | Beside | Result | Target |\n|---|---|---|---|---|")
     for row in rows:
         target = row.target if row.is_met else f"{row.target}: **missed**"
         print(f"| {row.work} | {row.own} | {row.beside} | {row.result} | {target} |")
+    print("\n| Input past a limit | Refused in |\n|---|---|")
+    for name, millis in refused:
+        print(f"| {name} | {millis:.0f} ms{'' if millis < 1000 else ': **missed**'} |")
 
 
 if __name__ == "__main__":

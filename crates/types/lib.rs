@@ -20,7 +20,7 @@
 //! ```
 //!
 //! With no features the crate depends on prost alone. The feature `codec` adds the modules `codec`
-//! (ProtoJSON, YAML and text format) and `document` (YAML and JSON with source positions).
+//! (ProtoJSON, YAML and text format) and `document` (the line and column of a fault).
 
 #[cfg(feature = "codec")]
 pub mod codec;
@@ -28,6 +28,8 @@ pub mod codec;
 pub mod document;
 #[cfg(feature = "codec")]
 mod fault;
+#[cfg(feature = "codec")]
+mod limits;
 mod parameter;
 mod path;
 

@@ -43,6 +43,7 @@ impl InputParameterSpec {
 #[allow(deprecated)]
 impl PvcReference {
     /// The deprecated spelling of a claim's name, if it can say what the parameter does.
+    #[doc(hidden)]
     pub fn from_parameter(parameter: &InputParameterSpec) -> Option<Self> {
         let source = parameter
             .kind
@@ -63,6 +64,7 @@ impl PvcReference {
     }
 
     /// The current spelling.
+    #[doc(hidden)]
     pub fn to_parameter(&self) -> InputParameterSpec {
         match self {
             Self::Constant(name) => InputParameterSpec::constant(name.as_str()),
@@ -100,11 +102,13 @@ macro_rules! parameters {
 
 impl KubernetesExecutorConfig {
     /// Every `…_parameter` and `…_json` field that is set, with its path.
+    #[doc(hidden)]
     pub fn parameters(&self) -> Vec<(FieldPath, &InputParameterSpec)> {
         parameters!(self, iter)
     }
 
     /// Like [`Self::parameters`], for changing them.
+    #[doc(hidden)]
     pub fn parameters_mut(&mut self) -> Vec<(FieldPath, &mut InputParameterSpec)> {
         parameters!(self, iter_mut)
     }

@@ -29,7 +29,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let read_back = KubernetesExecutorConfig::decode(binary.as_slice()).unwrap();
     assert_eq!(read_back.encode_to_vec(), config.encode_to_vec());
 
-    let (settings, options) = (Settings::resolve(&config, &*VALUES), Options::default());
+    let (settings, options) = (Settings::resolve(config, &*VALUES), Options::default());
     let mut pod = POD.clone();
     match settings.clone().apply_json(&mut pod, &options) {
         Ok(warnings) => {

@@ -30,6 +30,7 @@ pub struct Finding {
 
 impl Finding {
     /// A finding about a field of `pipeline`, with its rule's severity.
+    #[doc(hidden)]
     pub fn new(
         rule: Rule,
         pipeline: &Pipeline,

@@ -31,12 +31,13 @@ mod python;
 mod report;
 mod respell;
 mod rules;
-mod via_webhook;
 
-pub use backend::Backend;
+pub use backend::{Backend, UnknownBackend};
 pub use finding::{Finding, Location};
 pub use judge::check;
 pub use report::{Format, Report};
-pub use respell::Gap;
-pub use rules::Rule;
-pub use via_webhook::take_from_webhook;
+pub use rules::{Rule, UnknownRule};
+
+// What is hidden from the documentation is for kfpod's own crates, and can change in any release.
+#[doc(hidden)]
+pub use {report::printable, respell::Gap};

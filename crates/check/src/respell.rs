@@ -13,7 +13,6 @@ const PARAMETERS: u16 = 5;
 
 /// A field of a config that a release does not apply.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Gap {
     /// The field.
     pub path: FieldPath,
@@ -54,6 +53,7 @@ impl Backend {
     /// Rewrites a config into the fields that this release applies, and lists those that it had to
     /// change. Where a gap [is inexpressible](Gap::is_inexpressible), the config no longer means what it did.
     #[allow(deprecated)]
+    #[doc(hidden)]
     pub fn respell(self, config: &mut KubernetesExecutorConfig) -> Vec<Gap> {
         let mut gaps = Gaps { backend: self, found: Vec::new() };
         let top = |field: &'static str| FieldPath::default().field(field);

@@ -51,6 +51,10 @@ impl Input {
         Ok(Self { name: name_of(path), bytes, encoding: Encoding::of_path(path), text, documents })
     }
 
+    pub(crate) fn as_text(&self) -> Result<&Text, Stop> {
+        self.text().as_ref().map_err(|fault| self.refuse(fault.clone()))
+    }
+
     /// The file as a YAML or JSON stream.
     pub(crate) fn documents(&self) -> Result<&[Node], Stop> {
         self.parse().as_deref().map_err(|fault| self.refuse(fault.clone()))

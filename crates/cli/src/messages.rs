@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use kfpod_check::printable;
 use kfpod_driver::Severity;
 
 /// Why a command ends without a result. The cause has been printed by then.
@@ -64,17 +65,4 @@ impl<T> Held<T> {
 pub(crate) fn unusable(message: impl Display) -> Stop {
     say(Severity::Error, message);
     Stop::Unusable
-}
-
-/// Keeps a user's text from moving the cursor, or from starting a line that CI reads as a command.
-fn printable(text: &str) -> String {
-    let mut printable = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() {
-            printable.extend(character.escape_debug())
-        } else {
-            printable.push(character)
-        }
-    }
-    printable
 }

@@ -16,8 +16,7 @@
 //! let nodes = Text::decode(b"{kind: Node, metadata: {name: small}, status: {allocatable: {cpu: 4, pods: 110}}}")?;
 //!
 //! let rendering = pipeline.render(&Arguments::default(), &RenderOptions::default())?;
-//! let walk = pipeline.walk(&Arguments::default())?;
-//! let placements = Placements::of(&rendering, &walk, &read_nodes(&nodes.documents()?)?);
+//! let placements = Placements::of(&rendering, &read_nodes(&nodes)?);
 //! assert!(placements.tasks[0].1.fits.is_empty());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

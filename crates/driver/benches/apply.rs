@@ -41,7 +41,7 @@ fn main() -> Outcome<()> {
 
     let applied = || -> Outcome<PodTemplateSpec> {
         let mut pod = base.clone();
-        Settings::resolve(&Config::decode(black_box(bytes.as_slice()))?, &values)
+        Settings::resolve(Config::decode(black_box(bytes.as_slice()))?, &values)
             .apply(&mut pod, &Options::default())?;
         Ok(pod)
     };

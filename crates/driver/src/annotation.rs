@@ -6,7 +6,7 @@ use kfpod_types::KubernetesExecutorConfig;
 use kfpod_types::prost::Message;
 
 use crate::limits::MAX_ANNOTATION_BYTES;
-use crate::{Resolved, Values, placeholder};
+use crate::{Resolved, Unknown, Values, placeholder};
 
 /// The annotation's key, and that of the label with the value `true` that the webhook's
 /// registration selects.
@@ -36,6 +36,11 @@ pub fn decode(value: &str) -> Result<(KubernetesExecutorConfig, bool), String> {
 /// All that an annotation's config can refer to: `{{workflow.name}}`, `{{workflow.uid}}` and
 /// `{{workflow.namespace}}`, whose values the function gives. Base64 hides them from Argo.
 pub struct WorkflowValues<F: Fn(&str) -> Result<Resolved, String>>(pub F);
+
+/// The workflow's variables before there is a run, as stand-ins.
+pub fn values_before_the_run() -> impl Values {
+    WorkflowValues(|variable: &str| Ok(Resolved::Unknown(Unknown::new(variable, "run"))))
+}
 
 const ONLY_CONSTANTS: &str =
     "the webhook does not know a run's values, so its config takes only constants";

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::Code;
-use crate::report::{At, quote};
+use crate::field::At;
+use crate::report::quote;
 use crate::resolver::Resolver;
 
 impl Resolver<'_> {

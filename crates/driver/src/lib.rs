@@ -15,7 +15,7 @@
 //! let config = KubernetesExecutorConfig::decode(bytes.as_slice())?;
 //! let mut values = Parameters::default();
 //! values.set_input("registry", "team-registry".into());
-//! let warnings = Settings::resolve(&config, &values).apply(&mut pod, &Options::default())?;
+//! let warnings = Settings::resolve(config, &values).apply(&mut pod, &Options::default())?;
 //!
 //! assert!(warnings.is_empty());
 //! assert_eq!(pod.spec.unwrap().image_pull_secrets.unwrap()[0].name, "team-registry");
@@ -26,22 +26,34 @@
 //! k8s-openapi lacks. A binary that uses this crate picks a Kubernetes version with a feature of
 //! k8s-openapi, such as `v1_34`.
 
-pub mod annotation;
 mod diagnostic;
+mod field;
 mod json;
 mod limits;
 mod manifest;
 mod options;
-pub mod placeholder;
 mod report;
 mod resolver;
 mod settings;
-pub mod validate;
 mod values;
 
 pub use diagnostic::{Code, Diagnostic, Refusal, Severity};
 pub use k8s_openapi;
-pub use manifest::{PodSpecPatch, manifest_of};
+pub use manifest::PodSpecPatch;
 pub use options::Options;
-pub use settings::{Mount, Setting, Settings, hardened_context};
+pub use settings::Settings;
 pub use values::{Parameters, Resolved, Unknown, Values};
+
+// What is hidden from the documentation is for kfpod's own crates, and can change in any release.
+#[doc(hidden)]
+pub mod annotation;
+#[doc(hidden)]
+pub mod placeholder;
+#[doc(hidden)]
+pub mod validate;
+#[doc(hidden)]
+pub use {
+    field::Field,
+    manifest::manifest_of,
+    settings::{Mount, Setting, Source, hardened_context},
+};

@@ -28,7 +28,7 @@ pub fn fill(
     mut value: impl FnMut(&str) -> Option<String>,
 ) -> Cow<'_, str> {
     // Most strings have none, and one byte is far cheaper to search for than two.
-    if !text.as_bytes().contains(&b'{') {
+    if !text.bytes().any(|byte| byte == b'{') {
         return Cow::Borrowed(text);
     }
     let mut filled = String::new();

@@ -4,61 +4,9 @@ use std::collections::HashSet;
 
 use kfpod_types::FieldPath;
 
+use crate::field::At;
 use crate::limits::MAX_REPEATS;
 use crate::{Code, Diagnostic, Refusal, Severity};
-
-/// A field path on the stack. It costs nothing until a diagnostic needs it.
-#[derive(Clone, Copy)]
-pub(crate) enum At<'a> {
-    Path(&'a FieldPath),
-    Top(&'static str),
-    Field(&'a At<'a>, &'static str),
-    /// A key of an object, as the user spelt it.
-    Spelt(&'a At<'a>, &'a str),
-    Index(&'a At<'a>, usize),
-    Key(&'a At<'a>, &'a str),
-    /// What follows is inside a parameter's value.
-    Inside(&'a At<'a>),
-}
-
-impl<'a> At<'a> {
-    pub(crate) fn field(&'a self, name: &'static str) -> Self {
-        At::Field(self, name)
-    }
-
-    pub(crate) fn index(&'a self, index: usize) -> Self {
-        At::Index(self, index)
-    }
-
-    pub(crate) fn key(&'a self, key: &'a str) -> Self {
-        At::Key(self, key)
-    }
-
-    pub(crate) fn inside(&'a self) -> Self {
-        At::Inside(self)
-    }
-
-    /// The config's field.
-    pub(crate) fn path(&self) -> FieldPath {
-        self.paths().0
-    }
-
-    fn paths(&self) -> (FieldPath, Option<FieldPath>) {
-        let extend = |parent: &At, step: &dyn Fn(FieldPath) -> FieldPath| match parent.paths() {
-            (path, None) => (step(path), None),
-            (path, Some(within)) => (path, Some(step(within))),
-        };
-        match *self {
-            At::Path(path) => (path.clone(), None),
-            At::Top(name) => (FieldPath::default().field(name), None),
-            At::Field(parent, name) => extend(parent, &|path| path.field(name)),
-            At::Spelt(parent, name) => extend(parent, &|path| path.field(name.to_owned())),
-            At::Index(parent, index) => extend(parent, &|path| path.index(index)),
-            At::Key(parent, key) => extend(parent, &|path| path.key(key)),
-            At::Inside(parent) => (parent.path(), Some(FieldPath::default())),
-        }
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Report {

@@ -3,15 +3,18 @@
 //! Nothing here returns early on a fault, so that one pass finds them all. A faulty value comes
 //! back as some harmless text, and [`Resolver::whole`] then discards the setting that holds it.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use kfpod_types::prost_types::value::Kind;
 use kfpod_types::{FieldPath, InputParameterSpec};
 use serde_json::Value;
 
+use crate::field::At;
 use crate::limits::{self, MAX_VALUE_BYTES};
 use crate::placeholder::{self, Reader};
-use crate::report::{At, Report, quote};
+use crate::report::{Report, quote};
 use crate::validate::{Rule, Violation};
 use crate::{Code, Resolved, Unknown, Values};
 
@@ -28,26 +31,20 @@ pub(crate) struct Resolver<'a> {
 }
 
 /// The two spellings of an object's name.
-pub(crate) struct Name<'a> {
-    literal: (&'static str, &'a str),
-    parameter: (&'static str, Option<&'a InputParameterSpec>),
+pub(crate) struct Name {
+    literal: (&'static str, String),
+    parameter: (&'static str, Option<InputParameterSpec>),
 }
 
-impl<'a> Name<'a> {
-    pub(crate) fn of_secret(literal: &'a str, parameter: &'a Option<InputParameterSpec>) -> Self {
-        Self {
-            literal: ("secretName", literal),
-            parameter: ("secretNameParameter", parameter.as_ref()),
-        }
+impl Name {
+    pub(crate) fn of_secret(literal: String, parameter: Option<InputParameterSpec>) -> Self {
+        Self { literal: ("secretName", literal), parameter: ("secretNameParameter", parameter) }
     }
 
-    pub(crate) fn of_config_map(
-        literal: &'a str,
-        parameter: &'a Option<InputParameterSpec>,
-    ) -> Self {
+    pub(crate) fn of_config_map(literal: String, parameter: Option<InputParameterSpec>) -> Self {
         Self {
             literal: ("configMapName", literal),
-            parameter: ("configMapNameParameter", parameter.as_ref()),
+            parameter: ("configMapNameParameter", parameter),
         }
     }
 
@@ -56,6 +53,13 @@ impl<'a> Name<'a> {
         if self.parameter.1.is_some() { self.parameter.0 } else { self.literal.0 }
     }
 }
+
+/// A `String`, or a map's key as a `Cow`. One without a placeholder is handed on as it is.
+pub(crate) trait Text: AsRef<str> + From<String> {}
+
+impl<T: AsRef<str> + From<String>> Text for T {}
+
+type Entry<'k> = (Cow<'k, str>, String);
 
 impl<'a> Resolver<'a> {
     pub(crate) fn new(values: &'a dyn Values) -> Self {
@@ -103,26 +107,26 @@ impl<'a> Resolver<'a> {
     }
 
     /// Fills in a string's placeholders.
-    pub(crate) fn text(&mut self, at: At, text: &str) -> String {
+    pub(crate) fn text<T: Text>(&mut self, at: At, text: T) -> T {
         self.text_for(Reader::Plain, at, text)
     }
 
-    pub(crate) fn text_for(&mut self, reader: Reader, at: At, text: &str) -> String {
-        placeholder::fill(text, reader, |expression| self.placeholder(at, expression)).into_owned()
+    pub(crate) fn text_for<T: Text>(&mut self, reader: Reader, at: At, text: T) -> T {
+        match placeholder::fill(text.as_ref(), reader, |inner| self.placeholder(at, inner)) {
+            Cow::Borrowed(_) => text,
+            Cow::Owned(filled) => filled.into(),
+        }
     }
 
-    pub(crate) fn texts(&mut self, reader: Reader, at: At, texts: &[String]) -> Vec<String> {
-        texts
-            .iter()
-            .enumerate()
-            .map(|(index, text)| self.text_for(reader, at.index(index), text))
-            .collect()
+    pub(crate) fn texts(&mut self, reader: Reader, at: At, texts: Vec<String>) -> Vec<String> {
+        let fill = |(index, text)| self.text_for(reader, at.index(index), text);
+        texts.into_iter().enumerate().map(fill).collect()
     }
 
     /// Fills in a string's placeholders and checks the result.
-    pub(crate) fn valid(&mut self, at: At, text: &str, rule: Rule) -> String {
+    pub(crate) fn valid<T: Text>(&mut self, at: At, text: T, rule: Rule) -> T {
         let text = self.text(at, text);
-        self.check(at, rule(&text));
+        self.check(at, rule(text.as_ref()));
         text
     }
 
@@ -130,11 +134,11 @@ impl<'a> Resolver<'a> {
     pub(crate) fn map(
         &mut self,
         at: At,
-        map: &BTreeMap<String, String>,
+        map: BTreeMap<String, String>,
         keys: Rule,
         values: Rule,
     ) -> BTreeMap<String, String> {
-        self.entries(at, map, |resolver, at, key, value| {
+        self.entries(at, map, |resolver, at, (key, value)| {
             resolver.whole(|resolver| {
                 (resolver.valid(at, key, keys), resolver.valid(at, value, values))
             })
@@ -144,37 +148,44 @@ impl<'a> Resolver<'a> {
     pub(crate) fn entries(
         &mut self,
         at: At,
-        map: &BTreeMap<String, String>,
-        mut read: impl FnMut(&mut Self, At, &str, &str) -> Option<(String, String)>,
+        mut map: BTreeMap<String, String>,
+        mut read: impl for<'k> FnMut(&mut Self, At, Entry<'k>) -> Option<Entry<'k>>,
     ) -> BTreeMap<String, String> {
-        let mut entries = BTreeMap::new();
-        for (written, value) in map {
-            let Some((key, value)) = read(self, at.key(written), written, value) else { continue };
-            if entries.contains_key(&key) {
-                self.error(
-                    Code::InvalidValue,
-                    at.key(written),
-                    format!("another key also comes to {}", quote(&key)),
-                );
+        let mut changed_keys = Vec::new();
+        map.retain(|written, value| {
+            match read(self, at.key(written), (written.into(), std::mem::take(value))) {
+                Some((Cow::Borrowed(_), read)) => {
+                    *value = read;
+                    return true;
+                }
+                Some((Cow::Owned(key), read)) => changed_keys.push((written.clone(), key, read)),
+                None => {}
             }
-            entries.insert(key, value);
+            false
+        });
+        for (written, key, value) in changed_keys {
+            if map.contains_key(&key) {
+                let message = format!("another key also comes to {}", quote(&key));
+                self.error(Code::InvalidValue, at.key(&written), message);
+            }
+            map.insert(key, value);
         }
-        entries
+        map
     }
 
     /// The name of a secret, config map or claim.
-    pub(crate) fn name(&mut self, at: At, name: &Name, rule: Rule) -> String {
-        let ((literal_field, literal), (field, parameter)) = (name.literal, name.parameter);
+    pub(crate) fn name(&mut self, at: At, name: Name, rule: Rule) -> String {
+        let Name { literal: (literal_field, literal), parameter: (field, parameter) } = name;
         let Some(parameter) = parameter else {
             return self.valid(at.field(literal_field), literal, rule);
         };
         // The SDK writes a literal name to both fields.
-        let is_twin =
-            || parameter.as_constant().is_some_and(|constant| *constant == literal.into());
-        if !literal.is_empty() && !is_twin() {
-            self.superseded(at.field(literal_field), &quote(literal), field);
+        let constant = parameter.as_constant().and_then(|constant| constant.kind.as_ref());
+        let is_twin = matches!(constant, Some(Kind::StringValue(twin)) if *twin == literal);
+        if !literal.is_empty() && !is_twin {
+            self.superseded(at.field(literal_field), &quote(&literal), field);
         }
-        self.name_from(at.field(field), parameter, rule)
+        self.name_from(at.field(field), &parameter, rule)
     }
 
     pub(crate) fn name_from(
@@ -271,12 +282,12 @@ impl<'a> Resolver<'a> {
 
     fn fill_constant(&mut self, at: At, constant: &mut Value) {
         match constant {
-            Value::String(text) if text.contains('{') => *text = self.text(at, text),
+            Value::String(text) => *text = self.text(at, std::mem::take(text)),
             Value::Array(items) => items.iter_mut().for_each(|item| self.fill_constant(at, item)),
             Value::Object(map) => {
                 for (key, mut value) in std::mem::take(map) {
                     self.fill_constant(at, &mut value);
-                    map.insert(self.text(at, &key), value);
+                    map.insert(self.text(at, key), value);
                 }
             }
             _ => {}

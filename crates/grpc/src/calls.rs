@@ -23,7 +23,7 @@ pub(crate) fn apply(encoded: Bytes) -> Result<v1::ApplyResponse, Rejection> {
 
     let mut options = defaults.unwrap_or_default().options();
     options.container = (!container.is_empty()).then_some(container);
-    let outcome = Settings::resolve(&config, &values.unwrap_or_default().parameters())
+    let outcome = Settings::resolve(config, &values.unwrap_or_default().parameters())
         .apply_json(&mut manifest, &options);
     diagnostics.extend(
         outcome

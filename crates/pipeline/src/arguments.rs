@@ -102,6 +102,7 @@ impl Arguments {
 
     /// The arguments that name an input or an output of this pipeline, for when one set of them
     /// serves several pipelines.
+    #[doc(hidden)]
     pub fn known_to(&self, pipeline: &Pipeline) -> Self {
         let mut known = self.clone();
         known.inputs.retain(|name, _| declared_input(pipeline, name).is_ok());
@@ -110,6 +111,7 @@ impl Arguments {
     }
 
     /// The inputs' names, then each output as `TASK.KEY`.
+    #[doc(hidden)]
     pub fn names(&self) -> impl Iterator<Item = String> {
         self.inputs
             .keys()

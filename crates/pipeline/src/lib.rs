@@ -30,7 +30,6 @@
 mod arguments;
 mod names;
 mod open;
-pub mod paths;
 mod pipeline;
 mod problem;
 mod read;
@@ -42,7 +41,16 @@ pub use arguments::{Argument, Arguments};
 pub use open::Open;
 pub use pipeline::Pipeline;
 pub use problem::{Cause, Problem, Problems};
-pub use read::Edit;
 pub use render::{RenderOptions, Rendering};
-pub use select::{select_tasks, without_iterations};
-pub use walk::{Action, Task, Walk};
+
+// What is hidden from the documentation is for kfpod's own crates, and can change in any release.
+#[doc(hidden)]
+pub mod paths;
+#[doc(hidden)]
+pub mod stock;
+#[doc(hidden)]
+pub use {
+    read::Edit,
+    select::{select_tasks, without_iterations},
+    walk::{Action, Task, Walk},
+};

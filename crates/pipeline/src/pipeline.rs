@@ -35,11 +35,13 @@ impl Pipeline {
     }
 
     /// The component of this name, or the root component for `None`.
+    #[doc(hidden)]
     pub fn component(&self, name: Option<&str>) -> Option<&ComponentSpec> {
         name.map_or(Some(&self.root), |name| self.spec.components.get(name))
     }
 
     /// The root component, then every other with its name.
+    #[doc(hidden)]
     pub fn components(&self) -> impl Iterator<Item = (Option<&str>, &ComponentSpec)> {
         let named =
             self.spec.components.iter().map(|(name, component)| (Some(name.as_str()), component));
@@ -47,11 +49,13 @@ impl Pipeline {
     }
 
     /// The executors' labels.
+    #[doc(hidden)]
     pub fn executors(&self) -> impl Iterator<Item = &str> {
         self.executors.keys().map(String::as_str)
     }
 
     /// Each Kubernetes config, with its executor's label and its own field.
+    #[doc(hidden)]
     pub fn configs(&self) -> impl Iterator<Item = (&str, FieldPath, &KubernetesExecutorConfig)> {
         self.configs.iter().map(|(label, config)| (label.as_str(), paths::config(label), config))
     }

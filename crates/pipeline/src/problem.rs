@@ -68,7 +68,7 @@ impl Problem {
     }
 
     /// The path from where it stops being the same for every task, such as `tolerations[0].key`.
-    pub fn short_path(&self) -> FieldPath {
+    fn short_path(&self) -> FieldPath {
         let segments = self.path.segments();
         let mut fields = self.path.fields();
         let skipped = match (fields.next(), fields.next(), fields.next()) {

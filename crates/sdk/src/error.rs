@@ -2,6 +2,7 @@
 
 use std::{fmt, io};
 
+use kfpod_check::Backend;
 use kfpod_driver::Refusal;
 use kfpod_types::{Fault, Faults};
 
@@ -17,6 +18,8 @@ pub enum Error {
     Task(String),
     /// Some tasks cannot take the change: each one's path, and why.
     Attach(Vec<(String, String)>),
+    /// The webhook needs each task's own annotations, which this release does not keep apart.
+    TooOldForWebhook(Backend),
     /// A file cannot be read or written.
     Io(io::Error),
 }
@@ -32,6 +35,10 @@ impl fmt::Display for Error {
                     tasks.iter().map(|(task, reason)| format!("task {task}: {reason}")).collect();
                 f.write_str(&lines.join("\n"))
             }
+            Self::TooOldForWebhook(backend) => write!(
+                f,
+                "the webhook needs KFP 2.14.0 or later, and not {backend}: it gives every task the first task's annotations"
+            ),
             Self::Io(error) => error.fmt(f),
         }
     }

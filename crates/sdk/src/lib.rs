@@ -45,5 +45,7 @@ pub use config::param::{Object, Param, optional};
 pub use config::scheduling::{Effect, Match, NodeMatch, NodeTerm, PodTerm, Toleration};
 pub use config::volumes::{AccessMode, EmptyDir, EphemeralVolume, Medium};
 pub use editor::claims::CreateClaim;
+pub use editor::set::{Outcome, SetOptions};
 pub use editor::{Change, Editor, OnConflict};
 pub use error::Error;
+pub use kfpod_check::Backend;

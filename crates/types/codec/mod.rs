@@ -16,7 +16,6 @@
 mod encoding;
 mod read;
 mod schema;
-mod size;
 mod tree;
 mod write;
 
@@ -24,9 +23,10 @@ use prost::{Message, Name};
 use prost_reflect::DynamicMessage;
 
 pub use encoding::Encoding;
-pub use size::check_binary_size;
 
 use crate::document::Node;
+#[doc(hidden)]
+pub use crate::limits::check_binary_size;
 use crate::{Fault, Faults};
 
 /// What was read, and what in the input the schema lacks.
@@ -61,6 +61,7 @@ pub fn decode<M: Message + Name + Default>(
 }
 
 /// Reads a message from a part of a YAML or JSON document.
+#[doc(hidden)]
 pub fn decode_node<M: Message + Name + Default>(node: &Node) -> Result<Decoded<M>, Faults> {
     let Decoded { message, unknown_fields } =
         tree::encode(node, &schema::message(&M::full_name())?)?;

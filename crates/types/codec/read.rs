@@ -3,9 +3,9 @@
 use miette::Diagnostic;
 use prost_reflect::{DynamicMessage, MessageDescriptor, Value};
 
-use super::{Decoded, Encoding, size, tree};
+use super::{Decoded, Encoding, tree};
 use crate::document::Text;
-use crate::{Fault, Faults, FieldPath};
+use crate::{Fault, Faults, FieldPath, limits};
 
 pub(super) fn message(
     bytes: &[u8],
@@ -16,7 +16,7 @@ pub(super) fn message(
     let mut unknown_fields = Vec::new();
     let message = match encoding {
         Encoding::Binary => {
-            size::check_binary_size(bytes)?;
+            limits::check_binary_size(bytes)?;
             let message = DynamicMessage::decode(descriptor, bytes)
                 .map_err(|error| Fault::new(format!("not a whole binary {name}: {error}")))?;
             find_unknown(&message, &FieldPath::default(), &mut unknown_fields);
@@ -24,7 +24,7 @@ pub(super) fn message(
         }
         Encoding::Text => {
             let text = Text::decode(bytes)?;
-            size::check_text_size(text.as_str())?;
+            limits::check_text_format_size(text.as_str())?;
             DynamicMessage::parse_text_format(descriptor, text.as_str()).map_err(|error| {
                 let label = error.labels().and_then(|mut labels| labels.next());
                 let span = label.map(|label| label.offset()..label.offset() + label.len());

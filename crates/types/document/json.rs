@@ -5,9 +5,10 @@
 use serde::de::IgnoredAny;
 
 use super::node::{Content, Node};
-use super::parse::{check_count, check_depth, map};
+use super::parse::map;
 use super::scalar::Scalar;
 use crate::Fault;
+use crate::limits::check_depth;
 
 /// The values, if the whole text is JSON objects or arrays, one after another.
 pub(super) fn documents(text: &str) -> Option<Result<Vec<Node>, Fault>> {
@@ -15,7 +16,7 @@ pub(super) fn documents(text: &str) -> Option<Result<Vec<Node>, Fault>> {
     loop {
         let rest = text.get(stream.byte_offset()..)?.trim_start_matches([' ', '\t', '\n']);
         if rest.is_empty() {
-            return Some(Builder { text, at: 0, count: 0 }.children(0));
+            return Some(Builder { text, at: 0 }.children(0));
         }
         if !rest.starts_with(['{', '[']) {
             return None;
@@ -28,7 +29,6 @@ pub(super) fn documents(text: &str) -> Option<Result<Vec<Node>, Fault>> {
 struct Builder<'a> {
     text: &'a str,
     at: usize,
-    count: usize,
 }
 
 impl Builder<'_> {
@@ -49,8 +49,6 @@ impl Builder<'_> {
 
     fn node(&mut self, first: u8, start: usize, depth: usize) -> Result<Node, Fault> {
         let mut span = start..self.at;
-        self.count += 1;
-        check_count(self.count, &span)?;
         check_depth(depth, &span)?;
         let rest = self.text.get(start..).unwrap_or_default();
         let content = match first {

@@ -1,15 +1,13 @@
-//! YAML and JSON as a tree that remembers where each value stands and how it was typed.
-//!
-//! A scalar keeps its text, so that `rack: 012` is `"012"` wherever a schema wants a string.
+//! A file's text, in which a [`Fault`](crate::Fault) has its span.
 //!
 //! ```
 //! use kfpod_types::document::Text;
+//! use kfpod_types::{KubernetesExecutorConfig, codec};
 //!
-//! let text = Text::decode(b"labels:\n  rack: 012\n")?;
-//! let documents = text.documents()?;
-//! let rack = documents[0].get("labels").and_then(|labels| labels.get("rack")).unwrap();
-//! assert_eq!(rack.as_text(), Some("012"));
-//! assert_eq!(text.position(rack.span().start), (2, 9));
+//! let file = b"imagePullPolicy: Always\r\nactiveDeadlineSeconds: soon\r\n";
+//! let faults = codec::decode::<KubernetesExecutorConfig>(file, None).unwrap_err();
+//! let span = faults.0[0].span.clone().unwrap();
+//! assert_eq!(Text::decode(file)?.position(span.start), (2, 24));
 //! # Ok::<(), kfpod_types::Fault>(())
 //! ```
 
@@ -22,7 +20,8 @@ mod splice;
 mod text;
 mod write;
 
-pub use node::Node;
-pub(crate) use parse::{check_count, check_depth};
 pub use text::Text;
-pub use write::to_yaml;
+
+// What is hidden from the documentation is for kfpod's own crates, and can change in any release.
+#[doc(hidden)]
+pub use {node::Node, write::to_yaml};

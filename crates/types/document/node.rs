@@ -1,4 +1,6 @@
-//! The tree.
+//! YAML and JSON as a tree that remembers where each value stands and how it was typed.
+//!
+//! A scalar keeps its text, so that `rack: 012` is `"012"` wherever a schema wants a string.
 
 use std::ops::Range;
 

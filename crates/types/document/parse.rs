@@ -8,17 +8,11 @@ use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 use super::node::{Content, Node};
 use super::scalar::Scalar;
 use crate::Fault;
-
-/// How deep lists and maps may nest, aliases included.
-const MAX_DEPTH: usize = 100;
-/// How many keys and values a file may have. A pipeline of 10,000 tasks has about 900,000.
-const MAX_VALUES: usize = 2_000_000;
-/// How many bytes of memory the copies made for anchors and aliases may take.
-const MAX_ALIAS_BYTES: usize = 64 << 20;
+use crate::limits::{MAX_ALIAS_BYTES, check_depth};
 
 pub(super) fn documents(text: &str) -> Result<Vec<Node>, Fault> {
     let parser = Parser::new_from_str(text);
-    Builder { parser, text, anchors: HashMap::new(), alias_bytes: 0, count: 0 }.documents()
+    Builder { parser, text, anchors: HashMap::new(), alias_bytes: 0 }.documents()
 }
 
 /// What a copy of a node costs.
@@ -47,7 +41,6 @@ struct Builder<'a> {
     text: &'a str,
     anchors: HashMap<usize, (Node, Size)>,
     alias_bytes: usize,
-    count: usize,
 }
 
 impl<'a> Builder<'a> {
@@ -78,8 +71,6 @@ impl<'a> Builder<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, span: Range<usize>, depth: usize) -> Result<Node, Fault> {
-        self.count += 1;
-        check_count(self.count, &span)?;
         check_depth(depth, &span)?;
         let anchor = event.anchor_id();
         let content = match event {
@@ -136,24 +127,6 @@ impl<'a> Builder<'a> {
         }
         Ok(())
     }
-}
-
-pub(crate) fn check_count(count: usize, span: &Range<usize>) -> Result<(), Fault> {
-    if count > MAX_VALUES {
-        return Err(Fault::new(format!(
-            "holds more than the limit of {MAX_VALUES} keys and values"
-        ))
-        .at(span.clone()));
-    }
-    Ok(())
-}
-
-pub(crate) fn check_depth(depth: usize, span: &Range<usize>) -> Result<(), Fault> {
-    if depth > MAX_DEPTH {
-        return Err(Fault::new(format!("values nest past the limit of {MAX_DEPTH} levels"))
-            .at(span.clone()));
-    }
-    Ok(())
 }
 
 /// Makes a map of alternating keys and values.

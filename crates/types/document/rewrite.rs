@@ -17,6 +17,7 @@ impl Text {
     /// Block YAML keeps every line that holds no change, comments included. Where that cannot be
     /// done, as behind an alias, the file is written anew under its opening comment. JSON stays JSON.
     /// `edit` may move and copy values, but should read them from [`Text::documents`].
+    #[doc(hidden)]
     pub fn rewrite(&self, edit: impl FnOnce(&mut Vec<Value>)) -> Result<String, Fault> {
         let nodes = self.documents()?;
         let before: Vec<Value> = nodes.iter().map(as_typed).collect();

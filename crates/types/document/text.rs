@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Node, json, parse};
-use crate::Fault;
+use crate::{Fault, limits};
 
 /// How many bytes lie between two entries of [`Text::characters`].
 const BLOCK: usize = 256;
@@ -44,7 +44,9 @@ impl Text {
 
     /// Parses a stream of YAML documents or JSON values. Empty documents are left out, and aliases
     /// and `<<` are expanded. A duplicate key is an error.
+    #[doc(hidden)]
     pub fn documents(&self) -> Result<Vec<Node>, Fault> {
+        limits::check_document_size(&self.text)?;
         json::documents(&self.text).unwrap_or_else(|| parse::documents(&self.text))
     }
 

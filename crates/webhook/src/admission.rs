@@ -8,8 +8,6 @@ use serde_json::{Value, json};
 
 use crate::Policy;
 
-/// The API server checks this limit only after its webhooks have run.
-const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 /// A denial ends up in the workflow's status, where room is short.
 const MAX_FAULTS: usize = 20;
 
@@ -63,9 +61,6 @@ struct Mutation {
 
 /// The error finishes the sentence "the annotation …".
 fn mutate(request: &Value, encoded: &str, policy: &Policy) -> Result<Mutation, String> {
-    if encoded.len() > MAX_ANNOTATION_BYTES {
-        return Err(format!("is larger than the limit of {} KiB", MAX_ANNOTATION_BYTES >> 10));
-    }
     let (config, has_unknown_fields) = annotation::decode(encoded)?;
     let lacking = policy.lacking(&config, request["namespace"].as_str().unwrap_or_default());
     if !lacking.is_empty() {
@@ -80,7 +75,7 @@ fn mutate(request: &Value, encoded: &str, policy: &Policy) -> Result<Mutation, S
     let values = WorkflowValues(|variable: &str| {
         workflow_value(request, variable).map(|value| value.clone().into())
     });
-    let said = Settings::resolve(&config, &values).apply_json(&mut after, &policy.defaults);
+    let said = Settings::resolve(config, &values).apply_json(&mut after, &policy.defaults);
     let said = said.map_err(|refusal| format!("is refused: {}", summary(&refusal)))?;
 
     let warnings =

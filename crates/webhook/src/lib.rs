@@ -23,5 +23,5 @@ mod policy;
 mod server;
 
 pub use admission::review;
-pub use policy::{Permission, Policy};
+pub use policy::{Permission, Policy, UnknownPermission};
 pub use server::serve;

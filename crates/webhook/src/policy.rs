@@ -55,13 +55,13 @@ fn is_set<T: Default + PartialEq>(field: &T) -> bool {
 pub struct Permission(&'static str);
 
 impl FromStr for Permission {
-    type Err = String;
+    type Err = UnknownPermission;
 
     /// Takes any letter case, and snake_case.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, UnknownPermission> {
         let letters = text.trim().replace(['_', '-'], "");
         let name = NAMES.iter().find(|name| name.eq_ignore_ascii_case(&letters));
-        name.map(|name| Self(name)).ok_or_else(|| format!("expected one of {}", NAMES.join(", ")))
+        name.map(|name| Self(name)).ok_or(UnknownPermission)
     }
 }
 
@@ -70,6 +70,19 @@ impl fmt::Display for Permission {
         f.write_str(self.0)
     }
 }
+
+/// No permission has that name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnknownPermission;
+
+impl fmt::Display for UnknownPermission {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "expected one of {}", NAMES.join(", "))
+    }
+}
+
+impl std::error::Error for UnknownPermission {}
 
 /// The operator's choices.
 #[derive(Clone, Debug, PartialEq, Eq)]

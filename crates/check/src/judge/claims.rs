@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use kfpod_driver::k8s_openapi::api::core::v1::Volume;
 use kfpod_driver::validate::Quantity;
-use kfpod_driver::{Mount, Resolved, Setting};
+use kfpod_driver::{Mount, Resolved, Setting, Source};
 use kfpod_pipeline::{Pipeline, Task, Walk};
 
 use super::{Findings, Pod, Subject, subject_of};
@@ -102,9 +101,8 @@ fn known(task: &Task, input: &str) -> Option<String> {
 }
 
 pub(super) fn judge_mounts(pod: &Pod, claims: &Claims, findings: &mut Findings) {
-    for Setting { field, value: Mount { volume, name_field, .. }, .. } in pod.settings.mounts() {
-        let created =
-            volume.persistent_volume_claim.as_ref().and_then(|claim| claims.get(&claim.claim_name));
+    for setting @ Setting { field, value: mount } in pod.settings.mounts() {
+        let created = claims.get(&mount.name).filter(|_| mount.source == Source::Claim);
         // A claim that is made in the same iteration is that iteration's own.
         let is_shared = |claim: &&Created| {
             pod.task.is_parallel()
@@ -120,17 +118,17 @@ pub(super) fn judge_mounts(pod: &Pod, claims: &Claims, findings: &mut Findings) 
             );
             findings.add(
                 rules::SHARED_READ_WRITE_ONCE,
-                Subject { origin: None, ..pod.subject(name_field) },
+                Subject { origin: None, ..pod.subject(&setting.name_path()) },
                 message,
                 help,
             );
         }
 
-        if let Some(message) = over_memory_limit(pod, volume) {
+        if let Some(message) = over_memory_limit(pod, mount) {
             let help = "raise `task.set_memory_limit()`, or lower `size_limit` of `kubernetes.empty_dir_mount()`";
             findings.add(
                 rules::MEMORY_VOLUME_OVER_LIMIT,
-                pod.subject(&field.clone().field("sizeLimit")),
+                pod.subject(&field.path().field("sizeLimit")),
                 message,
                 help,
             );
@@ -139,10 +137,10 @@ pub(super) fn judge_mounts(pod: &Pod, claims: &Claims, findings: &mut Findings) 
 }
 
 /// The message for a volume in memory that may grow past the main container's limit.
-pub(super) fn over_memory_limit(pod: &Pod, volume: &Volume) -> Option<String> {
-    let folder =
-        volume.empty_dir.as_ref().filter(|folder| folder.medium.as_deref() == Some("Memory"))?;
-    let size = &folder.size_limit.as_ref()?.0;
+pub(super) fn over_memory_limit(pod: &Pod, mount: &Mount) -> Option<String> {
+    let Source::EmptyDir(folder) = &mount.source else { return None };
+    let size =
+        &folder.size_limit.as_ref().filter(|_| folder.medium.as_deref() == Some("Memory"))?.0;
     let limit = &pod.base.containers.first()?.resources.as_ref()?.limits.as_ref()?.get("memory")?.0;
     (size.parse::<Quantity>().ok()? > limit.parse::<Quantity>().ok()?).then(|| {
         format!("the volume may hold {size} of memory, but the container is killed at {limit}")

@@ -52,6 +52,8 @@ pub(super) fn judge(task: &Task, backend: Backend, findings: &mut Findings) -> P
         let is_resource = problem.path.fields().any(|field| field == "resources");
         let message = problem.message.clone();
         let (rule, message, help) = match problem.cause {
+            // `judge_input` has said so, with the value's name.
+            Cause::Value(Code::Unresolved) => continue,
             Cause::HalfAccelerator => (
                 rules::DROPPED_ACCELERATOR,
                 message,

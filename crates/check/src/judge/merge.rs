@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use kfpod_driver::k8s_openapi::api::core::v1::{EnvVar, Volume};
-use kfpod_driver::{Mount, Setting, validate};
+use kfpod_driver::k8s_openapi::api::core::v1::EnvVar;
+use kfpod_driver::{Mount, Setting, Source, validate};
+use kfpod_pipeline::stock;
 
 use super::claims::Claims;
 use super::{Findings, Pod, Subject, subject_of};
@@ -13,21 +14,6 @@ const EMPTY_DIR: &str = "an emptyDir";
 const SECRET: &str = "a secret";
 const POD_FIELD: &str = "a field of the pod";
 
-/// The volumes of KFP and Argo: name, kind, and the path in `main`.
-pub(crate) const STOCK_VOLUMES: [(&str, &str, Option<&str>); 10] = [
-    ("kfp-launcher", EMPTY_DIR, Some("/kfp-launcher")),
-    ("gcs-scratch", EMPTY_DIR, Some("/gcs")),
-    ("s3-scratch", EMPTY_DIR, Some("/s3")),
-    ("minio-scratch", EMPTY_DIR, Some("/minio")),
-    ("dot-local-scratch", EMPTY_DIR, Some("/.local")),
-    ("dot-cache-scratch", EMPTY_DIR, Some("/.cache")),
-    ("dot-config-scratch", EMPTY_DIR, Some("/.config")),
-    ("var-run-argo", EMPTY_DIR, Some("/var/run/argo")),
-    ("tmp-dir-argo", EMPTY_DIR, None),
-    // Only where logs are archived, and limited to some of the secret's keys.
-    ("mlpipeline-minio-artifact", SECRET, None),
-];
-
 pub(super) fn judge(pod: &Pod, claims: &Claims, findings: &mut Findings) {
     judge_volumes(pod, claims, findings);
     judge_mounts(pod, findings);
@@ -35,28 +21,29 @@ pub(super) fn judge(pod: &Pod, claims: &Claims, findings: &mut Findings) {
     judge_init_containers(pod, findings);
 }
 
-/// KFP's volumes in this pod: the fixed ones, and the workspace if the task uses it.
+/// The name, kind and path of KFP's volumes: the fixed ones, and the workspace if the task uses it.
 fn own_volumes<'a>(pod: &'a Pod) -> impl Iterator<Item = (&'a str, &'static str, Option<&'a str>)> {
     let mounts = pod.base.containers.iter().flat_map(|main| main.volume_mounts.iter().flatten());
-    STOCK_VOLUMES.into_iter().chain(
+    let kind = |own: &stock::Volume| if own.is_secret { SECRET } else { EMPTY_DIR };
+    stock::VOLUMES.iter().map(move |own| (own.name, kind(own), own.path)).chain(
         mounts.map(|mount| (mount.name.as_str(), "a claim", Some(mount.mount_path.as_str()))),
     )
 }
 
-fn volume_kind(volume: &Volume) -> &'static str {
-    match volume {
-        Volume { secret: Some(_), .. } => SECRET,
-        Volume { config_map: Some(_), .. } => "a config map",
-        Volume { persistent_volume_claim: Some(_), .. } => "a claim",
-        Volume { ephemeral: Some(_), .. } => "an ephemeral volume",
-        _ => EMPTY_DIR,
+fn volume_kind(mount: &Mount) -> &'static str {
+    match mount.source {
+        Source::Secret { .. } => SECRET,
+        Source::ConfigMap { .. } => "a config map",
+        Source::Claim => "a claim",
+        Source::Ephemeral(_) => "an ephemeral volume",
+        Source::EmptyDir(_) => EMPTY_DIR,
     }
 }
 
 fn judge_volumes(pod: &Pod, claims: &Claims, findings: &mut Findings) {
-    let mut first_of: HashMap<&str, &Volume> = HashMap::new();
-    for Setting { value: Mount { volume, name_field, .. }, .. } in pod.settings.mounts() {
-        let (name, kind) = (&volume.name, volume_kind(volume));
+    let mut first_of: HashMap<&str, &Mount> = HashMap::new();
+    for setting @ Setting { value: mount, .. } in pod.settings.mounts() {
+        let (name, kind, name_field) = (&mount.name, volume_kind(mount), &setting.name_path());
         let subject = || pod.subject(name_field);
         let suffix = claims.get(name).and_then(|claim| claim.suffix.as_ref());
         if pod.is_open(name_field) && suffix.is_none() {
@@ -75,7 +62,7 @@ fn judge_volumes(pod: &Pod, claims: &Claims, findings: &mut Findings) {
                 ),
                 None => {
                     let object = kind.trim_start_matches("a ");
-                    let can_move = volume.secret.is_some() || volume.config_map.is_some();
+                    let can_move = matches!(mount.source, Source::Secret { .. } | Source::ConfigMap { .. });
                     let or_move = if can_move { "; or hand a literal name to kfpod's webhook with `kfpod set --via-webhook`" } else { "" };
                     (
                         format!("KFP names the volume after the {object}, but {name:?} {fault}"),
@@ -87,14 +74,15 @@ fn judge_volumes(pod: &Pod, claims: &Claims, findings: &mut Findings) {
             continue;
         }
 
-        let first = *first_of.entry(name).or_insert(volume);
+        let first = *first_of.entry(name).or_insert(mount);
         let (other_kind, whose) = match own_volumes(pod).find(|(own, ..)| own == name) {
             Some((_, other_kind, _)) => (other_kind, "KFP's own volume"),
-            None if *first == **volume => continue,
+            None if first.source == mount.source => continue,
             None => (volume_kind(first), "another volume"),
         };
         // Argo's secret volume is not in every pod, so a clash with it is not sure to fail.
-        let (rule, outcome) = if kind != other_kind && name != "mlpipeline-minio-artifact" {
+        let is_certain = !stock::VOLUMES.iter().any(|own| own.is_secret && own.name == name);
+        let (rule, outcome) = if kind != other_kind && is_certain {
             (rules::NAME_COLLISION, "the two merge into one volume with two sources")
         } else {
             (rules::SHADOWED_NAME, "the two merge into one volume")
@@ -110,10 +98,11 @@ fn judge_volumes(pod: &Pod, claims: &Claims, findings: &mut Findings) {
 
 fn judge_mounts(pod: &Pod, findings: &mut Findings) {
     let mounts = pod.settings.mounts();
-    for (index, Setting { field, value: mount, .. }) in mounts.iter().enumerate() {
-        let is_rival = |other: &&Setting<Mount>| {
-            (&other.value.volume, &other.value.sub_path) != (&mount.volume, &mount.sub_path)
-                && mount.is_at(&other.value.mount_path)
+    for (index, Setting { field, value: mount }) in mounts.iter().enumerate() {
+        let is_rival = |Setting { value: other, .. }: &&Setting<Mount>| {
+            mount.is_at(&other.mount_path)
+                && (&other.name, &other.source, &other.sub_path)
+                    != (&mount.name, &mount.source, &mount.sub_path)
         };
         let own = own_volumes(pod).find(|(.., path)| path.is_some_and(|path| mount.is_at(path)));
         let message = match (own, mounts[..index].iter().find(is_rival)) {
@@ -126,7 +115,7 @@ fn judge_mounts(pod: &Pod, findings: &mut Findings) {
             ),
             _ => continue,
         };
-        let path = field.clone().field("mountPath");
+        let path = field.path().field("mountPath");
         if !pod.is_open(&path) {
             let subject = pod.subject(&path);
             findings.add(rules::DUPLICATE_MOUNT, subject.clone(), message, subject.change());
@@ -153,7 +142,7 @@ pub(super) fn judge_variables(pod: &Pod, findings: &mut Findings) {
         .flat_map(|main| main.env.iter().flatten())
         .map(|variable| (variable, None));
     let of_config =
-        pod.settings.variables().iter().filter(|variable| !pod.is_open(&variable.field));
+        pod.settings.variables().iter().filter(|variable| !pod.is_open(&variable.field.path()));
     let mut earlier: HashMap<&str, Vec<&EnvVar>> = HashMap::new();
     for (variable, field) in
         of_task.chain(of_config.map(|variable| (&variable.value, Some(&variable.field))))
@@ -189,7 +178,7 @@ pub(super) fn judge_variables(pod: &Pod, findings: &mut Findings) {
             (None, None) => continue,
         };
         let subject: Subject = match field {
-            Some(field) => pod.subject(field),
+            Some(field) => pod.subject(&field.path()),
             None => {
                 let index = written
                     .env
@@ -216,7 +205,7 @@ fn judge_init_containers(pod: &Pod, findings: &mut Findings) {
         .into_iter()
         .all(|field| pod.is_certain(field))
     };
-    for Setting { field, value: container, .. } in pod.settings.init_containers() {
+    for Setting { field, value: container } in pod.settings.init_containers() {
         let name = container.name.as_str();
         let clash = match name {
             "main" | "wait" => Some((
@@ -232,15 +221,15 @@ fn judge_init_containers(pod: &Pod, findings: &mut Findings) {
             _ => None,
         };
         if let Some((rule, message)) = clash {
-            let subject = pod.subject(&field.clone().field("name"));
+            let subject = pod.subject(&field.path().field("name"));
             findings.add(rule, subject.clone(), message, subject.change());
         }
 
         for (index, mount) in container.volume_mounts.iter().flatten().enumerate() {
             let mut names = own_volumes(pod)
                 .map(|(name, ..)| name)
-                .chain(pod.settings.mounts().iter().map(|mount| mount.value.volume.name.as_str()));
-            let path = field.clone().field("volumeMounts").index(index).field("volumeName");
+                .chain(pod.settings.mounts().iter().map(|mount| mount.value.name.as_str()));
+            let path = field.path().field("volumeMounts").index(index).field("volumeName");
             if !names.any(|name| name == mount.name) && volumes_are_known() && !pod.is_open(&path) {
                 let help = "add the volume to the same task, as with `kubernetes.empty_dir_mount()`, or correct `volume_mounts`";
                 findings.add(

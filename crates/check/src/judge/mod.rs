@@ -17,7 +17,6 @@ use kfpod_pipeline::{Action, Arguments, Pipeline, Problems, Task};
 use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 
 use findings::{Findings, Subject};
-pub(crate) use merge::STOCK_VOLUMES;
 use stock_values::StockValues;
 
 use crate::{Backend, Finding, Gap};
@@ -45,17 +44,15 @@ pub fn check(
         };
         let (config, gaps) = applied(whole, backend);
         release::judge_gaps(task, &field, &gaps, backend, &mut findings);
-        let mut settings = Settings::resolve(&config, &StockValues(task));
-        let diagnostics = settings.diagnostics().to_vec();
-        let config = match task.pod_config().filter(|_| task.has_passthroughs()) {
-            Some(own) => {
-                let (own, _) = applied(&own, backend);
-                settings = Settings::resolve(&own, &StockValues(task));
-                own
-            }
-            None => config,
+        let resolve = |config: &KubernetesExecutorConfig| {
+            Settings::resolve(config.clone(), &StockValues(task))
         };
-        let pod = Pod { task, base, config, settings };
+        let mut pod = Pod { task, base, settings: resolve(&config), config };
+        let diagnostics = pod.settings.diagnostics().to_vec();
+        if let Some(own) = task.pod_config().filter(|_| task.has_passthroughs()) {
+            (pod.config, _) = applied(&own, backend);
+            pod.settings = resolve(&pod.config);
+        }
         config::judge(&pod, &diagnostics, backend, &mut findings);
         merge::judge(&pod, &claims, &mut findings);
         claims::judge_mounts(&pod, &claims, &mut findings);
@@ -86,7 +83,7 @@ struct Pod<'a, 'p> {
 impl<'a, 'p> Pod<'a, 'p> {
     fn without_config(task: &'a Task<'p>, base: PodSpec) -> Self {
         let config = KubernetesExecutorConfig::default();
-        Self { task, base, settings: Settings::resolve(&config, task), config }
+        Self { task, base, settings: Settings::resolve(config.clone(), task), config }
     }
 
     /// A field of the config. A parameter is shown by what it holds.

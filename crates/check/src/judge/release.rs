@@ -119,7 +119,7 @@ pub(super) fn judge_pipeline(
             );
         }
     }
-    if backend.has(1) && !backend.has(14) {
+    if backend.has(1) && !backend.keeps_metadata_apart() {
         judge_shared_metadata(&pods().collect::<Vec<_>>(), backend, findings);
     }
 }

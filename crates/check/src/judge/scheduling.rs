@@ -66,7 +66,7 @@ fn scheduling_of(pod: &Pod) -> Option<PodSpec> {
     let config = KubernetesExecutorConfig { node_selector, node_affinity, ..Default::default() };
     let spec = PodSpec { containers: vec![Container::default()], ..Default::default() };
     let mut template = PodTemplateSpec { spec: Some(spec), metadata: None };
-    let said = Settings::resolve(&config, &StockValues(pod.task))
+    let said = Settings::resolve(config, &StockValues(pod.task))
         .apply(&mut template, &Options::default())
         .ok()?;
     template.spec.filter(|_| {

@@ -1,10 +1,10 @@
 //! The config that a task hands to kfpod's webhook.
 
-use kfpod_driver::{Setting, Severity, annotation};
-use kfpod_pipeline::paths;
+use kfpod_driver::{Setting, Settings, Severity, annotation};
+use kfpod_pipeline::{paths, stock};
 
-use super::{Findings, Pod, STOCK_VOLUMES, Subject, claims, subject_of};
-use crate::{rules, via_webhook};
+use super::{Findings, Pod, Subject, claims, subject_of};
+use crate::rules;
 
 const HELP: &str =
     "correct the setting, and run `kfpod set --via-webhook` on a newly compiled file";
@@ -63,13 +63,14 @@ pub(super) fn judge(pod: &Pod, findings: &mut Findings) {
     let Ok((config, _)) = annotation::decode(&metadata.annotations[annotation::KEY]) else {
         return;
     };
-    for Setting { field: setting, value: mount, .. } in via_webhook::resolve(&config).mounts() {
+    let settings = Settings::resolve(config, &annotation::values_before_the_run());
+    for Setting { field: setting, value: mount } in settings.mounts() {
         let hidden =
-            STOCK_VOLUMES.iter().find(|(.., path)| path.is_some_and(|path| mount.is_at(path)));
-        let hides = hidden.map(|(name, ..)| {
-            format!("this mount at {:?} hides KFP's own volume {name}", mount.mount_path)
+            stock::VOLUMES.iter().find(|own| own.path.is_some_and(|path| mount.is_at(path)));
+        let hides = hidden.map(|own| {
+            format!("this mount at {:?} hides KFP's own volume {}", mount.mount_path, own.name)
         });
-        let too_large = claims::over_memory_limit(pod, &mount.volume);
+        let too_large = claims::over_memory_limit(pod, mount);
         for (rule, message) in
             [(rules::DUPLICATE_MOUNT, hides), (rules::MEMORY_VOLUME_OVER_LIMIT, too_large)]
         {

@@ -2,8 +2,7 @@
 
 use kfpod_driver::Severity;
 
-use super::human::printable;
-use super::{Entry, Report};
+use super::{Entry, Report, printable};
 
 pub(super) fn write(report: &Report) -> String {
     let annotation = |Entry { file, finding, .. }: &Entry| {

@@ -6,7 +6,7 @@ use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Render
 use kfpod_driver::Severity;
 use kfpod_pipeline::Pipeline;
 
-use super::{Entry, Report};
+use super::{Entry, Report, printable};
 use crate::Location;
 
 /// The line of a file that holds a value.
@@ -94,17 +94,4 @@ fn group<'a>(
         ));
     }
     group.element(Level::HELP.message(printable(&finding.help)))
-}
-
-/// Keeps a user's text from moving the cursor, or from starting a line that CI reads as a command.
-pub(super) fn printable(text: &str) -> String {
-    text.chars()
-        .map(|character| {
-            if character.is_control() {
-                character.escape_debug().to_string()
-            } else {
-                character.into()
-            }
-        })
-        .collect()
 }

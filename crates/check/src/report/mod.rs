@@ -112,3 +112,16 @@ impl Finding {
         format!("{task}{}{origin}\nhelp: {}", self.message, self.help)
     }
 }
+
+/// Keeps a user's text from moving the cursor, or from starting a line that CI reads as a command.
+pub fn printable(text: &str) -> String {
+    let mut printable = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            printable.extend(character.escape_debug())
+        } else {
+            printable.push(character)
+        }
+    }
+    printable
+}

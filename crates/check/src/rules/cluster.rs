@@ -1,4 +1,4 @@
-//! Rules that need a cluster to ask. The cluster crate reports them, so they are public.
+//! Rules that need a cluster to ask. The cluster crate reports them.
 
 use kfpod_driver::Severity;
 
@@ -11,6 +11,7 @@ pub(super) const CLUSTER: &[Rule] = &[
     Rule::CLUSTER_NOT_ASKED,
 ];
 
+#[doc(hidden)]
 impl Rule {
     /// A dry run of the pod is refused.
     pub const REFUSED_BY_CLUSTER: Self = Self(&About {

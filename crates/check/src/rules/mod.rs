@@ -48,6 +48,12 @@ impl Rule {
         self.0.summary
     }
 
+    /// Whether it finds what a release runs without, and says nothing of.
+    #[doc(hidden)]
+    pub fn is_silent_loss(self) -> bool {
+        [IGNORED_SETTING, SHARED_POD_METADATA].contains(&self)
+    }
+
     /// What it finds, why that matters, and an example with its fix, as a section of Markdown.
     pub fn explanation(self) -> String {
         let About { name, severity, summary, why, bad, good } = self.0;
@@ -78,18 +84,27 @@ impl fmt::Display for Rule {
 }
 
 impl FromStr for Rule {
-    type Err = String;
+    type Err = UnknownRule;
 
-    fn from_str(name: &str) -> Result<Self, String> {
+    fn from_str(name: &str) -> Result<Self, UnknownRule> {
         let name = name.trim().to_ascii_lowercase().replace('_', "-");
-        Self::all().find(|rule| rule.name() == name).ok_or_else(|| {
-            format!(
-                "no rule has that name; the rules are {}",
-                Self::all().map(Self::name).collect::<Vec<_>>().join(", ")
-            )
-        })
+        Self::all().find(|rule| rule.name() == name).ok_or(UnknownRule)
     }
 }
+
+/// No rule has that name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnknownRule;
+
+impl fmt::Display for UnknownRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<&str> = Rule::all().map(Rule::name).collect();
+        write!(f, "no rule has that name; the rules are {}", names.join(", "))
+    }
+}
+
+impl std::error::Error for UnknownRule {}
 
 /// Defines rules of one severity, and the list of them.
 macro_rules! rules {

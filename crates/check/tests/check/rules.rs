@@ -114,7 +114,7 @@ fn a_name_finds_its_rule_in_any_spelling() {
     for rule in Rule::all() {
         assert_eq!(rule.name().to_uppercase().replace('-', "_").parse(), Ok(rule));
     }
-    assert!("nonsense".parse::<Rule>().unwrap_err().contains("invalid-setting, "));
+    assert!("nonsense".parse::<Rule>().unwrap_err().to_string().contains("invalid-setting, "));
 }
 
 const INTRO: &str = "\

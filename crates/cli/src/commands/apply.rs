@@ -60,7 +60,7 @@ impl Apply {
             stream => stream.iter().map(Node::to_json).collect(),
         };
         let mut after = before.clone();
-        let outcome = Settings::resolve(&config, &values).apply_json(&mut after, &options);
+        let outcome = Settings::resolve(config, &values).apply_json(&mut after, &options);
         for diagnostic in outcome.as_ref().unwrap_or_else(|refusal| &refusal.diagnostics) {
             say(
                 diagnostic.severity,

@@ -150,10 +150,9 @@ impl Check {
         let mut findings = kfpod_check::check(&file.pipeline, arguments, self.backend)
             .map_err(|problems| file.refuse(problems))?;
         if let Some(cluster) = cluster {
-            let walk = file.pipeline.walk(arguments).map_err(|problems| file.refuse(problems))?;
             let show = |done, all| progress(format_args!("asking the cluster: {done} of {all}"));
             findings.extend(cluster.ask(async |cluster| {
-                cluster.check(&file.pipeline, &walk, &self.defaults.options(), &show).await
+                cluster.check(&file.pipeline, arguments, &self.defaults.options(), &show).await
             })?);
             findings.sort_by_key(|finding| (finding.location.line, finding.location.column));
         }

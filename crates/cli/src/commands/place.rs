@@ -57,11 +57,10 @@ impl Place {
         let arguments = self.values.arguments()?;
         let rendering =
             file.pipeline.render(&arguments, &options).map_err(|problems| file.refuse(problems))?;
-        let walk = file.pipeline.walk(&arguments).map_err(|problems| file.refuse(problems))?;
         let nodes = match &self.nodes {
             Some(path) => {
                 let file = Input::read(path)?;
-                read_nodes(file.documents()?).map_err(|fault| file.refuse(fault))?
+                read_nodes(file.as_text()?).map_err(|fault| file.refuse(fault))?
             }
             None => self.cluster.connect()?.ask(async |cluster| {
                 cluster.nodes(&|count| progress(format_args!("{count} nodes"))).await
@@ -69,7 +68,7 @@ impl Place {
         };
         file.report(&rendering.problems);
 
-        let placements = Placements::of(&rendering, &walk, &nodes);
+        let placements = Placements::of(&rendering, &nodes);
         match self.format {
             Format::Human => output::print(placements.to_string())?,
             Format::Json => output::print_json(&placements.to_json())?,

@@ -1,15 +1,12 @@
 //! `kfpod set`.
 
-use std::collections::{BTreeMap, HashSet};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use kfpod_check::{Backend, Finding, Gap};
-use kfpod_driver::{Severity, annotation};
-use kfpod_pipeline::{Arguments, Pipeline, Task, without_iterations};
-use kfpod_sdk::{Change, Editor, Error, OnConflict};
-use kfpod_types::{Fault, KubernetesExecutorConfig};
+use kfpod_driver::Severity;
+use kfpod_pipeline::Pipeline;
+use kfpod_sdk::{Backend, Change, Editor, Error, OnConflict, Outcome, SetOptions};
 
 use crate::input::{self, Input};
 use crate::messages::{Stop, say, tell, unusable};
@@ -55,48 +52,21 @@ impl Set {
         if self.in_place && self.pipeline == Path::new("-") {
             return Err(unusable("--in-place needs a file, and not standard input"));
         }
-        let backend = self.backend.unwrap_or_default();
-        if self.via_webhook && !backend.suits_webhook() {
-            let reason = "it gives every task the first task's annotations";
-            return Err(unusable(format_args!(
-                "--via-webhook needs KFP 2.14.0 or later, and not {backend}: {reason}"
-            )));
-        }
         let file = Input::read(&self.pipeline)?;
         let config_file = self.config.as_deref().map(Input::read).transpose()?;
         let config = config_file.as_ref().map(Input::config).transpose()?;
         let refuse = |error| refuse(error, &file, config_file.as_ref());
         let mut editor = Editor::from_bytes(file.bytes.clone()).map_err(refuse)?;
 
-        let (configs_before, faults_before) = (configs(&editor), faults(&editor, backend));
-        if self.via_webhook {
-            take_from_webhook(&mut editor).map_err(refuse)?;
-        }
-        let mut changes = Vec::new();
-        if let Some(config) = &config {
-            let tasks: Vec<&str> = self.tasks.iter().map(String::as_str).collect();
-            let on_conflict =
-                if self.overrides { OnConflict::Override } else { OnConflict::KeepOwn };
-            changes = editor.attach(&tasks, config, on_conflict).map_err(refuse)?;
-        }
-        let warnings = if self.via_webhook {
-            move_to_webhook(&mut editor, backend).map_err(refuse)?
-        } else {
-            Vec::new()
-        };
-        warnings.iter().for_each(|reason| say(Severity::Warning, reason));
-        if self.backend.is_some() {
-            respell(&mut editor, backend).map_err(refuse)?;
-        }
-
-        // One step can undo another, as when a second run moves a setting to the webhook again.
-        let changed = changed_tasks(&editor, &configs_before).map_err(refuse)?;
-        if changed.is_empty() {
-            editor = Editor::from_bytes(file.bytes.clone()).map_err(refuse)?;
-        }
+        let mut options = SetOptions::default();
+        options.tasks.clone_from(&self.tasks);
+        options.on_conflict =
+            if self.overrides { OnConflict::Override } else { OnConflict::KeepOwn };
+        options.backend = self.backend;
+        options.via_webhook = self.via_webhook;
+        let outcome = editor.set(config.as_ref(), &options).map_err(refuse)?;
         self.write(&editor, &file)?;
-        report(&changes, &changed);
-        warn_of_faults(&faults_before, &faults(&editor, backend), self.backend.is_some());
+        report(&outcome);
         Ok(())
     }
 
@@ -116,139 +86,34 @@ impl Set {
     }
 }
 
-type Configs = BTreeMap<String, KubernetesExecutorConfig>;
-
-fn configs(editor: &Editor) -> Configs {
-    editor
-        .pipeline()
-        .configs()
-        .map(|(executor, _, config)| (executor.to_owned(), config.clone()))
-        .collect()
-}
-
-fn tasks(editor: &Editor) -> Result<Vec<Task<'_>>, Error> {
-    let walk = editor.pipeline().walk(&Arguments::default());
-    Ok(walk.map_err(|problems| Fault::new(problems.to_string()))?.tasks)
-}
-
-/// Each changed task, and whether it now hands the webhook something else than before.
-fn changed_tasks(editor: &Editor, before: &Configs) -> Result<BTreeMap<String, bool>, Error> {
-    fn handed(config: Option<&KubernetesExecutorConfig>) -> Option<&String> {
-        config?.pod_metadata.as_ref()?.annotations.get(annotation::KEY)
-    }
-    let change = |task: &Task| {
-        let (old, new) = (before.get(task.executor()), task.config().map(|(_, config)| config));
-        let hands_over = handed(new).is_some() && handed(new) != handed(old);
-        (old != new).then(|| (without_iterations(task.path()), hands_over))
-    };
-    Ok(tasks(editor)?.iter().filter_map(change).collect())
-}
-
-/// What `kfpod check` finds, without its notes.
-fn faults(editor: &Editor, backend: Backend) -> Vec<Finding> {
-    let mut findings =
-        kfpod_check::check(editor.pipeline(), &Arguments::default(), backend).unwrap_or_default();
-    findings.retain(|finding| finding.severity > Severity::Note);
-    findings
-}
-
-/// The driver takes settings that a stock backend does not, and respelling mends only configs.
-fn warn_of_faults(before: &[Finding], after: &[Finding], has_backend: bool) {
-    let key = |finding: &Finding| (finding.rule, finding.task.clone(), finding.message.clone());
-    let known: HashSet<_> = before.iter().map(key).collect();
-    let is_of_release = |finding: &Finding| {
-        has_backend && ["ignored-setting", "shared-pod-metadata"].contains(&finding.rule.name())
-    };
-    for finding in
-        after.iter().filter(|finding| !known.contains(&key(finding)) || is_of_release(finding))
-    {
-        let task = finding.task.as_ref().map(|task| format!("task {task}: ")).unwrap_or_default();
-        say(
-            Severity::Warning,
-            format_args!("{task}{}; see kfpod explain {}", finding.message, finding.rule),
-        );
-    }
-}
-
-/// Edits each config, and refuses the tasks of those for which `edit` gives reasons.
-fn edit_or_refuse(
-    editor: &mut Editor,
-    edit: impl Fn(&mut KubernetesExecutorConfig) -> Vec<String>,
-) -> Result<(), Error> {
-    let mut refusals = Vec::new();
-    editor.edit_configs(|tasks, config| {
-        for reason in edit(config) {
-            refusals.extend(tasks.iter().map(|task| (task.clone(), reason.clone())));
-        }
-    })?;
-    if refusals.is_empty() { Ok(()) } else { Err(Error::Attach(refusals)) }
-}
-
-fn respell(editor: &mut Editor, backend: Backend) -> Result<(), Error> {
-    edit_or_refuse(editor, |config| {
-        let lost = backend.respell(config).into_iter().filter(Gap::is_inexpressible);
-        lost.map(|gap| format!("cannot be written for KFP {backend}: {gap}")).collect()
-    })
-}
-
-fn take_from_webhook(editor: &mut Editor) -> Result<(), Error> {
-    edit_or_refuse(editor, |config| {
-        kfpod_check::take_from_webhook(config).err().into_iter().collect()
-    })
-}
-
-/// Returns warnings, such as what had to stay and why.
-fn move_to_webhook(editor: &mut Editor, backend: Backend) -> Result<Vec<String>, Error> {
-    let before = Editor::from_bytes(editor.as_bytes())?;
-    let all = tasks(&before)?;
-    let passing: Vec<&Task> = all.iter().filter(|task| task.has_passthroughs()).collect();
-    let mut warnings = Vec::new();
-    editor.edit_configs(|tasks, config| {
-        let passes_through = |field: &str| {
-            passing.iter().any(|task| {
-                task.passes_through(field) && tasks.contains(&without_iterations(task.path()))
-            })
+fn report(Outcome { changes, warnings, .. }: &Outcome) {
+    for change in changes.iter().filter(|change| change.is_changed) {
+        let how = match change {
+            Change { hands_to_webhook: true, .. } => ": it hands settings to the webhook",
+            Change { is_respelt: true, .. } => ": its settings are respelt",
+            _ => "",
         };
-        for reason in backend.move_to_webhook(config, &passes_through) {
-            warnings.extend(tasks.iter().map(|task| format!("task {task}: {reason}")));
-        }
-    })?;
-    Ok(warnings)
-}
-
-fn report(changes: &[Change], changed: &BTreeMap<String, bool>) {
-    let attached: BTreeMap<&String, &Change> = changes
-        .iter()
-        .filter(|change| change.is_changed)
-        .map(|change| (&change.task, change))
-        .collect();
-    for (task, hands_over) in changed {
-        let how = match attached.get(task) {
-            _ if *hands_over => ": it hands settings to the webhook",
-            Some(_) => "",
-            None => ": its settings are respelt",
-        };
-        let secrets = attached.get(task).into_iter().flat_map(|change| &change.new_secrets);
-        let secrets: String =
-            secrets.map(|secret| format!("; it gains the secret {secret}")).collect();
-        tell(format_args!("changed {task}{how}{secrets}"));
+        let secrets: String = change
+            .new_secrets
+            .iter()
+            .map(|secret| format!("; it gains the secret {secret}"))
+            .collect();
+        tell(format_args!("changed {}{how}{secrets}", change.task));
     }
     for Change { task, kept, widens_affinity, .. } in changes {
         if !kept.is_empty() {
             say(Severity::Note, format_args!("{task} keeps its own {}", kept.join(", ")));
         }
         if *widens_affinity {
-            say(
-                Severity::Warning,
-                format_args!(
-                    "{task} already had required node affinity; a node now has to match only one of the terms"
-                ),
-            );
+            let widens =
+                "already had required node affinity; a node now has to match only one of the terms";
+            say(Severity::Warning, format_args!("{task} {widens}"));
         }
     }
-    if changed.is_empty() {
+    if !changes.iter().any(|change| change.is_changed) {
         tell("no task changed");
     }
+    warnings.iter().for_each(|warning| say(Severity::Warning, warning));
 }
 
 fn refuse(error: Error, pipeline: &Input, config: Option<&Input>) -> Stop {
@@ -270,6 +135,7 @@ fn refuse(error: Error, pipeline: &Input, config: Option<&Input>) -> Stop {
                 say(Severity::Error, format_args!("{}: task {task}: {reason}", pipeline.name))
             });
         }
+        (usage @ Error::TooOldForWebhook(_), _) => return unusable(usage),
         (other, _) => return unusable(format_args!("{}: {other}", pipeline.name)),
     }
     Stop::Invalid

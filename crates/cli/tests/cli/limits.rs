@@ -13,7 +13,8 @@ use crate::support::Outcome;
 const POD: &str = include_str!("../../../../examples/apply/pod.yaml");
 const TRAIN: &str = include_str!("../../../../examples/train/pipeline.yaml");
 
-const TOO_MANY_VALUES: &str = "more than the limit of 2000000 keys and values";
+const TOO_MANY_SEPARATORS: &str = "more than the limit of 2000000 lines and separators";
+const TOO_MANY_FIELDS: &str = "more than the limit of 2000000 fields";
 const TOO_MANY_RUNS: &str = "multiply past the limit of 100000 task runs";
 const TOO_MUCH_TEXT: &str = "multiply past the limit of 256 MiB";
 
@@ -105,25 +106,27 @@ fn an_archive_that_unpacks_to_too_much() {
 
 #[test]
 fn too_many_values_in_yaml() {
-    assert_refused("-\n".repeat(2_000_000), 2, TOO_MANY_VALUES);
+    assert_refused("-\n".repeat(2_000_002), 2, TOO_MANY_SEPARATORS);
+    // Each line of this holds fifty lists.
+    assert_refused(format!("{}a\n", "- ".repeat(50)).repeat(40_000), 2, TOO_MANY_SEPARATORS);
 }
 
 #[test]
 fn too_many_values_in_json() {
-    assert_refused(format!("[{}[]]", "[],".repeat(2_000_000)), 2, TOO_MANY_VALUES);
+    assert_refused(format!("[{}[]]", "[],".repeat(1_000_001)), 2, TOO_MANY_SEPARATORS);
 }
 
 #[test]
 fn too_many_values_in_binary() {
     // An empty message in field 2.
     let fields = b"\x12\x00".repeat(2_000_001);
-    assert_refused(&fields, 2, TOO_MANY_VALUES);
-    apply("config.binpb", &fields, POD).assert_refuses(2, TOO_MANY_VALUES);
+    assert_refused(&fields, 2, TOO_MANY_FIELDS);
+    apply("config.binpb", &fields, POD).assert_refuses(2, TOO_MANY_FIELDS);
 }
 
 #[test]
 fn too_many_values_in_text_format() {
-    apply("config.txtpb", "pvc_mount{}".repeat(2_000_001), POD).assert_refuses(2, TOO_MANY_VALUES);
+    apply("config.txtpb", "pvc_mount{}".repeat(2_000_001), POD).assert_refuses(2, TOO_MANY_FIELDS);
 }
 
 #[test]

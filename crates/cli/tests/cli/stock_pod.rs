@@ -16,13 +16,15 @@ platforms: {{kubernetes: {{deploymentSpec: {{executors: {{train: {config}}}}}}}}
 }
 
 #[test]
-fn an_init_container_can_mount_one_of_kfps_own_volumes() {
-    let sandbox = with_config(
-        "{initContainers: [{name: warm, image: i, volumeMounts: [{volumeName: dot-cache-scratch, mountPath: /c}]}]}",
-    );
-    assert!(sandbox.run("check pipeline.yaml").text().contains("0 errors"));
-    let list = sandbox.run("render pipeline.yaml -o json").json();
-    assert_eq!(list["items"][0]["spec"]["volumes"][0]["name"], "dot-cache-scratch");
+fn an_init_container_can_mount_a_volume_of_kfp_or_of_argo() {
+    for volume in ["dot-cache-scratch", "var-run-argo"] {
+        let sandbox = with_config(&format!(
+            "{{initContainers: [{{name: warm, image: i, volumeMounts: [{{volumeName: {volume}, mountPath: /c}}]}}]}}"
+        ));
+        assert!(sandbox.run("check pipeline.yaml").text().contains("0 errors"));
+        let list = sandbox.run("render pipeline.yaml -o json").json();
+        assert_eq!(list["items"][0]["spec"]["volumes"][0]["name"], volume);
+    }
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn assert_admitted(
             "metadata": {"name": format!("pod-{index}")},
             "spec": {"containers": [{"name": "main", "image": "busybox"}]},
         });
-        let settings = Settings::resolve(&config, &Parameters::default());
+        let settings = Settings::resolve(config, &Parameters::default());
         if settings.apply_json(&mut pod, &Options::default()).is_ok() {
             pods.push(pod);
         }

@@ -1,8 +1,9 @@
 //! Dry runs and look-ups, turned into findings.
 
-use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use futures_util::TryFutureExt;
 use futures_util::future::try_join_all;
 use kfpod_check::{Finding, Rule};
 use kfpod_driver::k8s_openapi::api::core::v1::{
@@ -10,7 +11,7 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
 };
 use kfpod_driver::k8s_openapi::api::storage::v1::StorageClass;
 use kfpod_driver::{Options, Resolved};
-use kfpod_pipeline::{Action, Pipeline, Rendering, Task, Walk, paths, without_iterations};
+use kfpod_pipeline::{Action, Arguments, Pipeline, Rendering, Task, paths, without_iterations};
 use kfpod_types::FieldPath;
 use kube::Api;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, PostParams};
@@ -31,31 +32,33 @@ enum Lookup {
 impl Cluster {
     /// Sends each distinct pod as a dry run, and looks up the objects that the tasks need.
     ///
-    /// `walk` is one of `pipeline`. A task that is ruled out is skipped, and one whose pod has errors
-    /// gets no dry run. `progress` gets the number of answers so far, and of questions.
+    /// A task that the arguments rule out is skipped, and one whose pod has errors gets no dry run.
+    /// `progress` gets the number of answers so far, and of questions.
     pub async fn check(
         &self,
         pipeline: &Pipeline,
-        walk: &Walk<'_>,
+        arguments: &Arguments,
         defaults: &Options,
-        progress: &dyn Fn(usize, usize),
+        progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Vec<Finding>, ClusterError> {
+        // A walk is not `Send`, so it ends before the first wait.
+        let (pods, needs) = {
+            let walk =
+                pipeline.walk(arguments).map_err(|problems| ClusterError(problems.to_string()))?;
+            let tasks: Vec<&Task> = walk.tasks.iter().filter(|task| !task.is_ruled_out()).collect();
+            (distinct_pods(&tasks, defaults), needs(pipeline, &tasks))
+        };
         self.find_namespace().await?;
-        let tasks: Vec<&Task> = walk.tasks.iter().filter(|task| !task.is_ruled_out()).collect();
-        let (pods, needs) = (distinct_pods(&tasks, defaults), needs(pipeline, &tasks));
         let objects: BTreeSet<(Kind, &str)> =
             needs.iter().map(|(_, reference)| (reference.kind, reference.name.as_str())).collect();
 
-        let answered = Cell::new(0);
+        let answered = AtomicUsize::new(0);
         let count =
-            || progress(answered.replace(answered.get() + 1) + 1, pods.len() + objects.len());
-        let dry_runs = try_join_all(
-            pods.iter().map(async |(pod, _)| self.dry_run(pod).await.inspect(|_| count())),
-        );
+            || progress(answered.fetch_add(1, Ordering::Relaxed) + 1, pods.len() + objects.len());
+        let dry_runs =
+            try_join_all(pods.iter().map(|(pod, _)| self.dry_run(pod).inspect_ok(|_| count())));
         let lookups = try_join_all(
-            objects
-                .iter()
-                .map(async |&(kind, name)| self.look_up(kind, name).await.inspect(|_| count())),
+            objects.iter().map(|&(kind, name)| self.look_up(kind, name).inspect_ok(|_| count())),
         );
         let (refusals, lookups) = tokio::try_join!(dry_runs, lookups)?;
         let lookups: BTreeMap<(Kind, &str), Lookup> =

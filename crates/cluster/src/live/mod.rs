@@ -33,7 +33,7 @@ pub struct ConnectOptions {
     pub namespace: Option<String>,
 }
 
-/// The cluster gave no usable answer.
+/// The cluster could not be asked, or gave no usable answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ClusterError(String);
 
@@ -69,6 +69,17 @@ impl fmt::Display for ClusterError {
 impl std::error::Error for ClusterError {}
 
 /// A connection to an API server, for use on tokio. It has at most eight requests open at once.
+///
+/// ```no_run
+/// # use kfpod_cluster::{Cluster, ConnectOptions};
+/// # use kfpod_pipeline::{Arguments, Pipeline};
+/// # fn start(pipeline: Pipeline) {
+/// tokio::spawn(async move {
+///     let cluster = Cluster::connect(&ConnectOptions::default()).await?;
+///     cluster.check(&pipeline, &Arguments::default(), &Default::default(), &|_, _| {}).await
+/// });
+/// # }
+/// ```
 pub struct Cluster {
     client: Client,
     namespace: String,
@@ -98,7 +109,10 @@ impl Cluster {
     }
 
     /// Every node, a page at a time. `progress` gets the count so far.
-    pub async fn nodes(&self, progress: &dyn Fn(usize)) -> Result<Vec<Node>, ClusterError> {
+    pub async fn nodes(
+        &self,
+        progress: &(dyn Fn(usize) + Sync),
+    ) -> Result<Vec<Node>, ClusterError> {
         let api = Api::<Node>::all(self.client.clone());
         let (mut nodes, mut page) = (Vec::new(), ListParams::default().limit(PAGE));
         loop {

@@ -1,8 +1,7 @@
 //! The objects that a task needs to exist.
 
-use kfpod_driver::annotation::{self, WorkflowValues};
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodSpec, PodTemplateSpec};
-use kfpod_driver::{Code, Options, Resolved, Settings, Unknown, Values};
+use kfpod_driver::{Code, Options, Settings, Values, annotation};
 use kfpod_pipeline::{Task, paths};
 use kfpod_types::{FieldPath, KubernetesExecutorConfig as Config};
 
@@ -52,8 +51,7 @@ pub(super) fn of_task(task: &Task) -> Vec<(FieldPath, Reference)> {
         .as_ref()
         .and_then(|metadata| annotation::decode(metadata.annotations.get(annotation::KEY)?).ok());
     if let Some((moved, _)) = moved {
-        let values =
-            WorkflowValues(|variable: &str| Ok(Resolved::Unknown(Unknown::new(variable, "run"))));
+        let values = annotation::values_before_the_run();
         found.extend(of_config(&moved, &values, &paths::webhook_config(task.executor())));
     }
     found
@@ -65,7 +63,7 @@ fn of_config(config: &Config, values: &dyn Values, at: &FieldPath) -> Vec<(Field
     macro_rules! lists {
         ($($field:ident $name:literal,)+) => {$(
             for (index, item) in config.$field.iter().enumerate() {
-                let spec = applied(&Config { $field: vec![item.clone()], ..Default::default() }, values);
+                let spec = applied(Config { $field: vec![item.clone()], ..Default::default() }, values);
                 found.extend(spec.iter().flat_map(of_pod).map(|reference| (at.clone().field($name).index(index), reference)));
             }
         )+};
@@ -83,7 +81,7 @@ fn of_config(config: &Config, values: &dyn Values, at: &FieldPath) -> Vec<(Field
     found
 }
 
-fn applied(config: &Config, values: &dyn Values) -> Option<PodSpec> {
+fn applied(config: Config, values: &dyn Values) -> Option<PodSpec> {
     let spec = PodSpec { containers: vec![Container::default()], ..Default::default() };
     let mut pod = PodTemplateSpec { spec: Some(spec), metadata: None };
     let said = Settings::resolve(config, values).apply(&mut pod, &Options::default()).ok()?;

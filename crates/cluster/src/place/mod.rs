@@ -8,10 +8,9 @@ mod table;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use kfpod_driver::Code;
 use kfpod_driver::k8s_openapi::api::core::v1::{Node, Toleration};
-use kfpod_driver::placeholder::{self, Reader};
-use kfpod_driver::{Code, Resolved};
-use kfpod_pipeline::{Cause, Rendering, Task, Walk, without_iterations};
+use kfpod_pipeline::{Cause, Rendering, without_iterations};
 use serde_json::{Value, json};
 
 use fit::Needs;
@@ -41,13 +40,8 @@ pub struct Placements {
 
 impl Placements {
     /// Judges selectors, required affinity, taints, cordons and allocatable resources.
-    ///
-    /// `walk` is made with the same arguments as `rendering`.
-    pub fn of(rendering: &Rendering, walk: &Walk<'_>, nodes: &[Node]) -> Self {
-        let mut open = open_fields(rendering);
-        for task in walk.tasks.iter().filter(|task| has_open_resources(task)) {
-            open.entry(without_iterations(task.path())).or_default().insert("resources");
-        }
+    pub fn of(rendering: &Rendering, nodes: &[Node]) -> Self {
+        let open = open_fields(rendering);
         let mut known: HashMap<String, Arc<Placement>> = HashMap::new();
         let mut tasks = Vec::new();
         for (pod, spec) in rendering.pods.iter().filter_map(|pod| Some((pod, pod.spec.as_ref()?))) {
@@ -112,26 +106,4 @@ fn open_fields(rendering: &Rendering) -> HashMap<String, BTreeSet<&'static str>>
             .extend(fields);
     }
     open
-}
-
-/// A rendered pod lacks such an amount, and no problem of the rendering points to it.
-fn has_open_resources(task: &Task) -> bool {
-    let Some(resources) = &task.container_spec().1.resources else { return false };
-    let amounts = [
-        &resources.resource_cpu_limit,
-        &resources.resource_cpu_request,
-        &resources.resource_memory_limit,
-        &resources.resource_memory_request,
-    ];
-    let accelerator =
-        resources.accelerator.iter().flat_map(|own| [&own.resource_type, &own.resource_count]);
-    let mut is_open = false;
-    for text in amounts.into_iter().chain(accelerator) {
-        placeholder::fill(text, Reader::Plain, |expression| {
-            let value = task.own_input(placeholder::input_name(expression)?);
-            is_open |= matches!(value, Ok(Resolved::Unknown(_)));
-            None
-        });
-    }
-    is_open
 }

@@ -7,16 +7,16 @@ use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_driver::validate;
 use kfpod_types::Fault;
-use kfpod_types::document::Node as Tree;
+use kfpod_types::document::{Node as Tree, Text};
 
 type Rule = fn(&str) -> Result<(), validate::Violation>;
 
 /// Reads what `kubectl get nodes -o json` or `-o yaml` prints, or a stream of Nodes.
 ///
 /// It keeps only what scheduling needs. A label's value stays as it was typed: `rack: 012` is `"012"`.
-pub fn read_nodes(documents: &[Tree]) -> Result<Vec<Node>, Fault> {
+pub fn read_nodes(text: &Text) -> Result<Vec<Node>, Fault> {
     let (mut nodes, mut names) = (Vec::new(), HashSet::new());
-    for document in documents.iter().filter(|document| !document.is_null()) {
+    for document in &text.documents()? {
         for item in document
             .get("items")
             .unwrap_or(document)

@@ -10,7 +10,7 @@ use kfpod_types::document::Text;
 pub(crate) const LATER: &str = "{componentInputParameter: later}";
 
 pub(crate) fn read(text: &str) -> Result<Vec<Node>, Fault> {
-    read_nodes(&Text::decode(text.as_bytes())?.documents()?)
+    read_nodes(&Text::decode(text.as_bytes())?)
 }
 
 /// A node with 4 CPUs and 8Gi.
@@ -51,8 +51,7 @@ platforms: {{kubernetes: {{deploymentSpec: {{executors: {{a: {{{config}}}}}}}}}}
     );
     let pipeline = Pipeline::read(text.as_bytes()).unwrap();
     let rendering = pipeline.render(&Arguments::default(), &RenderOptions::default()).unwrap();
-    let walk = pipeline.walk(&Arguments::default()).unwrap();
-    Placements::of(&rendering, &walk, &read(&nodes.concat()).unwrap())
+    Placements::of(&rendering, &read(&nodes.concat()).unwrap())
 }
 
 #[track_caller]

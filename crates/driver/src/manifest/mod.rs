@@ -13,7 +13,8 @@ use serde_path_to_error::Segment;
 pub use patch::PodSpecPatch;
 use templates::Template;
 
-use crate::report::{At, Report};
+use crate::field::At;
+use crate::report::Report;
 use crate::{Code, Diagnostic, Options, Refusal, Settings, validate};
 
 /// A stream of documents as one manifest: the only document, or else a `List` of them.
@@ -48,9 +49,10 @@ impl Settings {
             report.error(Code::InvalidPod, At::Path(&FieldPath::default()), message);
         }
         let several = templates.len() > 1;
-        for mut template in templates {
+        let copies = std::iter::repeat_n(self, templates.len());
+        for (mut template, settings) in templates.into_iter().zip(copies) {
             let said = report.diagnostics.len();
-            self.clone().merge_json(&mut template, options, &mut report);
+            settings.merge_json(&mut template, options, &mut report);
             for diagnostic in report.diagnostics[said..].iter_mut().filter(|_| several) {
                 diagnostic.message += &format!(" (in {})", template.owner);
             }

@@ -1,6 +1,6 @@
 //! `activeDeadlineSeconds`.
 
-use crate::report::At;
+use crate::field::At;
 use crate::resolver::Resolver;
 use crate::{Code, validate};
 

@@ -1,22 +1,20 @@
 //! The pull policy and pull secrets.
 
-use std::collections::BTreeSet;
-
 use k8s_openapi::api::core::v1::{LocalObjectReference, PodSpec};
 use kfpod_types::kfp_kubernetes::ImagePullSecret;
 
-use super::add_missing;
-use crate::report::At;
+use super::{add_missing, remove_repeats, repeats};
+use crate::field::At;
 use crate::resolver::{Name, Resolver};
 use crate::validate;
 
 #[derive(Clone, Debug)]
 pub(super) struct Pull {
     policy: Option<String>,
-    secrets: Vec<String>,
+    secrets: Vec<LocalObjectReference>,
 }
 
-pub(super) fn resolve(r: &mut Resolver, policy: &str, secrets: &[ImagePullSecret]) -> Pull {
+pub(super) fn resolve(r: &mut Resolver, policy: String, secrets: Vec<ImagePullSecret>) -> Pull {
     let rule = |policy: &str| validate::one_of(policy, &["Always", "IfNotPresent", "Never"]);
     let policy = if policy.is_empty() {
         None
@@ -25,23 +23,21 @@ pub(super) fn resolve(r: &mut Resolver, policy: &str, secrets: &[ImagePullSecret
     };
 
     let at = At::Top("imagePullSecret");
-    let secrets = secrets.iter().enumerate().filter_map(|(index, secret)| {
+    let secrets = secrets.into_iter().enumerate().filter_map(|(index, secret)| {
         #[allow(deprecated)]
         let ImagePullSecret { secret_name, secret_name_parameter } = secret;
         let name = Name::of_secret(secret_name, secret_name_parameter);
-        r.whole(|r| r.name(at.index(index), &name, validate::object_name))
+        let name = r.whole(|r| r.name(at.index(index), name, validate::object_name))?;
+        Some(LocalObjectReference { name })
     });
     Pull { policy, secrets: secrets.collect() }
 }
 
-pub(super) fn merge(pull: Pull, spec: &mut PodSpec, main: usize) {
-    if pull.policy.is_some() {
-        spec.containers[main].image_pull_policy = pull.policy;
+pub(super) fn merge(Pull { policy, mut secrets }: Pull, spec: &mut PodSpec, main: usize) {
+    if policy.is_some() {
+        spec.containers[main].image_pull_policy = policy;
     }
-    let mut seen = BTreeSet::new();
-    let distinct = pull.secrets.iter().filter(|name| seen.insert(name.as_str()));
-    add_missing(
-        &mut spec.image_pull_secrets,
-        distinct.map(|name| LocalObjectReference { name: name.clone() }).collect(),
-    );
+    let repeats = repeats(secrets.iter().map(|secret| &secret.name));
+    remove_repeats(&mut secrets, &repeats);
+    add_missing(&mut spec.image_pull_secrets, secrets);
 }

@@ -1,39 +1,45 @@
 //! Init containers and sidecars.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{Container, EnvVar, PodSpec, ResourceRequirements, VolumeMount};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_types::kfp_kubernetes::{InitContainer, init_container};
 
-use super::mounts::{VolumeNames, folder};
-use super::{Setting, env, security, unless_empty};
+use super::mounts::folder;
+use super::volume_names::VolumeNames;
+use super::{Setting, env, repeats, security, unless_empty};
+use crate::field::At;
 use crate::placeholder::Reader;
-use crate::report::{At, Report, quote};
+use crate::report::{Report, quote};
 use crate::resolver::Resolver;
 use crate::{Code, Options, validate};
 
-pub(super) fn resolve(r: &mut Resolver, containers: &[InitContainer]) -> Vec<Setting<Container>> {
+pub(super) fn resolve(r: &mut Resolver, containers: Vec<InitContainer>) -> Vec<Setting<Container>> {
     let at = At::Top("initContainers");
-    let mut names = BTreeSet::new();
-    let read = |(index, container)| {
+    let mut resolved: Vec<Setting<Container>> = Vec::with_capacity(containers.len());
+    let mut faulty = Vec::new();
+    for (index, container) in containers.into_iter().enumerate() {
         let at = at.index(index);
-        r.whole(|r| {
-            let value = resolve_container(r, at, container);
-            if !names.insert(value.name.clone()) {
-                r.error(
-                    Code::NameConflict,
-                    at.field("name"),
-                    format!("two init containers are named {}", quote(&value.name)),
-                );
-            }
-            Setting { field: at.path(), value }
-        })
-    };
-    containers.iter().enumerate().filter_map(read).collect()
+        let Setting { value, .. } =
+            resolved.push_mut(Setting { field: at.keep(), value: Container::default() });
+        if r.whole(|r| resolve_container(r, at, container, value)).is_none() {
+            faulty.push(index);
+        }
+    }
+    for (index, _) in repeats(resolved.iter().map(|container| &container.value.name)) {
+        let message =
+            format!("two init containers are named {}", quote(&resolved[index].value.name));
+        r.whole(|r| r.error(Code::NameConflict, at.index(index).field("name"), message));
+        faulty.push(index);
+    }
+    let mut indices = 0..;
+    resolved.retain(|_| indices.next().is_some_and(|index| !faulty.contains(&index)));
+    resolved
 }
 
-fn resolve_container(r: &mut Resolver, at: At, container: &InitContainer) -> Container {
+/// A `Container` is slow to move, so it is filled in where it stays.
+fn resolve_container(r: &mut Resolver, at: At, container: InitContainer, own: &mut Container) {
     let InitContainer { name, image, command, args, env, volume_mounts, restart_policy, resources } =
         container;
     let only_always = |policy: &str| {
@@ -43,70 +49,58 @@ fn resolve_container(r: &mut Resolver, at: At, container: &InitContainer) -> Con
             "is not Always, the only policy of an init container",
         )
     };
-    Container {
-        name: r.valid(at.field("name"), name, validate::dns_label),
-        image: Some(r.valid(at.field("image"), image, validate::image)),
-        command: unless_empty(r.texts(Reader::Kubelet, at.field("command"), command)),
-        args: unless_empty(r.texts(Reader::Kubelet, at.field("args"), args)),
-        env: unless_empty(variables(r, at.field("env"), env)),
-        volume_mounts: unless_empty(mounts(r, at.field("volumeMounts"), volume_mounts)),
-        restart_policy: restart_policy
-            .as_ref()
-            .map(|policy| r.valid(at.field("restartPolicy"), policy, only_always)),
-        resources: resources
-            .as_ref()
-            .and_then(|resources| amounts(r, at.field("resources"), resources)),
-        ..Default::default()
-    }
+    own.name = r.valid(at.field("name"), name, validate::dns_label);
+    own.image = Some(r.valid(at.field("image"), image, validate::image));
+    own.command = unless_empty(r.texts(Reader::Kubelet, at.field("command"), command));
+    own.args = unless_empty(r.texts(Reader::Kubelet, at.field("args"), args));
+    own.env = unless_empty(variables(r, at.field("env"), env));
+    own.volume_mounts = unless_empty(mounts(r, at.field("volumeMounts"), volume_mounts));
+    own.restart_policy =
+        restart_policy.map(|policy| r.valid(at.field("restartPolicy"), policy, only_always));
+    own.resources = resources.and_then(|resources| amounts(r, at.field("resources"), resources));
 }
 
-fn variables(r: &mut Resolver, at: At, variables: &[init_container::EnvVar]) -> Vec<EnvVar> {
-    let read =
-        |(index, init_container::EnvVar { name, value }): (usize, &init_container::EnvVar)| {
-            let at = at.index(index);
-            r.whole(|r| {
-                let name = r.valid(at.field("name"), name, validate::variable_name);
-                let value = unless_empty(r.text_for(Reader::Kubelet, at.field("value"), value));
-                Setting { field: at.path(), value: EnvVar { name, value, ..Default::default() } }
-            })
-        };
-    let variables = variables.iter().enumerate().filter_map(read).collect();
-    env::distinct(variables, &mut r.report).into_iter().map(|variable| variable.value).collect()
+fn variables(r: &mut Resolver, at: At, variables: Vec<init_container::EnvVar>) -> Vec<EnvVar> {
+    let read = |(index, init_container::EnvVar { name, value })| {
+        let at = at.index(index);
+        r.whole(|r| {
+            let name = r.valid(at.field("name"), name, validate::variable_name);
+            let value = unless_empty(r.text_for(Reader::Kubelet, at.field("value"), value));
+            Setting { field: at.keep(), value: EnvVar { name, value, ..Default::default() } }
+        })
+    };
+    let mut variables = variables.into_iter().enumerate().filter_map(read).collect();
+    env::keep_distinct(&mut variables, &mut r.report);
+    variables.into_iter().map(|variable| variable.value).collect()
 }
 
-fn mounts(r: &mut Resolver, at: At, mounts: &[init_container::VolumeMount]) -> Vec<VolumeMount> {
+fn mounts(r: &mut Resolver, at: At, mounts: Vec<init_container::VolumeMount>) -> Vec<VolumeMount> {
     let absolute = |path: &str| {
         validate::require(path.starts_with('/'), path, "is not an absolute path: start it with '/'")
     };
-    let mut folders = BTreeSet::new();
-    let read = |(index, init_container::VolumeMount { volume_name, mount_path }): (
-        usize,
-        &init_container::VolumeMount,
-    )| {
+    let read = |(index, init_container::VolumeMount { volume_name, mount_path })| {
         let at = at.index(index);
         let name = r.valid(at.field("volumeName"), volume_name, validate::object_name);
         let mount_path = r.valid(at.field("mountPath"), mount_path, absolute);
-        if !folders.insert(folder(&mount_path)) {
-            r.error(
-                Code::DuplicateMount,
-                at.field("mountPath"),
-                format!("{} is mounted twice; keep one", quote(&mount_path)),
-            );
-        }
         VolumeMount { name, mount_path, ..Default::default() }
     };
-    mounts.iter().enumerate().map(read).collect()
+    let mounts: Vec<VolumeMount> = mounts.into_iter().enumerate().map(read).collect();
+    for (index, _) in repeats(mounts.iter().map(|mount| folder(&mount.mount_path))) {
+        let message = format!("{} is mounted twice; keep one", quote(&mounts[index].mount_path));
+        r.error(Code::DuplicateMount, at.index(index).field("mountPath"), message);
+    }
+    mounts
 }
 
 fn amounts(
     r: &mut Resolver,
     at: At,
-    resources: &init_container::ResourceRequirements,
+    resources: init_container::ResourceRequirements,
 ) -> Option<ResourceRequirements> {
     let init_container::ResourceRequirements { requests, limits } = resources;
     let before = r.stand_ins;
     let [requests, limits] = [("requests", requests), ("limits", limits)].map(|(list, amounts)| {
-        r.entries(at.field(list), amounts, |r, at, name, amount| {
+        r.entries(at.field(list), amounts, |r, at, (name, amount)| {
             r.exact(|r| (r.text(at, name), r.text(at, amount)))
         })
     });
@@ -118,7 +112,9 @@ fn amounts(
         r.error(Code::InvalidValue, At::Path(&at.path().join(&path)), violation);
     }
     let quantities = |amounts: BTreeMap<String, String>| {
-        unless_empty(amounts.into_iter().map(|(name, amount)| (name, Quantity(amount))).collect())
+        let mut quantities = BTreeMap::new();
+        quantities.extend(amounts.into_iter().map(|(name, amount)| (name, Quantity(amount))));
+        unless_empty(quantities)
     };
     unless_empty(ResourceRequirements {
         requests: quantities(requests),
@@ -134,11 +130,13 @@ pub(super) fn merge(
     options: &Options,
     report: &mut Report,
 ) {
+    let count = containers.len();
     for Setting { field, value: mut container } in containers {
-        let at = At::Path(&field);
-        let mounts = container.volume_mounts.take().unwrap_or_default();
-        container.volume_mounts =
-            unless_empty(find_volumes(mounts, spec, volumes, at.field("volumeMounts"), report));
+        let at = At::Kept(&field);
+        if let Some(mounts) = &mut container.volume_mounts {
+            find_volumes(mounts, spec, volumes, at.field("volumeMounts"), report);
+        }
+        container.volume_mounts.take_if(|mounts| mounts.is_empty());
         container.security_context = Some(security::hardened(spec, options, at, report));
 
         let is_namesake = |present: &&Container| present.name == container.name;
@@ -153,7 +151,7 @@ pub(super) fn merge(
             report.error(Code::NameConflict, at.field("name"), message);
         } else if namesake.is_none() {
             let before = exceeded(spec);
-            spec.init_containers.get_or_insert_default().push(container);
+            spec.init_containers.get_or_insert_with(|| Vec::with_capacity(count)).push(container);
             for (name, most) in exceeded(spec).into_iter().filter(|new| !before.contains(new)) {
                 let message = format!(
                     "takes the containers' {} past the {} in the pod's spec.resources; ask for less",
@@ -198,36 +196,33 @@ fn exceeded(spec: &PodSpec) -> Vec<(String, String)> {
         .collect()
 }
 
+/// Gives each mount its volume's name in the pod, and leaves out those with no volume.
 fn find_volumes(
-    mounts: Vec<VolumeMount>,
+    mounts: &mut Vec<VolumeMount>,
     spec: &PodSpec,
     volumes: &VolumeNames,
     at: At,
     report: &mut Report,
-) -> Vec<VolumeMount> {
-    let find = |(index, mount): (usize, VolumeMount)| {
-        let name = volumes.find(&mount.name, spec);
-        if name.is_none() {
-            let (at, wanted) = (at.index(index), quote(&mount.name));
-            if volumes.are_uncertain {
-                report.note(
-                    Code::Unresolved,
-                    at,
-                    format!(
-                        "{wanted} may be a volume whose name is not known, so the mount is left out"
-                    ),
-                );
-            } else {
-                report.error(
-                    Code::UnknownVolume,
-                    at.field("volumeName"),
-                    format!("neither the config nor the pod has a volume {wanted}"),
-                );
-            }
+) {
+    let mut indices = 0..;
+    mounts.retain_mut(|mount| {
+        let at = at.index(indices.next().unwrap_or_default());
+        if let Some(name) = volumes.find(&mount.name, spec) {
+            name.clone_into(&mut mount.name);
+            return true;
         }
-        Some(VolumeMount { name: name?, ..mount })
-    };
-    mounts.into_iter().enumerate().filter_map(find).collect()
+        let wanted = quote(&mount.name);
+        if volumes.are_uncertain {
+            let message = format!(
+                "{wanted} may be a volume whose name is not known, so the mount is left out"
+            );
+            report.note(Code::Unresolved, at, message);
+        } else {
+            let message = format!("neither the config nor the pod has a volume {wanted}");
+            report.error(Code::UnknownVolume, at.field("volumeName"), message);
+        }
+        false
+    });
 }
 
 /// Whether `present` is `wanted`, perhaps after the API server or a webhook has added to it.

@@ -8,7 +8,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_types::kfp_kubernetes::PodMetadata;
 
 use super::{profiles, unless_empty};
-use crate::report::{At, Report, quote};
+use crate::field::At;
+use crate::report::{Report, quote};
 use crate::resolver::Resolver;
 use crate::{Code, validate};
 
@@ -20,11 +21,7 @@ pub(super) struct Metadata {
     annotations: BTreeMap<String, String>,
 }
 
-fn resolve(
-    r: &mut Resolver,
-    at: At,
-    PodMetadata { labels, annotations }: &PodMetadata,
-) -> Metadata {
+fn resolve(r: &mut Resolver, at: At, PodMetadata { labels, annotations }: PodMetadata) -> Metadata {
     let labels = r.map(at.field("labels"), labels, validate::label_key, validate::label_value);
     let at = at.field("annotations");
     let annotations = r.map(at, annotations, validate::annotation_key, validate::any);
@@ -32,7 +29,7 @@ fn resolve(
     Metadata { labels, annotations: fits.map(|()| annotations).unwrap_or_default() }
 }
 
-pub(super) fn resolve_for_pod(r: &mut Resolver, metadata: &PodMetadata) -> Metadata {
+pub(super) fn resolve_for_pod(r: &mut Resolver, metadata: PodMetadata) -> Metadata {
     let mut metadata = resolve(r, AT, metadata);
     let at = AT.field("annotations");
     metadata.annotations.retain(|key, value| {
@@ -44,7 +41,7 @@ pub(super) fn resolve_for_pod(r: &mut Resolver, metadata: &PodMetadata) -> Metad
 pub(super) fn resolve_for_claim(
     r: &mut Resolver,
     at: At,
-    metadata: &PodMetadata,
+    metadata: PodMetadata,
 ) -> Option<ObjectMeta> {
     let Metadata { labels, annotations } = resolve(r, at, metadata);
     unless_empty(ObjectMeta {
@@ -92,6 +89,10 @@ fn add(
     at: At,
     report: &mut Report,
 ) {
+    if own.is_empty() {
+        *own = entries;
+        return;
+    }
     for (key, value) in entries {
         match own.entry(key) {
             Entry::Vacant(free) => _ = free.insert(value),

@@ -16,6 +16,7 @@ mod requirement;
 mod resource_claims;
 mod security;
 mod tolerations;
+mod volume_names;
 mod volumes;
 
 use std::collections::BTreeMap;
@@ -25,19 +26,19 @@ use kfpod_types::kfp_kubernetes::SecurityContext;
 use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 
 pub use security::hardened_context;
-pub use volumes::Mount;
+pub use volumes::{Mount, Source};
 
+use crate::field::{At, Field};
 use crate::limits::{self, MAX_ITEMS};
-use crate::report::{At, Report, quote};
+use crate::report::{Report, quote};
 use crate::resolver::Resolver;
 use crate::{Code, Diagnostic, Options, Refusal, Values};
 
 /// A resolved part of a config, and where it is written.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Setting<T> {
     /// The config's field.
-    pub field: FieldPath,
+    pub field: Field,
     /// What it adds to a pod.
     pub value: T,
 }
@@ -63,9 +64,11 @@ pub struct Settings {
 impl Settings {
     /// Resolves and checks every setting. Its errors wait for [`Self::apply`], which reports them
     /// together with those that depend on the pod.
-    pub fn resolve(config: &KubernetesExecutorConfig, values: &dyn Values) -> Self {
-        if limits::items(config) > MAX_ITEMS {
-            let mut refused = Self::resolve(&KubernetesExecutorConfig::default(), values);
+    ///
+    /// The config's strings move into the pod, so clone a config that you still need.
+    pub fn resolve(config: KubernetesExecutorConfig, values: &dyn Values) -> Self {
+        if limits::items(&config) > MAX_ITEMS {
+            let mut refused = Self::resolve(KubernetesExecutorConfig::default(), values);
             let message =
                 format!("the config's lists hold more than the limit of {MAX_ITEMS} items");
             refused.report.error(Code::TooLarge, At::Path(&FieldPath::default()), message);
@@ -97,7 +100,14 @@ impl Settings {
         let mut resolver = Resolver::new(values);
         let r = &mut resolver;
 
-        let mut volumes = volumes::Volumes::default();
+        let mut volumes = volumes::Volumes::with_capacity(
+            pvc_mount.len()
+                + secret_as_volume.len()
+                + config_map_as_volume.len()
+                + generic_ephemeral_volume.len()
+                + empty_dir_mounts.len()
+                + usize::from(enabled_shared_memory.is_some()),
+        );
         volumes.add(r, "pvcMount", pvc_mount, volumes::claim);
         volumes.add(r, "secretAsVolume", secret_as_volume, volumes::secret);
         volumes.add(r, "configMapAsVolume", config_map_as_volume, volumes::config_map);
@@ -112,17 +122,15 @@ impl Settings {
             image: image::resolve(r, image_pull_policy, image_pull_secret),
             variables: env::resolve(r, secret_as_env, config_map_as_env, field_path_as_env),
             node_selector: node_selector
-                .as_ref()
                 .map(|selector| node_selector::resolve(r, selector))
                 .unwrap_or_default(),
             tolerations: tolerations::resolve(r, tolerations),
             node_affinity: node_affinity::resolve(r, node_affinity),
             pod_affinity: pod_affinity::resolve(r, pod_affinity),
             metadata: pod_metadata
-                .as_ref()
                 .map(|metadata| metadata::resolve_for_pod(r, metadata))
                 .unwrap_or_default(),
-            deadline: deadline::resolve(r, *active_deadline_seconds),
+            deadline: deadline::resolve(r, active_deadline_seconds),
             security: security_context.and_then(|context| security::resolve(r, context)),
             init_containers: init_containers::resolve(r, init_containers),
             claim_templates: resource_claims::resolve(r, pod_resource_claims),
@@ -137,7 +145,7 @@ impl Settings {
         pod: &mut PodTemplateSpec,
         options: &Options,
     ) -> Result<Vec<Diagnostic>, Refusal> {
-        let mut report = std::mem::take(&mut self.report);
+        let mut report = self.take_report();
         let mut draft = pod.clone();
         self.merge(&mut draft, options, &mut report, At::Top("spec"));
         let diagnostics = report.finish()?;
@@ -151,16 +159,19 @@ impl Settings {
     }
 
     /// The valid environment variables, before those of one name are reconciled.
+    #[doc(hidden)]
     pub fn variables(&self) -> &[Setting<EnvVar>] {
         &self.variables
     }
 
     /// The valid mounts, before their volumes get their final names.
+    #[doc(hidden)]
     pub fn mounts(&self) -> &[Setting<Mount>] {
         &self.volumes.mounts
     }
 
     /// The valid init containers, before they are hardened.
+    #[doc(hidden)]
     pub fn init_containers(&self) -> &[Setting<Container>] {
         &self.init_containers
     }
@@ -223,6 +234,24 @@ fn add_missing<T: PartialEq>(list: &mut Option<Vec<T>>, mut items: Vec<T>) {
         Some(list) => list.append(&mut items),
         None => *list = Some(items).filter(|items| !items.is_empty()),
     }
+}
+
+/// The index of each item whose key an earlier one has, in order, with that of the first to have it.
+fn repeats<K: Ord>(keys: impl ExactSizeIterator<Item = K>) -> Vec<(usize, usize)> {
+    let mut repeats = Vec::new();
+    if keys.len() > 1 {
+        let mut sorted: Vec<(K, usize)> = keys.zip(0..).collect();
+        sorted.sort_unstable();
+        for equal in sorted.chunk_by(|a, b| a.0 == b.0) {
+            repeats.extend(equal[1..].iter().map(|(_, index)| (*index, equal[0].1)));
+        }
+        repeats.sort_unstable();
+    }
+    repeats
+}
+
+fn remove_repeats<T>(items: &mut Vec<T>, repeats: &[(usize, usize)]) {
+    repeats.iter().rev().for_each(|&(index, _)| _ = items.remove(index));
 }
 
 /// Kubernetes leaves out what is empty.

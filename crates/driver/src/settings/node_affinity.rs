@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::add_missing;
 use super::requirement::{self, Subject};
 use crate::Code;
-use crate::report::{At, Report};
+use crate::field::At;
+use crate::report::Report;
 use crate::resolver::Resolver;
 
 const AT: At = At::Top("nodeAffinity");
@@ -26,10 +27,10 @@ pub(super) struct Terms {
     preferred: Vec<PreferredSchedulingTerm>,
 }
 
-pub(super) fn resolve(r: &mut Resolver, terms: &[NodeAffinityTerm]) -> Terms {
+pub(super) fn resolve(r: &mut Resolver, terms: Vec<NodeAffinityTerm>) -> Terms {
     let mut resolved = Terms::default();
     for (index, NodeAffinityTerm { match_expressions, match_fields, weight, node_affinity_json }) in
-        terms.iter().enumerate()
+        terms.into_iter().enumerate()
     {
         let at = AT.index(index);
         let has_tests = !match_expressions.is_empty() || !match_fields.is_empty();
@@ -38,7 +39,7 @@ pub(super) fn resolve(r: &mut Resolver, terms: &[NodeAffinityTerm]) -> Terms {
                 r.superseded(at, "this term's other fields", "nodeAffinityJson");
             }
             let at = at.field("nodeAffinityJson");
-            if let Some(value) = r.json(at, parameter) {
+            if let Some(value) = r.json(at, &parameter) {
                 add_json(r, at.inside(), &value, &mut resolved);
             }
             continue;
@@ -69,7 +70,7 @@ pub(super) fn resolve(r: &mut Resolver, terms: &[NodeAffinityTerm]) -> Terms {
                 ),
             }
         });
-        match *weight {
+        match weight {
             Some(weight) => resolved
                 .preferred
                 .extend(term.map(|preference| PreferredSchedulingTerm { weight, preference })),

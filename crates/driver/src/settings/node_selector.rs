@@ -6,15 +6,15 @@ use k8s_openapi::api::core::v1::PodSpec;
 use kfpod_types::kfp_kubernetes::NodeSelector;
 use serde_json::Value;
 
-use crate::report::At;
+use crate::field::At;
 use crate::resolver::Resolver;
 use crate::validate::{label_key, label_value};
 
-pub(super) fn resolve(r: &mut Resolver, selector: &NodeSelector) -> BTreeMap<String, String> {
+pub(super) fn resolve(r: &mut Resolver, selector: NodeSelector) -> BTreeMap<String, String> {
     let NodeSelector { labels, node_selector_json } = selector;
     let at = At::Top("nodeSelector");
     let Some(parameter) = node_selector_json else {
-        return r.entries(at.field("labels"), labels, |r, at, key, value| {
+        return r.entries(at.field("labels"), labels, |r, at, (key, value)| {
             r.exact(|r| (r.valid(at, key, label_key), r.valid(at, value, label_value)))
         });
     };
@@ -22,7 +22,7 @@ pub(super) fn resolve(r: &mut Resolver, selector: &NodeSelector) -> BTreeMap<Str
         r.superseded(at.field("labels"), "these labels", "nodeSelectorJson");
     }
     let at = at.field("nodeSelectorJson");
-    r.json(at, parameter).map(|value| from_json(r, at.inside(), &value)).unwrap_or_default()
+    r.json(at, &parameter).map(|value| from_json(r, at.inside(), &value)).unwrap_or_default()
 }
 
 fn from_json(r: &mut Resolver, at: At, value: &Value) -> BTreeMap<String, String> {

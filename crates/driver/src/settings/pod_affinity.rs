@@ -8,7 +8,7 @@ use kfpod_types::kfp_kubernetes as proto;
 
 use super::requirement::{self, Subject};
 use super::{add_missing, unless_empty};
-use crate::report::At;
+use crate::field::At;
 use crate::resolver::Resolver;
 use crate::validate::{self, label_key, label_value};
 
@@ -19,16 +19,16 @@ pub(super) struct Term {
     term: PodAffinityTerm,
 }
 
-pub(super) fn resolve(r: &mut Resolver, terms: &[proto::PodAffinityTerm]) -> Vec<Term> {
+pub(super) fn resolve(r: &mut Resolver, terms: Vec<proto::PodAffinityTerm>) -> Vec<Term> {
     let at = At::Top("podAffinity");
     terms
-        .iter()
+        .into_iter()
         .enumerate()
         .filter_map(|(index, term)| r.whole(|r| resolve_term(r, at.index(index), term)))
         .collect()
 }
 
-fn resolve_term(r: &mut Resolver, at: At, term: &proto::PodAffinityTerm) -> Term {
+fn resolve_term(r: &mut Resolver, at: At, term: proto::PodAffinityTerm) -> Term {
     let proto::PodAffinityTerm {
         match_pod_expressions,
         match_pod_labels,
@@ -63,7 +63,7 @@ fn resolve_term(r: &mut Resolver, at: At, term: &proto::PodAffinityTerm) -> Term
     });
     let at = at.field("namespaces");
     let namespaces = namespaces
-        .iter()
+        .into_iter()
         .enumerate()
         .map(|(index, name)| r.valid(at.index(index), name, validate::dns_label));
     let namespaces = unless_empty(namespaces.collect());
@@ -74,17 +74,17 @@ fn resolve_term(r: &mut Resolver, at: At, term: &proto::PodAffinityTerm) -> Term
         topology_key,
         ..Default::default()
     };
-    Term { anti: anti.unwrap_or_default(), weight: *weight, term }
+    Term { anti: anti.unwrap_or_default(), weight, term }
 }
 
 /// With no tests there is no selector: an empty one would match everything.
 fn selector(
     r: &mut Resolver,
-    (labels_at, labels): (At, &BTreeMap<String, String>),
-    (tests_at, tests): (At, &[proto::SelectorRequirement]),
+    (labels_at, labels): (At, BTreeMap<String, String>),
+    (tests_at, tests): (At, Vec<proto::SelectorRequirement>),
 ) -> Option<LabelSelector> {
     // The labels are one condition, so a fault in any of them spoils the term.
-    let labels = r.entries(labels_at, labels, |r, at, key, value| {
+    let labels = r.entries(labels_at, labels, |r, at, (key, value)| {
         Some((r.valid(at, key, label_key), r.valid(at, value, label_value)))
     });
     let match_expressions =
@@ -102,39 +102,31 @@ fn selector(
 }
 
 pub(super) fn merge(terms: Vec<Term>, spec: &mut PodSpec) {
-    let (away, near): (Vec<Term>, Vec<Term>) = terms.into_iter().partition(|term| term.anti);
-    if !near.is_empty() {
-        let own = spec.affinity.get_or_insert_default().pod_affinity.get_or_insert_default();
-        add(
-            near,
-            &mut own.required_during_scheduling_ignored_during_execution,
-            &mut own.preferred_during_scheduling_ignored_during_execution,
-        );
+    if terms.is_empty() {
+        return;
     }
-    if !away.is_empty() {
-        let own = spec.affinity.get_or_insert_default().pod_anti_affinity.get_or_insert_default();
-        add(
-            away,
-            &mut own.required_during_scheduling_ignored_during_execution,
-            &mut own.preferred_during_scheduling_ignored_during_execution,
-        );
+    let affinity = spec.affinity.get_or_insert_default();
+    let [mut near, mut away] = <[Lists; 2]>::default();
+    for Term { anti, weight, term } in terms {
+        let (required, preferred) = if anti { &mut away } else { &mut near };
+        match weight {
+            Some(weight) => {
+                preferred.push(WeightedPodAffinityTerm { weight, pod_affinity_term: term })
+            }
+            None => required.push(term),
+        }
+    }
+    if near != Lists::default() {
+        let own = affinity.pod_affinity.get_or_insert_default();
+        add_missing(&mut own.required_during_scheduling_ignored_during_execution, near.0);
+        add_missing(&mut own.preferred_during_scheduling_ignored_during_execution, near.1);
+    }
+    if away != Lists::default() {
+        let own = affinity.pod_anti_affinity.get_or_insert_default();
+        add_missing(&mut own.required_during_scheduling_ignored_during_execution, away.0);
+        add_missing(&mut own.preferred_during_scheduling_ignored_during_execution, away.1);
     }
 }
 
-fn add(
-    terms: Vec<Term>,
-    required: &mut Option<Vec<PodAffinityTerm>>,
-    preferred: &mut Option<Vec<WeightedPodAffinityTerm>>,
-) {
-    let (mut needs, mut wishes) = (Vec::new(), Vec::new());
-    for Term { weight, term, .. } in terms {
-        match weight {
-            Some(weight) => {
-                wishes.push(WeightedPodAffinityTerm { weight, pod_affinity_term: term })
-            }
-            None => needs.push(term),
-        }
-    }
-    add_missing(required, needs);
-    add_missing(preferred, wishes);
-}
+/// The required terms and the preferred ones.
+type Lists = (Vec<PodAffinityTerm>, Vec<WeightedPodAffinityTerm>);

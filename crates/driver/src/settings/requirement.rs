@@ -5,8 +5,8 @@ use kfpod_types::kfp_kubernetes::SelectorRequirement;
 use serde_json::Value;
 
 use super::unless_empty;
+use crate::field::At;
 use crate::placeholder::Reader;
-use crate::report::At;
 use crate::resolver::Resolver;
 use crate::validate::{self, Violation, one_of, require};
 
@@ -22,21 +22,20 @@ pub(super) enum Subject {
 pub(super) fn from_proto(
     r: &mut Resolver,
     at: At,
-    tests: &[SelectorRequirement],
+    tests: Vec<SelectorRequirement>,
     subject: Subject,
 ) -> Option<Vec<Requirement>> {
-    let read =
-        |(index, SelectorRequirement { key, operator, values }): (usize, &SelectorRequirement)| {
-            let at = at.index(index);
-            let test = Requirement {
-                key: r.text(at.field("key"), key),
-                operator: r.text(at.field("operator"), operator),
-                values: unless_empty(r.texts(Reader::Plain, at.field("values"), values)),
-            };
-            check(r, at, &test, subject);
-            test
+    let read = |(index, SelectorRequirement { key, operator, values })| {
+        let at = at.index(index);
+        let test = Requirement {
+            key: r.text(at.field("key"), key),
+            operator: r.text(at.field("operator"), operator),
+            values: unless_empty(r.texts(Reader::Plain, at.field("values"), values)),
         };
-    unless_empty(tests.iter().enumerate().map(read).collect())
+        check(r, at, &test, subject);
+        test
+    };
+    unless_empty(tests.into_iter().enumerate().map(read).collect())
 }
 
 pub(super) fn from_json(

@@ -5,22 +5,23 @@ use std::collections::BTreeSet;
 use k8s_openapi::api::core::v1::{PodResourceClaim, PodSpec, ResourceClaim};
 use kfpod_types::kfp_kubernetes as proto;
 
-use super::mounts::candidate_names;
+use super::volume_names::candidate_names;
+use crate::field::At;
 use crate::limits::MAX_ITEMS;
-use crate::report::{At, quote};
+use crate::report::quote;
 use crate::resolver::Resolver;
 use crate::{Code, validate};
 
 const TEMPLATE: &str = "resourceClaimTemplateName";
 
 /// The names of the templates. One that is named twice gives two claims.
-pub(super) fn resolve(r: &mut Resolver, claims: &[proto::PodResourceClaim]) -> Vec<String> {
+pub(super) fn resolve(r: &mut Resolver, claims: Vec<proto::PodResourceClaim>) -> Vec<String> {
     let mut templates = Vec::new();
     let at = At::Top("podResourceClaims");
     for (
         index,
         proto::PodResourceClaim { resource_claim_template_name: literal, resource_claim_json },
-    ) in claims.iter().enumerate()
+    ) in claims.into_iter().enumerate()
     {
         let at = at.index(index);
         let Some(parameter) = resource_claim_json else {
@@ -29,10 +30,10 @@ pub(super) fn resolve(r: &mut Resolver, claims: &[proto::PodResourceClaim]) -> V
             continue;
         };
         if !literal.is_empty() {
-            r.superseded(at.field(TEMPLATE), &quote(literal), "resourceClaimJson");
+            r.superseded(at.field(TEMPLATE), &quote(&literal), "resourceClaimJson");
         }
         let at = at.field("resourceClaimJson");
-        let Some(value) = r.json(at, parameter) else { continue };
+        let Some(value) = r.json(at, &parameter) else { continue };
         templates.extend(r.one_or_many(at.inside(), &value, |r, at, value| {
             let [name] = r.object(at, Some(value), [TEMPLATE]);
             let template = r.string(at.field(TEMPLATE), name);
@@ -50,15 +51,20 @@ pub(super) fn resolve(r: &mut Resolver, claims: &[proto::PodResourceClaim]) -> V
 }
 
 pub(super) fn merge(templates: Vec<String>, spec: &mut PodSpec, main: usize) {
-    let mut used = BTreeSet::new();
+    if templates.is_empty() {
+        return;
+    }
+    let claims = spec.resource_claims.get_or_insert_default();
+    let own =
+        spec.containers[main].resources.get_or_insert_default().claims.get_or_insert_default();
+    // The pod's claims that no template of the config has taken yet.
+    let mut spare: Vec<usize> = (0..claims.len()).collect();
     for template in templates {
-        let claims = spec.resource_claims.get_or_insert_default();
-        let is_free = |claim: &&PodResourceClaim| {
-            claim.resource_claim_template_name.as_ref() == Some(&template)
-                && !used.contains(&claim.name)
-        };
-        let name =
-            claims.iter().find(is_free).map(|claim| claim.name.clone()).unwrap_or_else(|| {
+        let is_of_template =
+            |&index: &usize| claims[index].resource_claim_template_name.as_ref() == Some(&template);
+        let name = match spare.iter().position(is_of_template) {
+            Some(position) => claims[spare.remove(position)].name.clone(),
+            None => {
                 let taken: BTreeSet<&String> = claims.iter().map(|claim| &claim.name).collect();
                 let name = candidate_names(&template)
                     .find(|name| !taken.contains(name))
@@ -69,12 +75,10 @@ pub(super) fn merge(templates: Vec<String>, spec: &mut PodSpec, main: usize) {
                     ..Default::default()
                 });
                 name
-            });
-        let own =
-            spec.containers[main].resources.get_or_insert_default().claims.get_or_insert_default();
+            }
+        };
         if !own.iter().any(|claim| claim.name == name) {
-            own.push(ResourceClaim { name: name.clone(), ..Default::default() });
+            own.push(ResourceClaim { name, ..Default::default() });
         }
-        used.insert(name);
     }
 }

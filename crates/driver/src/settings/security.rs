@@ -7,7 +7,8 @@ use kfpod_types::FieldPath;
 use kfpod_types::kfp_kubernetes as proto;
 
 use super::unless_empty;
-use crate::report::{At, Report};
+use crate::field::At;
+use crate::report::Report;
 use crate::resolver::Resolver;
 use crate::{Code, Options, validate};
 

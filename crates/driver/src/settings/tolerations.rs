@@ -5,25 +5,27 @@ use kfpod_types::kfp_kubernetes as proto;
 use serde_json::Value;
 
 use super::unless_empty;
-use crate::report::At;
+use crate::field::At;
 use crate::resolver::Resolver;
 use crate::validate::{self, require};
 
 const TEXT_FIELDS: [&str; 4] = ["key", "operator", "value", "effect"];
 
-pub(super) fn resolve(r: &mut Resolver, tolerations: &[proto::Toleration]) -> Vec<Toleration> {
+pub(super) fn resolve(r: &mut Resolver, tolerations: Vec<proto::Toleration>) -> Vec<Toleration> {
     let mut resolved = Vec::new();
     let at = At::Top("tolerations");
-    for (index, toleration) in tolerations.iter().enumerate() {
+    for (index, toleration) in tolerations.into_iter().enumerate() {
         let proto::Toleration { key, operator, value, effect, toleration_seconds, toleration_json } =
             toleration;
-        let (at, texts) = (at.index(index), [key, operator, value, effect]);
+        let (at, mut texts) = (at.index(index), [key, operator, value, effect]);
         let Some(parameter) = toleration_json else {
             let filled = r.exact(|r| {
-                std::array::from_fn(|field| r.text(at.field(TEXT_FIELDS[field]), texts[field]))
+                std::array::from_fn(|field| {
+                    r.text(at.field(TEXT_FIELDS[field]), std::mem::take(&mut texts[field]))
+                })
             });
             resolved.extend(
-                filled.and_then(|texts| r.whole(|r| checked(r, at, texts, *toleration_seconds))),
+                filled.and_then(|texts| r.whole(|r| checked(r, at, texts, toleration_seconds))),
             );
             continue;
         };
@@ -31,7 +33,7 @@ pub(super) fn resolve(r: &mut Resolver, tolerations: &[proto::Toleration]) -> Ve
             r.superseded(at, "this toleration's other fields", "tolerationJson");
         }
         let at = at.field("tolerationJson");
-        if let Some(value) = r.json(at, parameter) {
+        if let Some(value) = r.json(at, &parameter) {
             resolved.extend(r.one_or_many(at.inside(), &value, from_json).into_iter().flatten());
         }
     }

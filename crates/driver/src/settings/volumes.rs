@@ -14,77 +14,146 @@ use kfpod_types::kfp_kubernetes::{
 };
 
 use super::{Setting, metadata, unless_empty};
-use crate::report::{At, quote};
+use crate::field::At;
+use crate::report::quote;
 use crate::resolver::{Name, Resolver};
 use crate::validate::{self, Violation};
 use crate::{Code, Severity};
 
 /// A volume, and where the main container sees it.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Mount {
-    /// The volume, under the name that the config gives it or its object.
-    pub volume: Box<Volume>,
-    /// The config's field that holds that name.
-    pub name_field: FieldPath,
+    /// The name that the config gives the volume, or its object.
+    pub name: String,
+    /// The setting's field that holds that name.
+    pub name_field: &'static str,
+    /// What the volume holds.
+    pub source: Source,
     /// The folder in the container.
     pub mount_path: String,
     /// The folder in the volume.
     pub sub_path: Option<String>,
 }
 
-#[derive(Clone, Debug, Default)]
+impl Setting<Mount> {
+    /// The config's field that holds the volume's name.
+    pub fn name_path(&self) -> FieldPath {
+        self.field.path().field(self.value.name_field)
+    }
+}
+
+/// What a volume holds. k8s-openapi's `Volume` has room for thirty kinds, and is slow to move.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    /// The claim of the mount's name.
+    Claim,
+    /// The secret of that name.
+    Secret {
+        /// The pod starts without it.
+        optional: bool,
+    },
+    /// The config map of that name.
+    ConfigMap {
+        /// The pod starts without it.
+        optional: bool,
+    },
+    /// A claim that lives as long as the pod.
+    Ephemeral(Box<PersistentVolumeClaimTemplate>),
+    /// A folder that starts empty.
+    EmptyDir(EmptyDirVolumeSource),
+}
+
+impl Source {
+    /// Whether it says which data it is. Two emptyDirs are alike, and yet two folders.
+    pub(super) fn is_object(&self) -> bool {
+        !matches!(self, Self::Ephemeral(_) | Self::EmptyDir(_))
+    }
+
+    /// Makes it the source of `volume`. `name` is the mount's.
+    pub(super) fn write(self, name: &str, volume: &mut Volume) {
+        match self {
+            Self::Claim => {
+                volume.persistent_volume_claim = Some(PersistentVolumeClaimVolumeSource {
+                    claim_name: name.to_owned(),
+                    ..Default::default()
+                })
+            }
+            Self::Secret { optional } => {
+                volume.secret = Some(SecretVolumeSource {
+                    secret_name: Some(name.to_owned()),
+                    optional: optional.then_some(true),
+                    ..Default::default()
+                })
+            }
+            Self::ConfigMap { optional } => {
+                volume.config_map = Some(ConfigMapVolumeSource {
+                    name: name.to_owned(),
+                    optional: optional.then_some(true),
+                    ..Default::default()
+                })
+            }
+            Self::Ephemeral(template) => {
+                volume.ephemeral =
+                    Some(EphemeralVolumeSource { volume_claim_template: Some(*template) })
+            }
+            Self::EmptyDir(folder) => volume.empty_dir = Some(folder),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct Volumes {
+    /// Those of claims, secrets and config maps come first.
     pub(super) mounts: Vec<Setting<Mount>>,
     /// A volume was faulty or has a stand-in for a name, so the list of names is not the real one.
     pub(super) names_are_uncertain: bool,
 }
 
-type Read<T> = fn(&mut Resolver, At, &T) -> Mount;
+type Read<T> = fn(&mut Resolver, At, T) -> Mount;
 
 impl Volumes {
+    pub(super) fn with_capacity(mounts: usize) -> Self {
+        Self { mounts: Vec::with_capacity(mounts), names_are_uncertain: false }
+    }
+
     pub(super) fn add<T>(
         &mut self,
         r: &mut Resolver,
         field: &'static str,
-        items: &[T],
+        items: Vec<T>,
         read: Read<T>,
     ) {
-        for (index, item) in items.iter().enumerate() {
+        for (index, item) in items.into_iter().enumerate() {
             self.add_one(r, At::Top(field).index(index), item, read);
         }
     }
 
-    pub(super) fn add_one<T>(&mut self, r: &mut Resolver, at: At, item: &T, read: Read<T>) {
+    pub(super) fn add_one<T>(&mut self, r: &mut Resolver, at: At, item: T, read: Read<T>) {
         let said = r.report.diagnostics.len();
         let mount = r.whole(|r| read(r, at, item));
         let mut new = r.report.diagnostics[said..].iter();
         self.names_are_uncertain |=
             new.any(|new| new.severity == Severity::Error || new.code == Code::Unresolved);
-        self.mounts.extend(mount.map(|value| Setting { field: at.path(), value }));
+        self.mounts.extend(mount.map(|value| Setting { field: at.keep(), value }));
     }
 }
 
 fn mount(
     r: &mut Resolver,
     at: At,
-    name_field: &'static str,
-    mount_path: &str,
-    volume: Volume,
+    (name_field, name): (&'static str, String),
+    source: Source,
+    mount_path: String,
 ) -> Mount {
     let rule = |path: &str| {
         validate::require(!path.is_empty(), path, "is no mount path: name a folder, such as /data")
     };
-    Mount {
-        volume: Box::new(volume),
-        name_field: at.field(name_field).path(),
-        mount_path: r.valid(at.field("mountPath"), mount_path, rule),
-        sub_path: None,
-    }
+    let mount_path = r.valid(at.field("mountPath"), mount_path, rule);
+    Mount { name, name_field, source, mount_path, sub_path: None }
 }
 
 #[allow(deprecated)]
-pub(super) fn claim(r: &mut Resolver, at: At, claim: &PvcMount) -> Mount {
+pub(super) fn claim(r: &mut Resolver, at: At, claim: PvcMount) -> Mount {
     const PARAMETER: &str = "pvcNameParameter";
     let PvcMount { pvc_reference, pvc_name_parameter, mount_path, sub_path } = claim;
     let deprecated = pvc_reference.as_ref().map(|reference| {
@@ -96,7 +165,7 @@ pub(super) fn claim(r: &mut Resolver, at: At, claim: &PvcMount) -> Mount {
         (field, reference.to_parameter())
     });
     let said = r.report.diagnostics.len();
-    let (field, name) = match (pvc_name_parameter, &deprecated) {
+    let name = match (&pvc_name_parameter, &deprecated) {
         (Some(parameter), deprecated) => {
             if let Some((field, _)) = deprecated.as_ref().filter(|(_, twin)| twin != parameter) {
                 r.superseded(at.field(field), field, PARAMETER);
@@ -116,14 +185,11 @@ pub(super) fn claim(r: &mut Resolver, at: At, claim: &PvcMount) -> Mount {
         null.severity = Severity::Error;
         null.message = format!(
             "is null, but a claim needs a name: without it, data written to {} is lost",
-            quote(mount_path)
+            quote(&mount_path)
         );
     }
 
-    let source =
-        PersistentVolumeClaimVolumeSource { claim_name: name.clone(), ..Default::default() };
-    let volume = Volume { name, persistent_volume_claim: Some(source), ..Default::default() };
-    let mount = mount(r, at, field, mount_path, volume);
+    let mount = mount(r, at, name, Source::Claim, mount_path);
     Mount {
         sub_path: unless_empty(r.valid(at.field("subPath"), sub_path, validate::sub_path)),
         ..mount
@@ -131,40 +197,27 @@ pub(super) fn claim(r: &mut Resolver, at: At, claim: &PvcMount) -> Mount {
 }
 
 #[allow(deprecated)]
-pub(super) fn secret(r: &mut Resolver, at: At, secret: &SecretAsVolume) -> Mount {
+pub(super) fn secret(r: &mut Resolver, at: At, secret: SecretAsVolume) -> Mount {
     let SecretAsVolume { secret_name, secret_name_parameter, mount_path, optional } = secret;
-    let spellings = Name::of_secret(secret_name, secret_name_parameter);
-    let name = r.name(at, &spellings, validate::object_name);
-    let optional = optional.filter(|&optional| optional);
-    let source =
-        SecretVolumeSource { secret_name: Some(name.clone()), optional, ..Default::default() };
-    mount(
-        r,
-        at,
-        spellings.field(),
-        mount_path,
-        Volume { name, secret: Some(source), ..Default::default() },
-    )
+    let name = Name::of_secret(secret_name, secret_name_parameter);
+    let name = (name.field(), r.name(at, name, validate::object_name));
+    mount(r, at, name, Source::Secret { optional: optional == Some(true) }, mount_path)
 }
 
 #[allow(deprecated)]
-pub(super) fn config_map(r: &mut Resolver, at: At, config_map: &ConfigMapAsVolume) -> Mount {
+pub(super) fn config_map(r: &mut Resolver, at: At, config_map: ConfigMapAsVolume) -> Mount {
     let ConfigMapAsVolume { config_map_name, config_map_name_parameter, mount_path, optional } =
         config_map;
-    let spellings = Name::of_config_map(config_map_name, config_map_name_parameter);
-    let name = r.name(at, &spellings, validate::object_name);
-    let optional = optional.filter(|&optional| optional);
-    let source = ConfigMapVolumeSource { name: name.clone(), optional, ..Default::default() };
-    mount(
-        r,
-        at,
-        spellings.field(),
-        mount_path,
-        Volume { name, config_map: Some(source), ..Default::default() },
-    )
+    let name = Name::of_config_map(config_map_name, config_map_name_parameter);
+    let name = (name.field(), r.name(at, name, validate::object_name));
+    mount(r, at, name, Source::ConfigMap { optional: optional == Some(true) }, mount_path)
 }
 
-pub(super) fn ephemeral(r: &mut Resolver, at: At, volume: &GenericEphemeralVolume) -> Mount {
+fn chosen_name(r: &mut Resolver, at: At, name: String) -> (&'static str, String) {
+    ("volumeName", r.valid(at.field("volumeName"), name, validate::dns_label))
+}
+
+pub(super) fn ephemeral(r: &mut Resolver, at: At, volume: GenericEphemeralVolume) -> Mount {
     let GenericEphemeralVolume {
         volume_name,
         mount_path,
@@ -174,15 +227,16 @@ pub(super) fn ephemeral(r: &mut Resolver, at: At, volume: &GenericEphemeralVolum
         storage_class_name,
         metadata,
     } = volume;
-    let name = r.valid(at.field("volumeName"), volume_name, validate::dns_label);
+    let name = chosen_name(r, at, volume_name);
     let modes = at.field("accessModes");
-    let access_modes: Vec<String> = access_modes.iter().map(|mode| r.text(modes, mode)).collect();
+    let access_modes: Vec<String> =
+        access_modes.into_iter().map(|mode| r.text(modes, mode)).collect();
     r.check(modes, validate::access_modes(&access_modes));
     let size = Quantity(r.valid(at.field("size"), size, validate::storage_size));
 
     let class = at.field("storageClassName");
-    if *default_storage_class && !storage_class_name.is_empty() {
-        r.superseded(class, &quote(storage_class_name), "defaultStorageClass");
+    if default_storage_class && !storage_class_name.is_empty() {
+        r.superseded(class, &quote(&storage_class_name), "defaultStorageClass");
     }
     let spec = PersistentVolumeClaimSpec {
         access_modes: Some(access_modes),
@@ -195,61 +249,37 @@ pub(super) fn ephemeral(r: &mut Resolver, at: At, volume: &GenericEphemeralVolum
         ..Default::default()
     };
     let metadata = metadata
-        .as_ref()
         .and_then(|metadata| metadata::resolve_for_claim(r, at.field("metadata"), metadata));
-    let source = EphemeralVolumeSource {
-        volume_claim_template: Some(PersistentVolumeClaimTemplate { metadata, spec }),
-    };
-    mount(
-        r,
-        at,
-        "volumeName",
-        mount_path,
-        Volume { name, ephemeral: Some(source), ..Default::default() },
-    )
+    let source = Source::Ephemeral(Box::new(PersistentVolumeClaimTemplate { metadata, spec }));
+    mount(r, at, name, source, mount_path)
 }
 
-pub(super) fn empty_dir(r: &mut Resolver, at: At, folder: &EmptyDirMount) -> Mount {
+pub(super) fn empty_dir(r: &mut Resolver, at: At, folder: EmptyDirMount) -> Mount {
     let EmptyDirMount { volume_name, mount_path, medium, size_limit } = folder;
-    let name = r.valid(at.field("volumeName"), volume_name, validate::dns_label);
-    let medium = r.text(at.field("medium"), medium.as_deref().unwrap_or_default());
+    let name = chosen_name(r, at, volume_name);
+    let medium = r.text(at.field("medium"), medium.unwrap_or_default());
     if !matches!(medium.as_str(), "" | "Memory" | "HugePages") && !medium.starts_with("HugePages-")
     {
         let help = "is no medium that a kubelet knows, so the pod would not start: use Memory, or nothing for disk";
         r.doubt(at.field("medium"), Violation::new(&medium, help));
     }
-    let size_limit = limit(r, at.field("sizeLimit"), size_limit.as_deref().unwrap_or_default());
-    let source =
-        EmptyDirVolumeSource { medium: unless_empty(medium), size_limit, ..Default::default() };
-    mount(
-        r,
-        at,
-        "volumeName",
-        mount_path,
-        Volume { name, empty_dir: Some(source), ..Default::default() },
-    )
+    let source = folder_of(r, medium, at.field("sizeLimit"), size_limit.unwrap_or_default());
+    mount(r, at, name, source, mount_path)
 }
 
-pub(super) fn shared_memory(r: &mut Resolver, at: At, memory: &EnabledSharedMemory) -> Mount {
+pub(super) fn shared_memory(r: &mut Resolver, at: At, memory: EnabledSharedMemory) -> Mount {
     let EnabledSharedMemory { volume_name, size } = memory;
-    let name = if volume_name.is_empty() { "kfpod-shm" } else { volume_name };
-    let name = r.valid(at.field("volumeName"), name, validate::dns_label);
-    let size_limit = limit(r, at.field("size"), size);
-    let source = EmptyDirVolumeSource {
-        medium: Some("Memory".to_owned()),
-        size_limit,
-        ..Default::default()
-    };
-    mount(
-        r,
-        at,
-        "volumeName",
-        "/dev/shm",
-        Volume { name, empty_dir: Some(source), ..Default::default() },
-    )
+    let name = chosen_name(r, at, unless_empty(volume_name).unwrap_or_else(|| "kfpod-shm".into()));
+    let source = folder_of(r, "Memory".to_owned(), at.field("size"), size);
+    mount(r, at, name, source, "/dev/shm".to_owned())
 }
 
-/// A limit that is null or unknown is left out, and the volume stays.
-fn limit(r: &mut Resolver, at: At, size: &str) -> Option<Quantity> {
-    r.whole(|r| r.valid(at, size, validate::size_limit)).and_then(unless_empty).map(Quantity)
+/// A size that is null or unknown is left out, and the volume stays.
+fn folder_of(r: &mut Resolver, medium: String, size_at: At, size: String) -> Source {
+    let size = r.whole(|r| r.valid(size_at, size, validate::size_limit));
+    Source::EmptyDir(EmptyDirVolumeSource {
+        medium: unless_empty(medium),
+        size_limit: size.and_then(unless_empty).map(Quantity),
+        ..Default::default()
+    })
 }

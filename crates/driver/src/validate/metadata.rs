@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use super::names::{at_most, is_dns_subdomain, is_word};
 use super::{Violation, one_of, require};
 
-fn is_label_word(text: &str) -> bool {
-    text.len() <= 63 && is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_.")
+fn is_label_word(word: &[u8]) -> bool {
+    word.len() <= 63
+        && is_word(word, u8::is_ascii_alphanumeric, |byte| matches!(byte, b'-' | b'_' | b'.'))
 }
 
 pub(super) fn is_qualified_name(text: &str) -> bool {
-    match text.split_once('/') {
-        Some((prefix, name)) => is_dns_subdomain(prefix) && is_label_word(name),
-        None => is_label_word(text),
+    let bytes = text.as_bytes();
+    match bytes.iter().position(|&byte| byte == b'/') {
+        Some(slash) => is_dns_subdomain(&bytes[..slash]) && is_label_word(&bytes[slash + 1..]),
+        None => is_label_word(bytes),
     }
 }
 
@@ -28,12 +30,12 @@ pub fn label_key(key: &str) -> Result<(), Violation> {
 pub fn label_value(value: &str) -> Result<(), Violation> {
     at_most(value, 63, "a label's value")?;
     let help = "is not a valid label value: use letters, digits, '-', '_' and '.', with a letter or digit at each end";
-    require(value.is_empty() || is_label_word(value), value, help)
+    require(value.is_empty() || is_label_word(value.as_bytes()), value, help)
 }
 
 /// The key of an annotation: a label's key, in any letter case.
 pub fn annotation_key(key: &str) -> Result<(), Violation> {
-    require(is_qualified_name(&key.to_ascii_lowercase()), key, KEY_HELP)
+    require(is_qualified_name(key) || is_qualified_name(&key.to_ascii_lowercase()), key, KEY_HELP)
 }
 
 pub(crate) fn annotation_size(annotations: &BTreeMap<String, String>) -> Result<(), Violation> {

@@ -2,20 +2,23 @@
 
 use super::{Violation, require};
 
-/// Whether `text` starts and ends with an `outer` byte, and has only those and `inner` ones.
-pub(super) fn is_word(text: &str, outer: fn(u8) -> bool, inner: &[u8]) -> bool {
-    let bytes = text.as_bytes();
-    bytes.first().is_some_and(|&first| outer(first))
-        && bytes.last().is_some_and(|&last| outer(last))
-        && bytes.iter().all(|&byte| outer(byte) || inner.contains(&byte))
+/// Whether `word` starts and ends with an `outer` byte, and has only those and `inner` ones.
+pub(super) fn is_word(
+    word: &[u8],
+    outer: impl Fn(&u8) -> bool,
+    inner: impl Fn(&u8) -> bool,
+) -> bool {
+    word.first().is_some_and(&outer)
+        && word.last().is_some_and(&outer)
+        && word.iter().all(|byte| outer(byte) || inner(byte))
 }
 
-fn is_dns_word(text: &str) -> bool {
-    is_word(text, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
+fn is_dns_word(word: &[u8]) -> bool {
+    is_word(word, |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'), |&byte| byte == b'-')
 }
 
-pub(super) fn is_dns_subdomain(text: &str) -> bool {
-    text.len() <= 253 && text.split('.').all(is_dns_word)
+pub(super) fn is_dns_subdomain(name: &[u8]) -> bool {
+    name.len() <= 253 && name.split(|&byte| byte == b'.').all(is_dns_word)
 }
 
 pub(super) fn at_most(text: &str, limit: usize, what: &str) -> Result<(), Violation> {
@@ -30,7 +33,7 @@ pub(super) fn at_most(text: &str, limit: usize, what: &str) -> Result<(), Violat
 pub fn dns_label(name: &str) -> Result<(), Violation> {
     at_most(name, 63, "this name")?;
     let help = "is not a valid name: use lower-case letters, digits and '-', with a letter or digit at each end";
-    require(is_dns_word(name), name, help)
+    require(is_dns_word(name.as_bytes()), name, help)
 }
 
 /// The name of a secret, config map, claim, storage class, node or most other objects.
@@ -38,7 +41,7 @@ pub fn object_name(name: &str) -> Result<(), Violation> {
     at_most(name, 253, "an object's name")?;
     let help = "is not a valid object name: use lower-case letters, digits, '-' and '.', \
                 with a letter or digit at each end and around each dot";
-    require(is_dns_subdomain(name), name, help)
+    require(is_dns_subdomain(name.as_bytes()), name, help)
 }
 
 /// The name of an environment variable.
@@ -62,7 +65,9 @@ pub fn image(image: &str) -> Result<(), Violation> {
 pub(crate) fn data_key(key: &str) -> Result<(), Violation> {
     at_most(key, 253, "a key")?;
     let valid = !key.is_empty()
-        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+        && key
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'));
     require(valid, key, "is not a valid key: use one or more letters, digits, '-', '_' and '.'")?;
     require(
         key != "." && !key.starts_with(".."),

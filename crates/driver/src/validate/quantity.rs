@@ -31,12 +31,9 @@ impl FromStr for Quantity {
 
     fn from_str(text: &str) -> Result<Self, Violation> {
         let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
-        let number_end = unsigned
-            .find(|next: char| !next.is_ascii_digit() && next != '.')
-            .unwrap_or(unsigned.len());
-        let (number, suffix) = unsigned.split_at(number_end);
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        let is_number = !fraction.contains('.') && whole.len() + fraction.len() > 0;
+        let (whole, rest) = leading_digits(unsigned);
+        let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), leading_digits);
+        let is_number = whole.len() + fraction.len() > 0;
         let (twos, tens) = powers(suffix).filter(|_| is_number).ok_or_else(|| {
             Violation::new(text, "is not a quantity: write a number and one of m, k, M, G, T, Ki, Mi, Gi, Ti, as in 5Gi")
         })?;
@@ -46,44 +43,59 @@ impl FromStr for Quantity {
     }
 }
 
-/// The powers of two and of ten that a suffix stands for.
-fn powers(suffix: &str) -> Option<(u32, i64)> {
-    const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
-    const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-    let decimal = DECIMAL
-        .into_iter()
-        .zip((-9..).step_by(3))
-        .find(|(name, _)| *name == suffix)
-        .map(|(_, tens)| (0, tens));
-    let binary = || {
-        BINARY
-            .into_iter()
-            .zip((10..).step_by(10))
-            .find(|(name, _)| *name == suffix)
-            .map(|(_, twos)| (twos, 0))
-    };
-    decimal
-        .or_else(binary)
-        .or_else(|| Some((0, suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into())))
+fn leading_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 
-/// Works on decimal digits, so that no length of fraction loses precision. `None` is overflow.
+/// The powers of two and of ten that a suffix stands for.
+fn powers(suffix: &str) -> Option<(u32, i64)> {
+    Some(match suffix {
+        "n" => (0, -9),
+        "u" => (0, -6),
+        "m" => (0, -3),
+        "" => (0, 0),
+        "k" => (0, 3),
+        "M" => (0, 6),
+        "G" => (0, 9),
+        "T" => (0, 12),
+        "P" => (0, 15),
+        "E" => (0, 18),
+        "Ki" => (10, 0),
+        "Mi" => (20, 0),
+        "Gi" => (30, 0),
+        "Ti" => (40, 0),
+        "Pi" => (50, 0),
+        "Ei" => (60, 0),
+        _ => (0, suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into()),
+    })
+}
+
+/// `None` is overflow.
 fn nanos(whole: &str, fraction: &str, twos: u32, tens: i64) -> Option<i128> {
-    let mut digits =
-        whole.bytes().chain(fraction.bytes()).rev().map(|digit| u128::from(digit - b'0'));
     let mut power = tens + 9 - i64::try_from(fraction.len()).ok()?;
-    let (mut nanos, mut carry, mut inexact) = (0_i128, 0_u128, false);
+    // What the next digit is worth, from the first one that is worth a whole nano.
+    let mut place = power.max(0).try_into().ok().and_then(|power| 10_u128.checked_pow(power));
+    if let (Ok(whole), "", 0.., Some(place)) = (whole.parse::<u64>(), fraction, power, place) {
+        return (u128::from(whole) << twos).checked_mul(place)?.try_into().ok();
+    }
+    // Digit by digit, so that no length of fraction loses precision.
+    let mut digits =
+        whole.bytes().chain(fraction.bytes()).rev().map(|digit| u64::from(digit - b'0'));
+    let (mut nanos, mut carry, mut inexact) = (0_u128, 0, false);
     while let Some(digit) = digits.next().or((carry > 0).then_some(0)) {
+        // Below 10 × 2^60.
         let product = (digit << twos) + carry;
         carry = product / 10;
-        let digit = i128::try_from(product % 10).ok()?;
-        if digit > 0 && power < 0 {
-            inexact = true;
-        } else if digit > 0 {
-            nanos = nanos
-                .checked_add(10_i128.checked_pow(power.try_into().ok()?)?.checked_mul(digit)?)?;
+        let digit = u128::from(product % 10);
+        if power < 0 {
+            inexact |= digit > 0;
+        } else {
+            if digit > 0 {
+                nanos = nanos.checked_add(place?.checked_mul(digit)?)?;
+            }
+            place = place.and_then(|place| place.checked_mul(10));
         }
         power += 1;
     }
-    nanos.checked_add(inexact.into())
+    nanos.checked_add(inexact.into())?.try_into().ok()
 }

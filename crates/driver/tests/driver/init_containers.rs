@@ -43,6 +43,13 @@ cases! {
         .says("error NameConflict initContainers[0].name", r#""main""#)
         .fails();
 
+    a_repeated_name_and_a_repeated_path:
+        config("{initContainers: [{name: i, image: img}, {name: i, image: img,
+             volumeMounts: [{volumeName: v, mountPath: /v}, {volumeName: v, mountPath: /v/}]}]}")
+        .says("error DuplicateMount initContainers[1].volumeMounts[1].mountPath", r#""/v/""#)
+        .says("error NameConflict initContainers[1].name", r#""i""#)
+        .fails();
+
     a_sidecar_counts_against_pod_level_resources:
         config("{initContainers: [{name: i, image: img, resources: {limits: {cpu: '2'}}},
              {name: j, image: img, restartPolicy: Always, resources: {limits: {cpu: '2'}}}]}")

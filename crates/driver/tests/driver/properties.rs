@@ -29,7 +29,7 @@ spec:
 /// Both entry points agree, a refusal changes nothing, and neither does a second run.
 fn assert_contract(config: &KubernetesExecutorConfig) {
     let (settings, options) =
-        (Settings::resolve(config, &Parameters::default()), Options::default());
+        (Settings::resolve(config.clone(), &Parameters::default()), Options::default());
     let mut json = yaml(POD);
     let mut typed: PodTemplateSpec = serde_json::from_value(json.clone()).unwrap();
     let outcome = settings.clone().apply_json(&mut json, &options);
@@ -57,7 +57,7 @@ proptest! {
 
     #[test]
     fn valid_values_are_taken(config in generate::valid()) {
-        let settings = Settings::resolve(&config, &Parameters::default());
+        let settings = Settings::resolve(config.clone(), &Parameters::default());
         for said in settings.diagnostics().iter().filter(|said| said.severity == Severity::Error) {
             prop_assert!(matches!(said.code, Code::NameConflict | Code::DuplicateVariable), "{said}");
         }

@@ -117,7 +117,7 @@ impl Case {
     }
 
     pub(crate) fn settings(&self) -> Settings {
-        Settings::resolve(&self.config, &self.values)
+        Settings::resolve(self.config.clone(), &self.values)
     }
 
     fn gives_json(&self, expected: &Value) {

@@ -39,6 +39,7 @@ impl Pipeline {
     }
 
     /// Whether a file is meant as a pipeline, however broken, for picking them out of a folder.
+    #[doc(hidden)]
     pub fn is_pipeline(bytes: &[u8]) -> bool {
         Source::is_pipeline(bytes)
     }

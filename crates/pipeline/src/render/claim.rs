@@ -141,6 +141,7 @@ pub(super) fn workspace_name(pipeline: &Pipeline) -> String {
 
 impl Pipeline {
     /// The claim of the run's workspace, if it has one, and that claim's faults.
+    #[doc(hidden)]
     pub fn workspace_claim(&self) -> Option<(PersistentVolumeClaim, Vec<Problem>)> {
         let workspace = self.workspace.as_ref()?;
         let mut problems = Vec::new();

@@ -28,7 +28,8 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RenderOptions {
-    /// Patterns for [`select_tasks`]. None means every task.
+    /// Task paths, names or globs, in which `*` is any text and `?` any character. One that matches a
+    /// DAG chooses all that is in it. None means every task.
     pub tasks: Vec<String>,
     /// Whether a value that is not known is an error.
     pub strict: bool,

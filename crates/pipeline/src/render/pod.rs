@@ -1,5 +1,7 @@
 //! A task's pod.
 
+use std::borrow::Cow;
+
 use kfpod_driver::annotation::{self, WorkflowValues};
 use kfpod_driver::k8s_openapi::api::core::v1::{
     Container, EnvVar, PersistentVolumeClaimVolumeSource, PodSpec, PodTemplateSpec, Volume,
@@ -7,14 +9,13 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
 };
 use kfpod_driver::placeholder::Reader;
 use kfpod_driver::{Code, Options, Resolved, Settings, Severity, Values, validate};
-use kfpod_types::KubernetesExecutorConfig;
 use serde_json::Value;
 
 use super::notes::Notes;
 use super::passthrough::{self, Group, Receiver};
 use super::{claim, command, resources};
 use crate::walk::{Budget, WORKSPACE_PATH};
-use crate::{Cause, Open, Problem, Task, paths};
+use crate::{Cause, Open, Problem, Task, paths, stock};
 
 const WORKSPACE_VOLUME: &str = "kfp-workspace";
 
@@ -61,21 +62,13 @@ pub(super) fn pod(notes: &mut Notes, options: &Options) -> PodTemplateSpec {
     pod
 }
 
-/// KFP's own emptyDirs are left out, unless an init container counts on one.
+/// KFP's and Argo's own emptyDirs are left out, unless an init container counts on one.
 fn add_scratch_volumes(task: &Task, spec: &mut PodSpec) {
-    const OF_KFP: [&str; 7] = [
-        "kfp-launcher",
-        "gcs-scratch",
-        "s3-scratch",
-        "minio-scratch",
-        "dot-local-scratch",
-        "dot-cache-scratch",
-        "dot-config-scratch",
-    ];
     let containers = || {
         task.pipeline.configs.get(task.label).into_iter().flat_map(|config| &config.init_containers)
     };
-    for name in OF_KFP.into_iter().filter(|name| {
+    let folders = stock::VOLUMES.into_iter().filter(|volume| !volume.is_secret);
+    for name in folders.map(|volume| volume.name).filter(|name| {
         containers()
             .flat_map(|container| &container.volume_mounts)
             .any(|mount| mount.volume_name == *name)
@@ -113,7 +106,7 @@ fn apply_as_webhook(notes: &mut Notes, pod: &mut PodTemplateSpec, options: &Opti
     }
     let values =
         WorkflowValues(|variable: &str| Ok(notes.placeholder(variable)?.unwrap_or(Resolved::Null)));
-    for said in Settings::resolve(&config, &values)
+    for said in Settings::resolve(config, &values)
         .apply(pod, options)
         .unwrap_or_else(|refusal| refusal.diagnostics)
     {
@@ -130,8 +123,7 @@ fn apply(
 ) -> PodTemplateSpec {
     let task = notes.task;
     let mut pod = PodTemplateSpec { spec: Some(spec), metadata: None };
-    let (config, none) = (task.config_for(receiver), KubernetesExecutorConfig::default());
-    let config = config.as_deref().unwrap_or(&none);
+    let config = task.config_for(receiver).map(Cow::into_owned).unwrap_or_default();
     let diagnostics = Settings::resolve(config, notes)
         .apply(&mut pod, options)
         .unwrap_or_else(|refusal| refusal.diagnostics);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use kfpod_driver::k8s_openapi::api::core::v1::ResourceRequirements;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_driver::placeholder::Reader;
-use kfpod_driver::{Severity, validate};
+use kfpod_driver::{Code, Severity, validate};
 use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::pipeline_container_spec::resource_spec::AcceleratorConfig;
 
@@ -67,7 +67,9 @@ pub(super) fn resources(notes: &mut Notes) -> Option<ResourceRequirements> {
             .as_ref()
             .and_then(|spec| accelerator(notes, &at.clone().field("accelerator"), spec)),
     );
-    amounts.retain(|amount| !amount.value.is_open);
+    for open in amounts.extract_if(.., |amount| amount.value.is_open) {
+        left_out(notes, open.field);
+    }
 
     let [requests, limits]: [BTreeMap<String, String>; 2] = ["requests", "limits"].map(|list| {
         amounts
@@ -93,6 +95,11 @@ pub(super) fn resources(notes: &mut Notes) -> Option<ResourceRequirements> {
         limits: quantities(limits),
         ..Default::default()
     })
+}
+
+fn left_out(notes: &mut Notes, field: FieldPath) {
+    let message = "depends on a value that is known only at run time, so it is left out";
+    notes.report(Problem::new(Severity::Note, Cause::Value(Code::Unresolved), field, message));
 }
 
 /// The current field if it is set, or else the deprecated one. No value if both are empty, or null.
@@ -132,6 +139,10 @@ fn accelerator(notes: &mut Notes, at: &FieldPath, spec: &AcceleratorConfig) -> O
                 value: count,
                 field: count_field,
             });
+        }
+        (Some(_), Some(_)) => {
+            left_out(notes, kind_field);
+            return None;
         }
         (Some(_), None) => (kind_field, "a type but no count"),
         (None, Some(count)) if count.text != "0" => (count_field, "a count but no type"),

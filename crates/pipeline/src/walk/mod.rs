@@ -49,6 +49,7 @@ pub struct Walk<'p> {
 
 impl Pipeline {
     /// Resolves every task's inputs. It fails only on a bad argument, or past a limit.
+    #[doc(hidden)]
     pub fn walk(&self, arguments: &Arguments) -> Result<Walk<'_>, Problems> {
         let walk = Walk { tasks: Vec::new(), problems: Vec::new(), ruled_out_problems: Vec::new() };
         let mut walker = Walker {

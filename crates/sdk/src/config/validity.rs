@@ -13,7 +13,7 @@ pub(crate) fn validate(config: &KubernetesExecutorConfig) -> Result<(), Error> {
         metadata: None,
     };
     let Err(mut refusal) =
-        Settings::resolve(config, &NothingKnown).apply(&mut pod, &Options::default())
+        Settings::resolve(config.clone(), &NothingKnown).apply(&mut pod, &Options::default())
     else {
         return Ok(());
     };

@@ -156,7 +156,7 @@ impl Editor {
             ..Default::default()
         };
         graph.add_task(name, task, component, image);
-        *self = self.checked(graph)?;
+        self.replace_by(self.checked(graph)?);
         Ok(())
     }
 }

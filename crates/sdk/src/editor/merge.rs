@@ -108,6 +108,7 @@ pub(super) fn merge(leaf: &Leaf, added: &Config, on_conflict: OnConflict) -> (Co
             .collect(),
         kept: merger.kept,
         widens_affinity: had > 0 && required(&own.node_affinity) > had,
+        ..Default::default()
     };
     (own, change)
 }

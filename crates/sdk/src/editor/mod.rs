@@ -4,17 +4,17 @@ pub(crate) mod claims;
 mod difference;
 mod graph;
 mod merge;
+mod save;
+pub(crate) mod set;
+mod validity;
+mod webhook;
 mod wiring;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
-use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
-use kfpod_driver::{Diagnostic, Options, Settings, Severity};
 use kfpod_pipeline::{Action, Arguments, Pipeline, Task, select_tasks, without_iterations};
-use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
 use kfpod_types::{Fault, KubernetesExecutorConfig};
 
 use graph::{Graph, Leaf};
@@ -34,7 +34,7 @@ pub enum OnConflict {
     Override,
 }
 
-/// What [`Editor::attach`] did to one task.
+/// What [`Editor::attach`] or [`Editor::set`] did to one task.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Change {
@@ -49,6 +49,10 @@ pub struct Change {
     /// It had required node affinity, and got more. The terms are alternatives, so it can now run
     /// on nodes where it could not.
     pub widens_affinity: bool,
+    /// It changed, but got nothing new from the config: its own settings are written in another way.
+    pub is_respelt: bool,
+    /// It hands the webhook other settings than before.
+    pub hands_to_webhook: bool,
 }
 
 /// A compiled pipeline that is being changed. What a change does not touch stays as it was, down to
@@ -81,19 +85,12 @@ impl Editor {
         &self.bytes
     }
 
-    /// Writes the file. One that exists is replaced in a single step, and keeps its permissions.
+    /// Writes the file in a single step. One that exists keeps its permissions.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        // Through a symbolic link, the file is replaced and not the link.
-        let Ok(path) = fs::canonicalize(&path) else { return Ok(fs::write(path, &self.bytes)?) };
-        let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-        draft.write_all(&self.bytes)?;
-        draft.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
-        draft.as_file().sync_all()?;
-        draft.persist(path).map_err(|error| error.error)?;
-        Ok(())
+        Ok(save::replace(path.as_ref(), &self.bytes)?)
     }
 
-    /// Adds a config to the tasks that [the patterns](select_tasks) choose, or to all that run a pod
+    /// Adds a config to the tasks with these paths, names or globs, or to all that run a pod
     /// if there are none. Doing it again changes nothing.
     ///
     /// Lists gain the items that they lack. A reference in the config names an input of the pipeline,
@@ -105,8 +102,19 @@ impl Editor {
         config: &KubernetesExecutorConfig,
         on_conflict: OnConflict,
     ) -> Result<Vec<Change>, Error> {
+        let (edited, changes) = self.attached(tasks, config, on_conflict)?;
+        self.replace_by(edited);
+        Ok(changes)
+    }
+
+    fn attached(
+        &self,
+        tasks: &[impl AsRef<str>],
+        config: &KubernetesExecutorConfig,
+        on_conflict: OnConflict,
+    ) -> Result<(Option<Self>, Vec<Change>), Error> {
         validate(config)?;
-        let leaves = self.leaves()?;
+        let leaves: Vec<Leaf> = self.pod_tasks()?.iter().map(Leaf::of).collect();
         let paths: Vec<&str> = leaves.iter().map(|leaf| leaf.path.as_str()).collect();
         let chosen = select_tasks(tasks, &paths).map_err(Error::Task)?;
         let unchosen: HashSet<&str> = leaves
@@ -144,104 +152,56 @@ impl Editor {
         if !refusals.is_empty() {
             return Err(Error::Attach(refusals));
         }
-        *self = self.checked(graph)?;
-        Ok(changes)
+        Ok((self.checked(graph)?, changes))
     }
 
     /// Lets `edit` change each executor's config as it is written, with no wiring and no checks. It
-    /// gets the paths of the tasks that use the config. Returns those of the tasks that changed.
-    pub fn edit_configs(
-        &mut self,
-        mut edit: impl FnMut(&[String], &mut KubernetesExecutorConfig),
-    ) -> Result<Vec<String>, Error> {
-        let mut users: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        for leaf in self.leaves()? {
-            users.entry(leaf.executor).or_default().push(leaf.path);
+    /// gets the tasks that use the config.
+    fn with_configs(
+        &self,
+        mut edit: impl FnMut(&[Task], &mut KubernetesExecutorConfig),
+    ) -> Result<Option<Self>, Error> {
+        let mut users: BTreeMap<&str, Vec<Task>> = BTreeMap::new();
+        for task in self.pod_tasks()? {
+            users.entry(task.executor()).or_default().push(task);
         }
         let mut graph = Graph::of(&self.pipeline);
-        let mut changed = Vec::new();
         for (executor, _, config) in self.pipeline.configs() {
-            let (tasks, mut edited) = (users.remove(executor).unwrap_or_default(), config.clone());
-            edit(&tasks, &mut edited);
+            let mut edited = config.clone();
+            edit(&users.remove(executor).unwrap_or_default(), &mut edited);
             if edited != *config {
                 graph.set_config(executor, config, &edited)?;
-                changed.extend(tasks);
             }
         }
-        *self = self.edited(graph)?;
-        Ok(changed)
+        self.edited(graph)
     }
 
-    fn edited(&self, graph: Graph) -> Result<Self, Error> {
-        Self::from_bytes(self.pipeline.rewrite(&self.bytes, &graph.into_edits())?)
-    }
-
-    /// The edited pipeline, unless a task's settings no longer go together.
-    fn checked(&self, graph: Graph) -> Result<Self, Error> {
-        let edited = self.edited(graph)?;
-        let errors = edited.errors()?;
-        let known = if errors.is_empty() { BTreeSet::new() } else { self.errors()? };
-        let new: Vec<_> = errors.difference(&known).cloned().collect();
-        if new.is_empty() { Ok(edited) } else { Err(Error::Attach(new)) }
-    }
-
-    /// What the driver refuses in each task, with the pipeline's defaults.
-    fn errors(&self) -> Result<BTreeSet<(String, String)>, Error> {
-        let mut errors = BTreeSet::new();
-        for task in self.tasks()? {
-            let mut found: Vec<String> = task
-                .claim()
-                .into_iter()
-                .flat_map(|(_, problems)| problems)
-                .map(|problem| problem.message)
-                .collect();
-            if let Some(config) = task.pod_config().filter(|_| task.action() == Action::RunPod) {
-                let mut pod = PodTemplateSpec { spec: Some(task.base_pod().0), metadata: None };
-                let refusal =
-                    Settings::resolve(&config, &task).apply(&mut pod, &Options::default()).err();
-                let diagnostics = refusal.into_iter().flat_map(|refusal| refusal.diagnostics);
-                found.extend(
-                    diagnostics
-                        .filter(|diagnostic| diagnostic.severity == Severity::Error)
-                        .map(|error| explain(&error, &config)),
-                );
-            }
-            errors.extend(found.into_iter().map(|error| (without_iterations(task.path()), error)));
+    /// The pipeline after the graph's edits, or `None` if it has none.
+    fn edited(&self, graph: Graph) -> Result<Option<Self>, Error> {
+        let edits = graph.into_edits();
+        if edits.is_empty() {
+            return Ok(None);
         }
-        Ok(errors)
+        Self::from_bytes(self.pipeline.rewrite(&self.bytes, &edits)?).map(Some)
+    }
+
+    fn replace_by(&mut self, edited: Option<Self>) {
+        if let Some(edited) = edited {
+            *self = edited;
+        }
     }
 
     fn tasks(&self) -> Result<Vec<Task<'_>>, Error> {
-        Ok(self
-            .pipeline
-            .walk(&Arguments::default())
-            .map_err(|problems| Fault::new(problems.to_string()))?
-            .tasks)
+        let walk = self.pipeline.walk(&Arguments::default());
+        Ok(walk.map_err(|problems| Fault::new(problems.to_string()))?.tasks)
     }
 
-    /// The tasks that run a pod, once each.
-    fn leaves(&self) -> Result<Vec<Leaf>, Error> {
-        let mut seen = HashSet::new();
-        let pods = self.tasks()?.into_iter().filter(|task| task.action() == Action::RunPod);
-        Ok(pods
-            .filter(|task| seen.insert(without_iterations(task.path())))
-            .map(|task| Leaf::of(&task))
-            .collect())
-    }
-}
-
-/// Says where a refused value comes from, when the config only names an input.
-fn explain(error: &Diagnostic, config: &KubernetesExecutorConfig) -> String {
-    let parameters = config.parameters();
-    let parameter =
-        parameters.iter().find(|(field, _)| error.path.segments().starts_with(field.segments()));
-    match parameter.and_then(|(_, parameter)| parameter.kind.as_ref()) {
-        Some(Kind::ComponentInputParameter(input)) => {
-            format!(
-                "{error} (the input {:?} has this value by default)",
-                input.trim_start_matches("pipelinechannel--")
-            )
-        }
-        _ => error.to_string(),
+    /// The tasks that run a pod, with one iteration of each.
+    fn pod_tasks(&self) -> Result<Vec<Task<'_>>, Error> {
+        let (mut tasks, mut seen) = (self.tasks()?, HashSet::new());
+        tasks.retain(|task| {
+            task.action() == Action::RunPod && seen.insert(without_iterations(task.path()))
+        });
+        Ok(tasks)
     }
 }

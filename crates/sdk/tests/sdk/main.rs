@@ -1,6 +1,7 @@
 //! Tests of the SDK through its public interface, on small pipelines.
 #![cfg(test)]
 
+mod backends;
 mod building;
 mod claims;
 mod containers;

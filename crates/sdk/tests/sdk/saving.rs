@@ -31,3 +31,12 @@ fn a_link_stays_a_link_and_its_file_keeps_its_permissions() {
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
 }
+
+#[test]
+fn a_new_file_has_the_permissions_of_any_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let [saved, plain] = ["saved", "plain"].map(|name| folder.path().join(name));
+    Editor::from_bytes(SINGLE).unwrap().save(&saved).unwrap();
+    fs::write(&plain, "").unwrap();
+    assert_eq!(saved.metadata().unwrap().permissions(), plain.metadata().unwrap().permissions());
+}

@@ -85,7 +85,7 @@ fn only_the_listed_fields_are_allowed() {
     Request::of(&format!("{SPREAD}\nimagePullPolicy: Always\nsecurityContext: {{}}"))
         .under(allowing(&["podAffinity"]))
         .assert_denied("uses imagePullPolicy and securityContext, which");
-    assert!("podAfinity".parse::<Permission>().unwrap_err().contains("podAffinity, "));
+    assert!("podAfinity".parse::<Permission>().unwrap_err().to_string().contains("podAffinity, "));
 }
 
 #[test]

@@ -1,16 +1,52 @@
-//! Bounds what a message can decode into, before any memory is spent on it.
+//! Bounds what a file can decode into, before any memory is spent on it.
+
+use std::ops::Range;
 
 use prost::encoding::decode_varint;
 
 use crate::Fault;
-use crate::document::{check_count, check_depth};
 
-/// Refuses binary protobuf with more fields than a YAML file may have values.
+/// How deep lists and maps may nest, aliases included.
+const MAX_DEPTH: usize = 100;
+/// How many parts a file may have. A pipeline of 10,000 tasks has about 900,000.
+const MAX_PARTS: usize = 2_000_000;
+/// How many bytes of memory the copies made for anchors and aliases may take.
+pub(crate) const MAX_ALIAS_BYTES: usize = 64 << 20;
+
+pub(crate) fn check_depth(depth: usize, span: &Range<usize>) -> Result<(), Fault> {
+    if depth > MAX_DEPTH {
+        let message = format!("values nest past the limit of {MAX_DEPTH} levels");
+        return Err(Fault::new(message).at(span.clone()));
+    }
+    Ok(())
+}
+
+fn check_count(count: usize, parts: &str) -> Result<(), Fault> {
+    if count > MAX_PARTS {
+        return Err(Fault::new(format!("holds more than the limit of {MAX_PARTS} {parts}")));
+    }
+    Ok(())
+}
+
+/// Refuses YAML or JSON that could hold too many values. No separator gives more than two, and
+/// counting separators is far faster than parsing.
+pub(crate) fn check_document_size(text: &str) -> Result<(), Fault> {
+    let bytes = text.as_bytes();
+    if bytes.len() <= MAX_PARTS {
+        return Ok(());
+    }
+    let separators = bytes.array_windows().filter(|pair| {
+        matches!(pair, [b'\n' | b',' | b':' | b'[' | b'{', _] | [b'-' | b'?', b' ' | b'\t'])
+    });
+    check_count(separators.take(MAX_PARTS + 1).count(), "lines and separators")
+}
+
+/// Refuses binary protobuf with too many fields.
 ///
 /// Two bytes can stand for a message of hundreds, so the input's size alone bounds little. With no
 /// schema, a string that reads as a message counts as one.
 pub fn check_binary_size(bytes: &[u8]) -> Result<(), Fault> {
-    count_fields(bytes, 0, &mut 0).map_err(|fault| fault.at(None))
+    count_fields(bytes, 0, &mut 0)
 }
 
 /// Stops without a fault where the bytes are no message. The decoder reports those.
@@ -19,7 +55,7 @@ fn count_fields(mut bytes: &[u8], depth: usize, count: &mut usize) -> Result<(),
     const DEEPEST: usize = 100;
     while let Ok(key) = decode_varint(&mut bytes) {
         *count += 1;
-        check_count(*count, &(0..0))?;
+        check_count(*count, "fields")?;
         let (length, is_delimited) = match key & 7 {
             0 => (decode_varint(&mut bytes).map(|_| 0), false),
             1 => (Ok(8), false),
@@ -42,13 +78,14 @@ fn count_fields(mut bytes: &[u8], depth: usize, count: &mut usize) -> Result<(),
 }
 
 /// The text-format parser recurses with no limit of its own.
-pub(super) fn check_text_size(text: &str) -> Result<(), Fault> {
+pub(crate) fn check_text_format_size(text: &str) -> Result<(), Fault> {
     let (mut depth, mut count) = (0_usize, 0);
     let mut bytes = text.bytes().enumerate();
     while let Some((at, byte)) = bytes.next() {
         depth += usize::from(matches!(byte, b'{' | b'<'));
         count += usize::from(matches!(byte, b'{' | b'<' | b':' | b','));
-        check_depth(depth, &(at..at)).and_then(|()| check_count(count, &(at..at)))?;
+        check_depth(depth, &(at..at))?;
+        check_count(count, "fields")?;
         match byte {
             b'}' | b'>' => depth = depth.saturating_sub(1),
             b'#' => _ = bytes.find(|&(_, next)| next == b'\n'),
