@@ -1,5 +1,7 @@
 //! The task's own container: image, variables, command and resources.
 
+use std::fmt::Display;
+
 use kfpod_driver::k8s_openapi::api::core::v1::PodSpec;
 use kfpod_driver::placeholder::{self, Reader};
 use kfpod_driver::{Code, Resolved};
@@ -148,6 +150,18 @@ fn judge_input(task: &Task, path: &FieldPath, text: &str, findings: &mut Finding
     let as_string = || format!("declare the input `{input}` as `str`, for {}", subject.source());
     let argument = || task.field().field("inputs").field("parameters").key(name);
     let is_accelerator = matches!(field, "resourceType" | "resourceCount");
+    let read_as_empty = |value: &dyn Display| {
+        let (rule, outcome) = match field {
+            _ if is_accelerator => (rules::DROPPED_ACCELERATOR, "so the task gets no accelerator"),
+            "image" => (rules::INVALID_SETTING, "which is no image"),
+            _ => (rules::INVALID_RESOURCES, "which is no quantity"),
+        };
+        (
+            rule,
+            format!("KFP reads the input {input}{value} as an empty string, {outcome}"),
+            as_string(),
+        )
+    };
 
     let (rule, message, help) = match value {
         Resolved::Null if is_accelerator => return false,
@@ -156,19 +170,9 @@ fn judge_input(task: &Task, path: &FieldPath, text: &str, findings: &mut Finding
             format!("the input {input} is None, which leaves {field} empty"),
             subject.change(),
         ),
-        Resolved::Value(value) if !value.is_string() => {
-            let (rule, outcome) = match field {
-                _ if is_accelerator => {
-                    (rules::DROPPED_ACCELERATOR, "so the task gets no accelerator")
-                }
-                "image" => (rules::INVALID_SETTING, "which is no image"),
-                _ => (rules::INVALID_RESOURCES, "which is no quantity"),
-            };
-            (
-                rule,
-                format!("KFP reads the input {input} = {value} as an empty string, {outcome}"),
-                as_string(),
-            )
+        Resolved::Value(value) if !value.is_string() => read_as_empty(&format_args!(" = {value}")),
+        Resolved::Unknown(_) if !task.is_ruled_out() && task.input_is_never_text(name) => {
+            read_as_empty(&", whatever its value,")
         }
         _ if text.len() > expression.len() + "{{}}".len() => {
             let message = format!(

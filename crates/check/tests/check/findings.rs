@@ -57,3 +57,11 @@ fn a_broken_reference_is_not_also_a_run_time_value() {
     let case = container(r#"resources: {resourceCpuLimit: "{{$.inputs.parameters['x']}}"}"#);
     assert_eq!(case.passing_x().rules(), ["bad-reference"]);
 }
+
+#[test]
+fn a_number_in_a_resource_is_an_error_before_its_value_is_known() {
+    let case =
+        container(r#"resources: {resourceCpuLimit: "{{$.inputs.parameters['x']}}"}"#).passing_x();
+    assert_eq!(case.clone().x("parameterType: NUMBER_INTEGER").rules(), ["invalid-resources"]);
+    assert_eq!(case.x("parameterType: STRING").rules(), ["run-time-value"]);
+}

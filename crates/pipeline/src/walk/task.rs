@@ -4,11 +4,15 @@ use std::rc::Rc;
 
 use kfpod_driver::{Diagnostic, Resolved, Values, placeholder};
 use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
+use kfpod_types::ml_pipelines::component_spec::Implementation;
+use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::PipelineContainerSpec;
+use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
 use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig, Segment};
 
 use super::scope::{Bindings, Scope};
 use super::{Call, run_value};
+use crate::arguments::input_type;
 use crate::{Cause, Pipeline, Problem, names, paths};
 
 /// What a task does on Kubernetes.
@@ -88,6 +92,37 @@ impl<'p> Task<'p> {
             )
         };
         inputs.get(name).map(|bound| &bound.value).ok_or_else(missing)
+    }
+
+    /// Whether the declarations show that one of its own inputs is no string, whatever its value.
+    pub fn input_is_never_text(&self, name: &str) -> bool {
+        let source_type = || {
+            let argument = self.call.argument(name)?;
+            let dag = self.pipeline.component(self.call.dag)?;
+            match (argument.kind.as_ref()?, dag.implementation.as_ref()?) {
+                _ if !argument.parameter_expression_selector.is_empty() => None,
+                (Kind::ComponentInputParameter(input), _) => {
+                    dag.input_definitions.as_ref()?.parameters.get(input).map(input_type)
+                }
+                (Kind::TaskOutputParameter(output), Implementation::Dag(dag)) => {
+                    let producer = dag.tasks.get(&output.producer_task)?.component_ref.as_ref()?;
+                    let outputs =
+                        &self.pipeline.component(Some(&producer.name))?.output_definitions;
+                    Some(
+                        outputs
+                            .as_ref()?
+                            .parameters
+                            .get(&output.output_parameter_key)?
+                            .parameter_type(),
+                    )
+                }
+                _ => None,
+            }
+        };
+        // A string input turns any value into text.
+        self.call.input(name).map(input_type) != Some(Type::String)
+            && source_type()
+                .is_some_and(|source| !matches!(source, Type::String | Type::Unspecified))
     }
 
     /// Where the value of one of the task's own inputs is written.
