@@ -49,3 +49,7 @@ pub use editor::set::{Outcome, SetOptions};
 pub use editor::{Change, Editor, OnConflict};
 pub use error::Error;
 pub use kfpod_check::Backend;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/sdk.md")]
+struct TheManualsExampleCompiles;

@@ -214,3 +214,13 @@ fn a_name_that_yaml_reads_as_a_number_gets_a_hint() {
         sandbox.pipe("apply config.yaml --params params.yaml", "containers: [{name: main}]");
     outcome.assert_refuses(1, "put it in quotes");
 }
+
+#[test]
+fn a_user_namespace_cannot_go_with_the_nodes_network() {
+    let sandbox = Sandbox::new()
+        .file("config.yaml", "")
+        .file("pod.yaml", "{hostNetwork: true, containers: [{name: main}]}");
+    sandbox
+        .run("apply config.yaml pod.yaml --default-host-users=false")
+        .assert_refuses(1, "hostNetwork");
+}

@@ -234,6 +234,16 @@ fn repeated_faults_of_one_field_are_cut_short_and_hide_no_other_kind() {
 }
 
 #[test]
+fn the_list_of_faults_stops_before_it_fills_the_memory() {
+    let task = format!(r#"{{"dependentTasks": [{}[]]}}"#, "[],".repeat(10_000));
+    let pipeline =
+        format!(r#"{{"root": {{"dag": {{"tasks": {{"{}": {task}}}}}}}}}"#, "k".repeat(100_000));
+    let outcome = shell(&[("pipeline", pipeline.as_bytes())], "kfpod render pipeline");
+    outcome.assert_refuses(1, "any after this one are not listed");
+    assert!(outcome.stderr.len() < 2 << 20);
+}
+
+#[test]
 fn too_many_items_in_a_config() {
     let limit = "more than the limit of 1000 items";
     let config = json!({"tolerations": vec![json!({"operator": "Exists"}); 1001]});

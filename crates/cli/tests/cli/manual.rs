@@ -64,6 +64,13 @@ fn every_transcript_is_what_its_commands_print() {
     let mut commands = 0;
     for (path, page) in pages() {
         let folder = TempDir::new().unwrap();
+        // A block of YAML that starts with `# NAME` is a file for the page's commands.
+        for (name, file) in blocks(&page, "yaml")
+            .iter()
+            .filter_map(|block| block.strip_prefix("# ")?.split_once('\n'))
+        {
+            fs::write(folder.path().join(name), file).unwrap();
+        }
         for block in blocks(&page, "console") {
             for step in format!("\n{block}").split("\n$ ").skip(1) {
                 let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
@@ -79,7 +86,7 @@ fn every_transcript_is_what_its_commands_print() {
             }
         }
     }
-    assert!(commands >= 6, "only {commands} commands were found");
+    assert!(commands >= 12, "only {commands} commands were found");
 }
 
 #[test]

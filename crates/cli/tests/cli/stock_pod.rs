@@ -55,23 +55,3 @@ deploymentSpec: {executors: {make: {container: {image: argostub/createpvc}}}}";
     let report = Sandbox::new().file("pipeline.yaml", pipeline).run("check pipeline.yaml").text();
     assert!(report.contains(r#"the claim "data" is made twice"#), "{report}");
 }
-
-#[test]
-fn a_user_namespace_cannot_go_with_the_nodes_network() {
-    let sandbox = Sandbox::new()
-        .file("config.yaml", "")
-        .file("pod.yaml", "{hostNetwork: true, containers: [{name: main}]}");
-    sandbox
-        .run("apply config.yaml pod.yaml --default-host-users=false")
-        .assert_refuses(1, "hostNetwork");
-}
-
-#[test]
-fn the_list_of_faults_stops_before_it_fills_the_memory() {
-    let task = format!(r#"{{"dependentTasks": [{}[]]}}"#, "[],".repeat(10_000));
-    let pipeline =
-        format!(r#"{{"root": {{"dag": {{"tasks": {{"{}": {task}}}}}}}}}"#, "k".repeat(100_000));
-    let outcome = Sandbox::new().file("pipeline.json", pipeline).run("render pipeline.json");
-    outcome.assert_refuses(1, "any after this one are not listed");
-    assert!(outcome.stderr.len() < 2 << 20);
-}
