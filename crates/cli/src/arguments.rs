@@ -1,15 +1,15 @@
 //! Flags that several commands share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use kfpod_driver::Options;
+use kfpod_driver::{Options, Severity};
 use kfpod_pipeline::{Argument, Arguments};
 use kfpod_types::Fault;
 use kfpod_types::document::Node;
 
 use crate::input::Input;
-use crate::messages::Stop;
+use crate::messages::{Stop, say};
 
 #[derive(Args)]
 #[command(next_help_heading = "Values")]
@@ -63,16 +63,21 @@ impl ValueFlags {
     /// Hands over every value, those from flags last.
     pub(crate) fn read(&self, mut take: impl FnMut(Target, Given)) -> Result<(), Stop> {
         if let Some(path) = &self.params {
-            for_each_entry(path, "{name: value}", |name, value| {
-                take(Target::Input(name), Given::File(value));
-                true
-            })?;
+            let file = Input::read(path)?;
+            for (name, value) in entries(&file, "{name: value}")? {
+                take(Target::Input(name), given(&file, name, value));
+            }
         }
         if let Some(path) = &self.task_outputs {
-            for_each_entry(path, "{task path: {key: value}}", |task, outputs| {
-                let take = |(key, value)| take(Target::Output { task, key }, Given::File(value));
-                outputs.entries().map(|outputs| outputs.for_each(take)).is_some()
-            })?;
+            const SHAPE: &str = "{task path: {key: value}}";
+            let file = Input::read(path)?;
+            for (task, outputs) in entries(&file, SHAPE)? {
+                for (key, value) in
+                    outputs.entries().ok_or_else(|| misshapen(&file, outputs, SHAPE))?
+                {
+                    take(Target::Output { task, key }, given(&file, key, value));
+                }
+            }
         }
         self.inputs.iter().for_each(|(name, value)| take(Target::Input(name), Given::Flag(value)));
         self.outputs
@@ -82,25 +87,32 @@ impl ValueFlags {
     }
 }
 
-/// `take` says whether the entry has the right shape.
-fn for_each_entry(
-    path: &Path,
-    shape: &str,
-    mut take: impl FnMut(&str, &Node) -> bool,
-) -> Result<(), Stop> {
-    let file = Input::read(path)?;
-    let misshapen = |node: &Node| {
-        file.refuse(Fault::new(format!("expected one map of the form {shape}")).at(node.span()))
-    };
-    let document = match file.documents()? {
-        [] => return Ok(()),
-        [document] => document,
-        [_, second, ..] => return Err(misshapen(second)),
-    };
-    let mut entries = document.entries().ok_or_else(|| misshapen(document))?;
-    entries
-        .find(|(key, value)| !take(key, value))
-        .map_or(Ok(()), |(_, value)| Err(misshapen(value)))
+/// The entries of the one map that the file holds.
+fn entries<'a>(file: &'a Input, shape: &str) -> Result<Vec<(&'a str, &'a Node)>, Stop> {
+    match file.documents()? {
+        [] => Ok(Vec::new()),
+        [document] => {
+            document.entries().map(Vec::from_iter).ok_or_else(|| misshapen(file, document, shape))
+        }
+        [_, second, ..] => Err(misshapen(file, second, shape)),
+    }
+}
+
+fn misshapen(file: &Input, node: &Node, shape: &str) -> Stop {
+    file.refuse(Fault::new(format!("expected one map of the form {shape}")).at(node.span()))
+}
+
+/// A name with nothing after it is null in YAML, but its author may have meant the default or `''`.
+fn given<'a>(file: &Input, name: &str, value: &'a Node) -> Given<'a> {
+    if value.is_null() && value.span().is_empty() {
+        let place = file.place(Some(value.span()));
+        let help = "write null if that is meant, or else give a value or remove the line";
+        say(
+            Severity::Warning,
+            format_args!("{place}: {name:?} has no value, and is read as null; {help}"),
+        );
+    }
+    Given::File(value)
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

@@ -65,7 +65,11 @@ impl<'a> Builder<'a> {
                     .char_indices()
                     .nth(error.marker().index())
                     .map_or(self.text.len(), |(at, _)| at);
-                Err(Fault::new(format!("not valid YAML or JSON: {}", error.info())).at(at..at))
+                let (at, cause) = match no_break_space_near(self.text, at) {
+                    Some(at) => (at, "this is a no-break space; type a plain one".to_owned()),
+                    None => (at, error.info().to_string()),
+                };
+                Err(Fault::new(format!("not valid YAML or JSON: {cause}")).at(at..at))
             }
         }
     }
@@ -127,6 +131,16 @@ impl<'a> Builder<'a> {
         }
         Ok(())
     }
+}
+
+/// Text pasted from a web page can have one where YAML needs a space. It looks the same, and the
+/// parser may stumble only on the next line.
+fn no_break_space_near(text: &str, fault: usize) -> Option<usize> {
+    let lines = text.get(..fault)?.rmatch_indices('\n');
+    let start = lines.map(|(end, _)| end + 1).nth(1).unwrap_or(0);
+    let end = text.get(fault..)?.find('\n').map_or(text.len(), |end| fault + end);
+    let mut spaces = text.get(start..end)?.match_indices('\u{a0}').map(|(at, _)| start + at);
+    spaces.find(|&at| at == 0 || text[..at].trim_end_matches(' ').ends_with([':', '-', '\n']))
 }
 
 /// Makes a map of alternating keys and values.

@@ -99,6 +99,13 @@ fn faults_have_a_position_and_a_cause() {
 }
 
 #[test]
+fn a_no_break_space_is_named_only_where_it_breaks_the_syntax() {
+    let pasted = refusal("a: 1\nb:\u{a0}2\nc: 3\n");
+    assert!(pasted.starts_with("2:3: ") && pasted.contains("no-break space"), "{pasted}");
+    assert!(!refusal("a: x\u{a0}y\nb: c: d\n").contains("no-break space"));
+}
+
+#[test]
 fn a_path_leads_to_its_value_or_the_nearest_one() {
     let text = Text::decode("top_level:\r\n  - {é: 1, b: 012}\r\n".as_bytes()).unwrap();
     let root = &text.documents().unwrap()[0];

@@ -43,6 +43,18 @@ fn values_come_from_files_and_flags_beat_them() {
 }
 
 #[test]
+fn a_name_with_nothing_after_it_is_null_with_a_warning() {
+    let run = |file| {
+        sandbox()
+            .file("out.yaml", file)
+            .run("render p.yaml -p tag=a --task build --task-outputs out.yaml")
+    };
+    run("build:\n  tag:\n")
+        .assert_warns(r#"out.yaml:2:6: "tag" has no value, and is read as null"#);
+    assert_eq!(run("build:\n  tag: null\n").stderr, "");
+}
+
+#[test]
 fn standard_input_renders_to_yaml() {
     let flags = "--task build -p tag=1 -n team --default-run-as-user=7";
     let yaml = Sandbox::new().pipe(&format!("render - {flags}"), PIPELINE).text();
