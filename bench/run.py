@@ -44,11 +44,7 @@ class Bench:
         return path
 
     def run(self, command: Command, is_past_limit: bool = False) -> None:
-        # kubectl must not read the user's kubeconfig.
-        environment = {**os.environ, "KUBECONFIG": str(self.scratch / "no-kubeconfig")}
-        done = subprocess.run(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=environment, check=False
-        )
+        done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
         if is_past_limit:
             is_expected = done.returncode in (1, 2) and b"the limit of" in done.stderr
         else:
@@ -171,6 +167,8 @@ def main() -> None:
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
+        # kubectl must not read the user's kubeconfig.
+        os.environ["KUBECONFIG"] = str(Path(scratch) / "no-kubeconfig")
         bench = Bench(options.kfpod, options.kubectl, options.gnu_time, Path(scratch))
         checked = [bench.file("generated.yaml", pipelines.realistic()), *options.pipelines]
         rows = [

@@ -40,7 +40,7 @@ impl Input {
         } else {
             Box::new(io::stdin())
         };
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(8 << 10);
         if source.take(Self::MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > Self::MAX_BYTES {
             return Err(io::Error::other(format!(
                 "is larger than the limit of {} MiB",

@@ -24,9 +24,9 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct ServerOptions {
     /// The largest request. A larger one gets `OUT_OF_RANGE`.
     pub max_message_bytes: usize,
-    /// How many calls run at once. The default is one for each core, and one more so that a long
-    /// call never has the server to itself.
-    pub workers: NonZeroUsize,
+    /// How many calls run at once. Unset is one for each core, and one more so that a long call
+    /// never has the server to itself.
+    pub workers: Option<NonZeroUsize>,
     /// How many calls may wait for a worker. Further ones get `RESOURCE_EXHAUSTED`.
     pub max_queued: usize,
     /// How long a call may wait and run. A client can ask for less.
@@ -39,9 +39,7 @@ impl Default for ServerOptions {
     fn default() -> Self {
         Self {
             max_message_bytes: 16 << 20,
-            workers: std::thread::available_parallelism()
-                .unwrap_or(NonZeroUsize::MIN)
-                .saturating_add(1),
+            workers: None,
             max_queued: 256,
             deadline: Duration::from_secs(30),
             tls: None,

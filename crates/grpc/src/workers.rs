@@ -1,5 +1,6 @@
 //! Runs calls away from the threads that serve connections, within the server's limits.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -25,9 +26,11 @@ pub(crate) struct Workers {
 impl Workers {
     pub(crate) fn new(options: &ServerOptions) -> Self {
         let permits = |count: usize| Semaphore::new(count.min(Semaphore::MAX_PERMITS));
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let workers = options.workers.map_or_else(|| cores() + 1, NonZeroUsize::get);
         Self {
-            admitted: permits(options.workers.get().saturating_add(options.max_queued)),
-            running: Arc::new(permits(options.workers.get())),
+            admitted: permits(workers.saturating_add(options.max_queued)),
+            running: Arc::new(permits(workers)),
             deadline: options.deadline,
         }
     }

@@ -57,7 +57,7 @@ impl Serve {
     pub(crate) fn run(self) -> Result<(), Stop> {
         let mut options = ServerOptions::default();
         options.max_message_bytes = self.max_message_bytes;
-        options.workers = self.workers.unwrap_or(options.workers);
+        options.workers = self.workers;
         options.max_queued = self.max_queued;
         options.deadline = Duration::from_secs(self.deadline);
         if let Some((certificate, key)) = self.tls_cert.zip(self.tls_key) {

@@ -31,7 +31,7 @@ async fn a_full_queue_refuses_calls_until_it_drains() {
 async fn the_deadline_ends_running_and_waiting_calls_and_frees_their_places() {
     let server = Server::with(|options| {
         options.deadline = Duration::from_millis(20);
-        options.workers = std::num::NonZeroUsize::MIN;
+        options.workers = Some(std::num::NonZeroUsize::MIN);
         options.max_queued = 1;
     });
     let _hold = server.hold_work().await;

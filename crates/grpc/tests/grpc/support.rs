@@ -54,7 +54,7 @@ impl Server {
     /// the sender is dropped.
     pub(crate) async fn saturated() -> (Self, OpenCalls, mpsc::Sender<()>) {
         let server = Self::with(|options| {
-            options.workers = NonZeroUsize::MIN;
+            options.workers = Some(NonZeroUsize::MIN);
             options.max_queued = 1;
         });
         let hold = server.hold_work().await;

@@ -193,8 +193,9 @@ impl Found {
 
 /// A compiled pipeline holds such imports too, but only indented.
 fn python_source(bytes: &[u8]) -> Option<Fault> {
+    const SEARCHED_LINES: usize = 1000;
     let is_import = |line: &str| line.starts_with("from kfp") || line.starts_with("import kfp");
-    Text::decode(bytes).ok()?.as_str().lines().any(is_import).then(|| {
+    Text::decode(bytes).ok()?.as_str().lines().take(SEARCHED_LINES).any(is_import).then(|| {
         Fault::new(
             "is Python source; compile it first: kfp dsl compile --py FILE --output pipeline.yaml",
         )

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use kfpod_check::{Backend, Finding, Gap};
 use kfpod_driver::{Severity, annotation};
 use kfpod_pipeline::{Arguments, Task, without_iterations};
-use kfpod_types::KubernetesExecutorConfig as Config;
+use kfpod_types::KubernetesExecutorConfig;
 
 use super::{Change, Editor, OnConflict, webhook};
 use crate::Error;
@@ -38,7 +38,11 @@ pub struct Outcome {
 impl Editor {
     /// Does what `kfpod set` does: [`Self::attach`], if there is a config, and then the rest of
     /// `options`. Doing it again changes nothing.
-    pub fn set(&mut self, config: Option<&Config>, options: &SetOptions) -> Result<Outcome, Error> {
+    pub fn set(
+        &mut self,
+        config: Option<&KubernetesExecutorConfig>,
+        options: &SetOptions,
+    ) -> Result<Outcome, Error> {
         let backend = options.backend.unwrap_or_default();
         if options.via_webhook && !backend.keeps_metadata_apart() {
             return Err(Error::TooOldForWebhook(backend));
@@ -71,7 +75,7 @@ impl Editor {
     /// Edits each config, and refuses the tasks of those for which `edit` gives reasons.
     fn unless_refused<Reasons: IntoIterator<Item = String>>(
         &self,
-        edit: impl Fn(&mut Config) -> Reasons,
+        edit: impl Fn(&mut KubernetesExecutorConfig) -> Reasons,
     ) -> Result<Option<Self>, Error> {
         let mut refusals = Vec::new();
         let edited = self.with_configs(|tasks, config| {
@@ -104,12 +108,12 @@ impl Editor {
 
     /// Brings what attaching did to each task up to date with the steps around it.
     fn changes_since(&self, before: &Self, attached: Vec<Change>) -> Result<Vec<Change>, Error> {
-        fn handed(config: Option<&Config>) -> Option<&String> {
+        fn handed(config: Option<&KubernetesExecutorConfig>) -> Option<&String> {
             config?.pod_metadata.as_ref()?.annotations.get(annotation::KEY)
         }
         let mut changes: BTreeMap<String, Change> =
             attached.into_iter().map(|change| (change.task.clone(), change)).collect();
-        let old: BTreeMap<&str, &Config> =
+        let old: BTreeMap<&str, &KubernetesExecutorConfig> =
             before.pipeline.configs().map(|(executor, _, config)| (executor, config)).collect();
         for task in self.pod_tasks()? {
             let (old, new) = (old.get(task.executor()).copied(), task.config().map(|(_, new)| new));
