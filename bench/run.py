@@ -108,13 +108,13 @@ def apply_process(bench: Bench) -> Row:
         "-p",
         json.dumps({"spec": patch}),
     ]
-    own, other = bench.millis([apply, kubectl], rounds=31)
+    own, other = bench.millis([apply, kubectl], rounds=101)
     beside, speedup = f"`kubectl patch --local`, {other:.0f} ms", other / own
     return Row(
         "`kfpod apply`, whole process",
         f"{own:.1f} ms",
         beside,
-        f"{speedup:.0f}× faster",
+        f"{speedup:.1f}× faster",
         "20×",
         speedup >= 20,
     )
@@ -123,7 +123,7 @@ def apply_process(bench: Bench) -> Row:
 def check_process(bench: Bench, pipeline: Path) -> Row:
     check: Command = [bench.kfpod, "check", pipeline]
     load = "import sys, kfp; kfp.components.load_component_from_file(sys.argv[1])"
-    own, other = bench.millis([check, [sys.executable, "-c", load, pipeline]], rounds=7)
+    own, other = bench.millis([check, [sys.executable, "-c", load, pipeline]], rounds=15)
     speedup, peak = other / own, bench.megabytes(check)
     return Row(
         f"`kfpod check` on {pipeline.name}, {pipeline.stat().st_size / 1000:.0f} KB",

@@ -60,11 +60,15 @@ pub fn decode<M: Message + Name + Default>(
     typed(read::message(bytes, encoding, descriptor)?)
 }
 
-/// Reads a message from a part of a YAML or JSON document.
+/// Reads a message from a part of a YAML or JSON document. A `Struct` in or under one of the fields
+/// `hollow`, as they are spelt there, is left empty.
 #[doc(hidden)]
-pub fn decode_node<M: Message + Name + Default>(node: &Node) -> Result<Decoded<M>, Faults> {
+pub fn decode_node<M: Message + Name + Default>(
+    node: &Node,
+    hollow: &[&str],
+) -> Result<Decoded<M>, Faults> {
     let Decoded { message, unknown_fields } =
-        tree::encode(node, &schema::message(&M::full_name())?)?;
+        tree::encode(node, &schema::message(&M::full_name())?, hollow)?;
     Ok(Decoded { message: M::decode(message.as_slice()).map_err(read::too_deep)?, unknown_fields })
 }
 

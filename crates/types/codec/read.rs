@@ -34,7 +34,7 @@ pub(super) fn message(
         Encoding::Json | Encoding::Yaml => match Text::decode(bytes)?.documents()?.as_slice() {
             [] => DynamicMessage::new(descriptor),
             [document] => {
-                let encoded = tree::encode(document, &descriptor)?;
+                let encoded = tree::encode(document, &descriptor, &[])?;
                 unknown_fields = encoded.unknown_fields;
                 DynamicMessage::decode(descriptor, encoded.message.as_slice()).map_err(too_deep)?
             }

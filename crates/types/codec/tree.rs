@@ -15,11 +15,13 @@ use crate::{Fault, Faults, FieldPath};
 /// How much text the faults of one message may hold. Each repeats the keys above it.
 const MAX_FAULT_BYTES: usize = 1 << 20;
 
+/// A `Struct` in or under one of the fields `hollow` comes out empty.
 pub(super) fn encode(
     node: &Node,
     descriptor: &MessageDescriptor,
+    hollow: &[&str],
 ) -> Result<Decoded<Vec<u8>>, Faults> {
-    let mut encoder = Encoder::default();
+    let mut encoder = Encoder { hollow, ..Default::default() };
     encoder.message(node, descriptor);
     let Encoder { bytes, faults, unknown_fields, .. } = encoder;
     if faults.list.is_empty() {
@@ -62,6 +64,7 @@ impl FaultList {
 
 #[derive(Default)]
 struct Encoder<'a> {
+    hollow: &'a [&'a str],
     bytes: Vec<u8>,
     path: Vec<Step<'a>>,
     faults: FaultList,
@@ -70,8 +73,11 @@ struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     fn message(&mut self, node: &'a Node, descriptor: &MessageDescriptor) {
+        let is_hollow =
+            |step: &Step| matches!(step, Step::Field(name) if self.hollow.contains(name));
         match (descriptor.full_name().strip_prefix("google.protobuf."), node.pairs()) {
             (Some("Value"), _) => self.json_value(node),
+            (Some("Struct"), Some(_)) if self.path.iter().any(is_hollow) => {}
             (Some("Struct"), Some(pairs)) => self.json_object(pairs),
             (Some(_), _) => match DynamicMessage::deserialize(descriptor.clone(), node.to_json()) {
                 Ok(message) => self.bytes.extend(message.encode_to_vec()),

@@ -2,6 +2,8 @@
 //!
 //! The YAML parser would refuse some of it: a key of over 1024 characters, or a raw DEL in a string.
 
+use std::vec::Drain;
+
 use serde::de::IgnoredAny;
 
 use super::node::{Content, Node};
@@ -16,7 +18,9 @@ pub(super) fn documents(text: &str) -> Option<Result<Vec<Node>, Fault>> {
     loop {
         let rest = text.get(stream.byte_offset()..)?.trim_start_matches([' ', '\t', '\n']);
         if rest.is_empty() {
-            return Some(Builder { text, at: 0 }.children(0));
+            return Some(
+                Builder { text, at: 0, pending: Vec::new() }.children(0).map(Vec::from_iter),
+            );
         }
         if !rest.starts_with(['{', '[']) {
             return None;
@@ -29,22 +33,27 @@ pub(super) fn documents(text: &str) -> Option<Result<Vec<Node>, Fault>> {
 struct Builder<'a> {
     text: &'a str,
     at: usize,
+    /// The children so far of every list and map that is open.
+    pending: Vec<Node>,
 }
 
 impl Builder<'_> {
     /// The values up to the next closing bracket, or the end of the text.
-    fn children(&mut self, depth: usize) -> Result<Vec<Node>, Fault> {
-        let mut children = Vec::new();
+    fn children(&mut self, depth: usize) -> Result<Drain<'_, Node>, Fault> {
+        let first = self.pending.len();
         while let Some(&byte) = self.text.as_bytes().get(self.at) {
             let start = self.at;
             self.at += 1;
             match byte {
                 b' ' | b'\t' | b'\n' | b',' | b':' => {}
                 b']' | b'}' => break,
-                _ => children.push(self.node(byte, start, depth + 1)?),
+                _ => {
+                    let child = self.node(byte, start, depth + 1)?;
+                    self.pending.push(child);
+                }
             }
         }
-        Ok(children)
+        Ok(self.pending.drain(first..))
     }
 
     fn node(&mut self, first: u8, start: usize, depth: usize) -> Result<Node, Fault> {
@@ -52,7 +61,7 @@ impl Builder<'_> {
         check_depth(depth, &span)?;
         let rest = self.text.get(start..).unwrap_or_default();
         let content = match first {
-            b'[' => Content::List(self.children(depth)?.into()),
+            b'[' => Content::List(self.children(depth)?.collect()),
             b'{' => map(self.children(depth)?)?,
             b'"' => {
                 let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::vec::Drain;
 
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
@@ -12,7 +13,8 @@ use crate::limits::{MAX_ALIAS_BYTES, check_depth};
 
 pub(super) fn documents(text: &str) -> Result<Vec<Node>, Fault> {
     let parser = Parser::new_from_str(text);
-    Builder { parser, text, anchors: HashMap::new(), alias_bytes: 0 }.documents()
+    Builder { parser, text, anchors: HashMap::new(), alias_bytes: 0, pending: Vec::new() }
+        .documents()
 }
 
 /// What a copy of a node costs.
@@ -41,6 +43,8 @@ struct Builder<'a> {
     text: &'a str,
     anchors: HashMap<usize, (Node, Size)>,
     alias_bytes: usize,
+    /// The children so far of every list and map that is open.
+    pending: Vec<Node>,
 }
 
 impl<'a> Builder<'a> {
@@ -86,7 +90,7 @@ impl<'a> Builder<'a> {
                 let scalar = if typed { Scalar::of_yaml(&value) } else { Scalar::String };
                 Content::Scalar(value.into(), scalar)
             }
-            Event::SequenceStart { .. } => Content::List(self.children(depth)?.into()),
+            Event::SequenceStart { .. } => Content::List(self.children(depth)?.collect()),
             Event::MappingStart { .. } => map(self.children(depth)?)?,
             _ => return self.alias(event.alias_id(), span, depth),
         };
@@ -99,12 +103,13 @@ impl<'a> Builder<'a> {
         Ok(node)
     }
 
-    fn children(&mut self, depth: usize) -> Result<Vec<Node>, Fault> {
-        let mut children = Vec::new();
+    fn children(&mut self, depth: usize) -> Result<Drain<'_, Node>, Fault> {
+        let first = self.pending.len();
         while let Some((event, span)) = self.next()?.filter(|(event, _)| event.is_node()) {
-            children.push(self.node(event, span, depth + 1)?);
+            let child = self.node(event, span, depth + 1)?;
+            self.pending.push(child);
         }
-        Ok(children)
+        Ok(self.pending.drain(first..))
     }
 
     fn alias(
@@ -144,10 +149,9 @@ fn no_break_space_near(text: &str, fault: usize) -> Option<usize> {
 }
 
 /// Makes a map of alternating keys and values.
-pub(super) fn map(children: Vec<Node>) -> Result<Content, Fault> {
+pub(super) fn map(mut children: Drain<'_, Node>) -> Result<Content, Fault> {
     let mut entries = Vec::with_capacity(children.len() / 2);
     let mut inherited = Vec::new();
-    let mut children = children.into_iter();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
         if !matches!(key.content, Content::Scalar(..)) {
             let hint = "a key must be text; a value that starts with {{ needs quotes";

@@ -106,7 +106,9 @@ struct Parts {
 impl Parts {
     fn decode<M: Message + Name + Default>(&mut self, node: Option<&Node>, path: FieldPath) -> M {
         let under = |fault: Fault| fault.under(path.clone());
-        match node.filter(|node| !node.is_null()).map(codec::decode_node) {
+        // What these hold is decoded as parts of its own.
+        let decode = |node| codec::decode_node(node, &["deploymentSpec", "deployment_spec"]);
+        match node.filter(|node| !node.is_null()).map(decode) {
             Some(Ok(Decoded { message, unknown_fields, .. })) => {
                 self.unknown_fields.extend(unknown_fields.into_iter().map(under));
                 return message;
