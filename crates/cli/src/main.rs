@@ -29,17 +29,29 @@ struct Cli {
     command: Command,
 }
 
+// Only the chosen command's flags are built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Apply a task's Kubernetes settings to a pod
     Apply(commands::apply::Apply),
+    /// Show the pod of every task of a compiled pipeline
     Render(commands::render::Render),
+    /// Say which tasks will fail or lose a setting on a stock KFP cluster
     Check(commands::check::Check),
+    /// Say what a rule of `kfpod check` finds, and how to mend it
     Explain(commands::explain::Explain),
+    /// Say which nodes can take each task's pod, and why the others cannot
     Place(commands::place::Place),
+    /// Add Kubernetes settings to the tasks of a compiled pipeline
     Set(commands::set::Set),
+    /// Rewrite a message of the KFP protos in another encoding
     Convert(commands::convert::Convert),
+    /// Serve apply, render and check over gRPC
     Serve(commands::serve::Serve),
+    /// Serve an admission webhook that applies the kfpod/config annotation of KFP's task pods
     Webhook(commands::webhook::Webhook),
+    /// Print a shell's completion script
     Completions(commands::completions::Completions),
 }
 

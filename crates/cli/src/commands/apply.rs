@@ -16,7 +16,6 @@ use crate::input::Input;
 use crate::messages::{Stop, say, unusable};
 use crate::output::{self, PodFormat};
 
-/// Apply a task's Kubernetes settings to a pod
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod apply config.binpb pod.yaml -p secret=lake-login")]
 pub(crate) struct Apply {

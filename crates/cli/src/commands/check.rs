@@ -18,7 +18,6 @@ use crate::messages::{self, Stop, unusable};
 use crate::output;
 use crate::pipeline_file::PipelineFile;
 
-/// Say which tasks will fail or lose a setting on a stock KFP cluster
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod check pipelines/ --backend 2.5.0 --deny-warnings")]
 pub(crate) struct Check {

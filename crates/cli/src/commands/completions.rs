@@ -6,7 +6,6 @@ use clap_complete::Shell;
 use crate::messages::Stop;
 use crate::output;
 
-/// Print a shell's completion script
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  kfpod completions bash > ~/.local/share/bash-completion/completions/kfpod"

@@ -10,7 +10,6 @@ use crate::input::Input;
 use crate::messages::{Stop, unusable};
 use crate::output;
 
-/// Rewrite a message of the KFP protos in another encoding
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod convert config.yaml --to binpb > config.binpb")]
 pub(crate) struct Convert {

@@ -6,7 +6,6 @@ use kfpod_check::Rule;
 use crate::messages::Stop;
 use crate::output;
 
-/// Say what a rule of `kfpod check` finds, and how to mend it
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod explain invalid-volume-name")]
 pub(crate) struct Explain {

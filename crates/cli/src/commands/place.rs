@@ -13,7 +13,6 @@ use crate::messages::Stop;
 use crate::output;
 use crate::pipeline_file::PipelineFile;
 
-/// Say which nodes can take each task's pod, and why the others cannot
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  kubectl get nodes -o json | kfpod place pipeline.yaml --nodes -"

@@ -12,7 +12,6 @@ use crate::messages::{Stop, unusable};
 use crate::output::{self, PodFormat};
 use crate::pipeline_file::PipelineFile;
 
-/// Show the pod of every task of a compiled pipeline
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  kfpod render pipeline.yaml --task train -p epochs=3 | kubectl create -f -"

@@ -11,7 +11,6 @@ use crate::daemon::{self, LogFlags};
 use crate::input::Input;
 use crate::messages::Stop;
 
-/// Serve apply, render and check over gRPC
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  kfpod serve --listen 0.0.0.0:50051 --tls-cert tls.crt --tls-key tls.key"

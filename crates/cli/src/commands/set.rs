@@ -12,7 +12,6 @@ use crate::input::{self, Input};
 use crate::messages::{Stop, say, tell, unusable};
 use crate::output;
 
-/// Add Kubernetes settings to the tasks of a compiled pipeline
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  kfpod set pipeline.yaml pull-secret.yaml --task 'train*' --in-place",

@@ -9,7 +9,6 @@ use crate::arguments::DefaultFlags;
 use crate::daemon::{self, LogFlags};
 use crate::messages::Stop;
 
-/// Serve an admission webhook that applies the kfpod/config annotation of KFP's task pods
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  kfpod webhook --tls-cert tls.crt --tls-key tls.key --allow podAffinity,enabledSharedMemory"

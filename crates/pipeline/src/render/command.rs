@@ -24,7 +24,7 @@ pub(super) fn words(
         } else {
             value(notes, expression, task_config, path)
         };
-        text.filter(|text| notes.budget.spend(text.len()))
+        text.filter(|text| notes.budget.spend_on_filling(text))
     });
     (!words.is_empty()).then_some(words)
 }

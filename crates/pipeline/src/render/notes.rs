@@ -71,7 +71,7 @@ impl<'a, 'p> Notes<'a, 'p> {
             let value = self.value(expression, &path)?;
             is_open |= matches!(value, Resolved::Unknown(_));
             is_null |= value == Resolved::Null;
-            value.to_text().filter(|text| self.budget.spend(text.len()))
+            value.to_text().filter(|text| self.budget.spend_on_filling(text))
         });
         (!is_null).then(|| Filled { text: text.into_owned(), is_open, origin })
     }

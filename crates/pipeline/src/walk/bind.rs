@@ -222,7 +222,7 @@ impl<'p> Walker<'p> {
                 if let Resolved::Unknown(part) = value {
                     unknown.push(part);
                 }
-                self.budget.spend(text.len()).then_some(text)
+                self.budget.spend_on_filling(&text).then_some(text)
             });
             if let std::borrow::Cow::Owned(filled) = filled {
                 *text = filled;

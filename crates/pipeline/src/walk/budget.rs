@@ -25,6 +25,11 @@ impl Budget {
         self.0 <= Self::BYTES
     }
 
+    /// Pays for a value that takes a placeholder's place. It is held once more when it is printed.
+    pub(crate) fn spend_on_filling(&mut self, text: &str) -> bool {
+        self.spend(2 * text.len())
+    }
+
     /// Pays for a copy of `value`.
     pub(super) fn spend_on(&mut self, value: &Value) {
         self.spend(Self::BYTES_OF_A_VALUE + value.as_str().map_or(0, str::len));
