@@ -12,20 +12,23 @@ use super::scalar::Scalar;
 use crate::Fault;
 use crate::limits::check_depth;
 
-/// The values, if the whole text is JSON objects or arrays, one after another.
+/// The values, if the whole text is JSON objects or arrays, one after another or with `---` lines between.
 pub(super) fn documents(text: &str) -> Option<Result<Vec<Node>, Fault>> {
-    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    let mut rest = text;
     loop {
-        let rest = text.get(stream.byte_offset()..)?.trim_start_matches([' ', '\t', '\n']);
+        rest = rest.trim_start_matches([' ', '\t', '\n']);
+        let before = &text[..text.len() - rest.len()];
         if rest.is_empty() {
-            return Some(
-                Builder { text, at: 0, pending: Vec::new() }.children(0).map(Vec::from_iter),
-            );
+            let mut builder = Builder { text, at: 0, pending: Vec::new() };
+            return Some(builder.children(0).map(Vec::from_iter));
+        } else if rest.starts_with(['{', '[']) {
+            let mut stream = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+            stream.next()?.ok()?;
+            rest = rest.get(stream.byte_offset()..)?;
+        } else {
+            let starts_a_line = before.is_empty() || before.ends_with('\n');
+            rest = rest.strip_prefix("---\n").filter(|_| starts_a_line)?;
         }
-        if !rest.starts_with(['{', '[']) {
-            return None;
-        }
-        stream.next()?.ok()?;
     }
 }
 
@@ -46,6 +49,7 @@ impl Builder<'_> {
             self.at += 1;
             match byte {
                 b' ' | b'\t' | b'\n' | b',' | b':' => {}
+                b'-' if depth == 0 => {}
                 b']' | b'}' => break,
                 _ => {
                     let child = self.node(byte, start, depth + 1)?;

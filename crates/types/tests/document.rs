@@ -66,6 +66,14 @@ fn json_is_read_by_its_own_rules() {
 }
 
 #[test]
+fn json_stays_json_when_it_gains_a_document() {
+    let text = Text::decode(br#"{"rate": 1e-05}"#).unwrap();
+    let two = text.rewrite(|documents| documents.push(json!({"a": -1}))).unwrap();
+    assert!(two.contains("\n---\n"), "{two}");
+    assert_eq!(stream(two), [json!({"rate": 0.00001}), json!({"a": -1})]);
+}
+
+#[test]
 fn json_can_hold_what_yaml_cannot() {
     let value = json!({"a": "\x7f\u{80}\u{ffff}", "k".repeat(2000): 2});
     assert_eq!(read(value.to_string()), value);
