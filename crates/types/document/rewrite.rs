@@ -27,7 +27,7 @@ impl Text {
         if after == before {
             return Ok(text.to_owned());
         }
-        if text.trim_start().starts_with('{')
+        if text.trim_ascii_start().starts_with('{')
             && serde_json::Deserializer::from_str(text)
                 .into_iter::<Value>()
                 .next()
@@ -51,7 +51,7 @@ impl Text {
         }
         let header: String = text
             .split_inclusive('\n')
-            .take_while(|line| line.starts_with('#') || line.trim().is_empty())
+            .take_while(|line| line.starts_with('#') || line.trim_ascii().is_empty())
             .collect();
         let documents: Result<Vec<String>, Fault> = after.iter().map(to_yaml).collect();
         Ok(header + &unmark(&documents?.join("---\n")))

@@ -60,7 +60,7 @@ impl Splicer<'_> {
             let Some(new) = after.get(name) else {
                 // The first key of a list's item shares its line with the dash.
                 self.text[start - column..start]
-                    .trim()
+                    .trim_ascii()
                     .is_empty()
                     .then(|| self.patches.push((start - column..end, String::new())))?;
                 continue;
@@ -108,7 +108,7 @@ impl Splicer<'_> {
     fn entry_end(&self, start: usize, column: usize) -> usize {
         let (mut at, mut end) = (start, start);
         for line in self.text[start..].split_inclusive('\n') {
-            let content = line.trim();
+            let content = line.trim_ascii();
             let is_item =
                 indent_of(line) == column && (content == "-" || content.starts_with("- "));
             let is_inside =

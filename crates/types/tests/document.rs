@@ -74,6 +74,12 @@ fn json_stays_json_when_it_gains_a_document() {
 }
 
 #[test]
+fn a_line_of_other_white_space_is_content_to_an_edit() {
+    let text = Text::decode("\u{a0}".as_bytes()).unwrap();
+    assert_eq!(read(text.rewrite(|documents| documents[0] = json!("a")).unwrap()), "a");
+}
+
+#[test]
 fn json_can_hold_what_yaml_cannot() {
     let value = json!({"a": "\x7f\u{80}\u{ffff}", "k".repeat(2000): 2});
     assert_eq!(read(value.to_string()), value);
