@@ -104,7 +104,7 @@ fn misshapen(file: &Input, node: &Node, shape: &str) -> Stop {
 
 /// A name with nothing after it is null in YAML, but its author may have meant the default or `''`.
 fn given<'a>(file: &Input, name: &str, value: &'a Node) -> Given<'a> {
-    if value.is_null() && value.span().is_empty() {
+    if value.is_blank() {
         let place = file.place(Some(value.span()));
         let help = "write null if that is meant, or else give a value or remove the line";
         say(

@@ -154,7 +154,7 @@ impl<'a> Encoder<'a> {
                 for (key, node) in entries {
                     self.map_entry(number, key, |encoder| {
                         // A key with nothing after it means the empty string or message.
-                        if !(node.is_null() && node.span().is_empty()) || holds_null(&kind) {
+                        if !node.is_blank() || holds_null(&kind) {
                             encoder.within(Step::Key(key), |encoder| {
                                 encoder.single(MAP_VALUE, node, &kind)
                             });

@@ -38,6 +38,11 @@ impl Node {
         matches!(self.content, Content::Scalar(_, Scalar::Null))
     }
 
+    /// Whether it is nothing at all, as after a key that ends its line.
+    pub fn is_blank(&self) -> bool {
+        self.is_null() && self.span.is_empty()
+    }
+
     /// A scalar other than null, as it was typed.
     pub fn as_text(&self) -> Option<&str> {
         match &self.content {

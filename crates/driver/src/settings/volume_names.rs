@@ -8,7 +8,6 @@ use crate::report::{Report, quote};
 use crate::{Code, validate};
 
 /// Maps the names that a config uses for its volumes to their names in the pod.
-#[derive(Default)]
 pub(super) struct VolumeNames {
     /// For each mount, its volume's index in the pod, and its name in the config if that differs.
     added: Vec<(usize, Option<String>)>,
