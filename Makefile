@@ -2,8 +2,8 @@
 
 # The release of KFP whose schema proto/ must equal. To try another: make proto-check KFP_VERSION=X.Y.Z
 KFP_VERSION := $(shell sed -n 's/^kfp-kubernetes==//p' requirements-dev.txt)
-# The commit that `buf breaking` compares with. Empty means the previous one on main.
-PROTO_BASE :=
+# The commit of kfpod's release, whose interfaces must keep working.
+RELEASE := 66aaa14f95ffbd85fb49348c3d1e1494003a5d78
 
 TOOLS := $(CURDIR)/.tools
 BUF := $(TOOLS)/buf-1.66.0/bin/buf
@@ -55,7 +55,7 @@ bench: $(VENV)/installed $(CONTROL_PLANE)/installed $(GNU_TIME)
 
 proto-check: $(BUF) $(KFP)/installed $(VENV)/installed
 	$(call need,git)
-	$(VENV)/bin/python -u scripts/proto_check.py --buf $(BUF) --kfp $(KFP) --base '$(PROTO_BASE)'
+	$(VENV)/bin/python -u scripts/proto_check.py --buf $(BUF) --kfp $(KFP) --release '$(RELEASE)'
 
 generate: $(BUF) $(PROTOC_GEN_GO) $(PROTOC_GEN_GO_GRPC) $(VENV)/installed
 	$(call need,go)

@@ -1,4 +1,4 @@
-"""Checks proto/: its style, its compatibility with main, and its equality with KFP's schema."""
+"""Checks proto/: its style, its compatibility with the release, and its equality with KFP's schema."""
 
 import argparse
 import ast
@@ -44,33 +44,17 @@ def git(*arguments: str) -> str:
     return result.stdout.strip() if result.returncode == 0 else ""
 
 
-def commit(name: str) -> str:
-    return git("rev-parse", "--verify", f"{name}^{{commit}}")
-
-
-def previous_commit() -> str:
-    """The newest commit on main that the files here come after, if there is one."""
-    main = commit("refs/heads/main") or commit("refs/remotes/origin/main") or "HEAD"
-    shared = git("merge-base", "HEAD", main)
-    if shared == commit("HEAD") and not git("status", "--porcelain", "--", "proto"):
-        return commit("HEAD^")
-    return shared
-
-
-def compatible(buf: Path, base: str) -> bool | None:
-    """Whether nothing breaks a client of `base`, or None if there is nothing to compare with."""
-    against = commit(base) if base else previous_commit()
-    if base and not against:
-        print(f"error: {base} is not a commit")
-        return False
+def compatible(buf: Path, release: str) -> bool:
+    """Whether nothing breaks a client of the commit `release`."""
+    against = git("rev-parse", "--verify", f"{release}^{{commit}}")
     if not against:
         shallow = git("rev-parse", "--is-shallow-repository") == "true"
         advice = "; this clone is shallow, so run `git fetch --unshallow`" if shallow else ""
-        print(f"there is no previous commit on main to compare with{advice}")
-        return None
+        print(f"error: {release} is not a commit{advice}")
+        return False
     print(f"comparing with {git('log', '-1', '--format=%h (%s)', against)}")
     with tempfile.TemporaryDirectory() as folder:
-        archive = Path(folder, "previous.tar")
+        archive = Path(folder, "release.tar")
         archived = succeeds("git", "archive", "--output", archive, against, "buf.yaml", "proto")
         return archived and succeeds(buf, "breaking", "--against", archive)
 
@@ -153,20 +137,19 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--buf", type=Path, required=True, help="the buf program")
     parser.add_argument("--kfp", type=Path, required=True, help="a folder with KFP's PyPI packages")
-    parser.add_argument("--base", default="", help="the commit that must not be broken")
+    parser.add_argument("--release", required=True, help="the commit that must not be broken")
     given = parser.parse_args()
 
-    checks: dict[str, Callable[[], bool | None]] = {
+    checks: dict[str, Callable[[], bool]] = {
         "buf lint": lambda: succeeds(given.buf, "lint"),
         "buf format": lambda: succeeds(given.buf, "format", "--diff", "--exit-code"),
-        "buf breaking": lambda: compatible(given.buf, given.base),
+        "buf breaking": lambda: compatible(given.buf, given.release),
         "equality with KFP": lambda: equal(given.buf, given.kfp),
     }
-    words = {True: "ok", False: "FAILED", None: "NOT RUN"}
     outcomes = []
     for name, check in checks.items():
         outcomes.append(check())
-        print(f"{name}: {words[outcomes[-1]]}")
+        print(f"{name}: {'ok' if outcomes[-1] else 'FAILED'}")
     return int(False in outcomes)
 
 

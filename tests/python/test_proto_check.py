@@ -31,10 +31,11 @@ def edit(path, old, new):
     path.write_text(text.replace(old, new, 1))
 
 
-def check(folder, *variables):
+def check(folder, release="released"):
     """The names of the checks that fail, and the output."""
     tools = ROOT / ".tools"
-    command = ["make", "proto-check", f"TOOLS={tools}", f"--old-file={tools}/venv/installed", *variables]
+    variables = [f"TOOLS={tools}", f"RELEASE={release}"]
+    command = ["make", "proto-check", f"--old-file={tools}/venv/installed", *variables]
     result = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True)
     failed = [line.removesuffix(": FAILED") for line in result.stdout.splitlines() if line.endswith("FAILED")]
     assert (result.returncode != 0) == bool(failed), result.stdout + result.stderr
@@ -50,6 +51,7 @@ def repository(tmp_path):
         shutil.copy(ROOT / name, folder)
     git(folder, "init", "--initial-branch=main")
     commit(folder)
+    git(folder, "update-ref", "refs/tags/released", "HEAD")
     return folder
 
 
@@ -60,28 +62,25 @@ def test_unchanged_protos_pass(repository):
     assert "buf breaking: ok" in output
 
 
-def test_a_first_commit_has_nothing_to_break(repository):
-    failed, output = check(repository)
-    assert failed == []
-    assert "there is no previous commit on main to compare with\nbuf breaking: NOT RUN" in output
+def test_a_release_that_is_no_commit_fails(repository):
+    failed, output = check(repository, release="nothing")
+    assert failed == ["buf breaking"]
+    assert "error: nothing is not a commit\n" in output
 
 
-def test_a_shallow_clone_is_told_to_fetch(repository, tmp_path):
+def test_a_shallow_clone_fails_and_is_told_to_fetch(repository, tmp_path):
     commit(repository)
     git(tmp_path, "clone", "--depth=1", repository.as_uri(), "clone")
-    assert "git fetch --unshallow" in check(tmp_path / "clone")[1]
+    failed, output = check(tmp_path / "clone")
+    assert failed == ["buf breaking"]
+    assert "git fetch --unshallow" in output
 
 
-@pytest.mark.parametrize("where", ["working tree", "fresh clone", "branch"])
+@pytest.mark.parametrize("where", ["working tree", "fresh clone"])
 def test_a_renumbered_field_fails_twice(repository, tmp_path, where):
-    if where == "branch":
-        git(repository, "switch", "--create", "topic")
     edit(repository / CONFIG, "image_pull_policy = 7;", "image_pull_policy = 99;")
-    if where != "working tree":
-        commit(repository)
-    if where == "branch":
-        commit(repository)
     if where == "fresh clone":
+        commit(repository)
         git(tmp_path, "clone", repository, "clone")
         repository = tmp_path / "clone"
 
@@ -113,10 +112,9 @@ def test_each_check_fails_alone(repository, path, old, new, expected):
     assert check(repository)[0] == [expected]
 
 
-def test_an_older_base_can_be_named(repository):
+def test_later_commits_do_not_hide_a_break(repository):
     edit(repository / SERVICE, "container = 5;", "container = 6;")
     commit(repository)
     commit(repository)
-    assert check(repository)[0] == []
-    assert check(repository, "PROTO_BASE=HEAD~2")[0] == ["buf breaking"]
-    assert "error: nothing is not a commit" in check(repository, "PROTO_BASE=nothing")[1]
+    assert check(repository)[0] == ["buf breaking"]
+    assert check(repository, release="HEAD~1")[0] == []
