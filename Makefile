@@ -22,7 +22,8 @@ PYTEST := $(VENV)/bin/pytest -q -p no:cacheprovider
 
 need = @command -v $(1) >/dev/null || { echo "error: $(1) is not on PATH" >&2; exit 1; }
 
-.PHONY: test test-python test-clients test-cluster test-package bench proto-check generate lint binary
+.PHONY: test test-python test-clients test-cluster test-package bench proto-check generate binary
+.PHONY: lint lint-quick lint-rust
 
 test:
 	cargo test --locked
@@ -62,16 +63,23 @@ generate: $(BUF) $(PROTOC_GEN_GO) $(PROTOC_GEN_GO_GRPC) $(VENV)/installed
 	rm -rf clients/go/gen clients/python/kfpod/v1
 	PATH="$(VENV)/bin:$(dir $(PROTOC_GEN_GO)):$(dir $(PROTOC_GEN_GO_GRPC)):$$PATH" $(BUF) generate
 
-lint: generate
+lint: lint-quick lint-rust
+
+# These compile no Rust. mypy and go vet read the generated clients.
+lint-quick: generate
 	cargo fmt --all --check
-	cargo clippy --locked --all-targets -- -D warnings
-	cargo clippy --locked --test cluster -- -D warnings
-	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	$(BUF) lint
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	changes=$$("$$(go env GOROOT)/bin/gofmt" -d clients/go) && test -z "$$changes" || { echo "$$changes"; exit 1; }
 	go -C clients/go vet ./...
+
+lint-rust:
+	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --test cluster -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib
 
 # To run one target for longer: make fuzz FUZZ_TARGETS=yaml FUZZ_SECONDS=3600
 FUZZ_TARGETS := $(basename $(notdir $(wildcard fuzz/fuzz_targets/*.rs)))
@@ -92,7 +100,6 @@ fuzz: $(CARGO_FUZZ)
 
 lint: lint-fuzz
 lint-fuzz:
-	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
 
 $(CARGO_FUZZ):
