@@ -42,3 +42,9 @@ fn numbers_and_empty_collections_keep_their_types() {
     let value = json!({"a": [1e-7, 1e22, 30.0, i64::MIN, null, {}, [], [[]]]});
     assert_eq!(read(to_yaml(&value).unwrap()), value);
 }
+
+#[test]
+fn keys_keep_their_order() {
+    let yaml = "kind: Pod\napiVersion: v1\nspec:\n  volumes: []\n  containers: []\n";
+    assert_eq!(to_yaml(&read(yaml)).unwrap(), yaml);
+}
