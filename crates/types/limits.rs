@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use prost::encoding::decode_varint;
+use prost::decode_length_delimiter;
 
 use crate::Fault;
 
@@ -53,20 +53,19 @@ pub fn check_binary_size(bytes: &[u8]) -> Result<(), Fault> {
 fn count_fields(mut bytes: &[u8], depth: usize, count: &mut usize) -> Result<(), Fault> {
     // prost's own limit on recursion.
     const DEEPEST: usize = 100;
-    while let Ok(key) = decode_varint(&mut bytes) {
+    // A tag is a varint, like a length.
+    while let Ok(tag) = decode_length_delimiter(&mut bytes) {
         *count += 1;
         check_count(*count, "fields")?;
-        let (length, is_delimited) = match key & 7 {
-            0 => (decode_varint(&mut bytes).map(|_| 0), false),
-            1 => (Ok(8), false),
-            2 => (decode_varint(&mut bytes), true),
-            3 | 4 => (Ok(0), false),
-            5 => (Ok(4), false),
+        let (length, is_delimited) = match tag & 7 {
+            0 => (bytes.iter().take(10).position(|&byte| byte < 0x80).map(|last| last + 1), false),
+            1 => (Some(8), false),
+            2 => (decode_length_delimiter(&mut bytes).ok(), true),
+            3 | 4 => (Some(0), false),
+            5 => (Some(4), false),
             _ => break,
         };
-        let Some((field, rest)) =
-            length.ok().and_then(|length| bytes.split_at_checked(length.try_into().ok()?))
-        else {
+        let Some((field, rest)) = length.and_then(|length| bytes.split_at_checked(length)) else {
             break;
         };
         if is_delimited && depth < DEEPEST {

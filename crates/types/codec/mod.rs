@@ -17,6 +17,7 @@ mod encoding;
 mod read;
 mod schema;
 mod tree;
+mod wire;
 mod write;
 
 use prost::{Message, Name};

@@ -4,11 +4,10 @@
 //! `12.10` was meant as a string. Its dynamic messages are also several times slower than the bytes.
 
 use prost::Message;
-use prost::encoding::{WireType, encode_key, encode_varint};
 use prost_reflect::{DynamicMessage, FieldDescriptor, Kind, MessageDescriptor};
 use serde_json::Value as Json;
 
-use super::{Decoded, schema};
+use super::{Decoded, schema, wire};
 use crate::document::Node;
 use crate::{Fault, Faults, FieldPath};
 
@@ -241,34 +240,22 @@ impl<'a> Encoder<'a> {
         });
     }
 
-    /// The length comes first on the wire, and is known last. One byte for it is nearly always enough.
     fn nested(&mut self, number: u32, write: impl FnOnce(&mut Self)) {
-        encode_key(number, WireType::LengthDelimited, &mut self.bytes);
-        let at = self.bytes.len();
-        self.bytes.push(0);
+        let start = wire::start_message(number, &mut self.bytes);
         write(self);
-        match self.bytes.len() - at - 1 {
-            short @ ..0x80 => self.bytes[at] = short as u8,
-            long => {
-                let mut length = Vec::new();
-                encode_varint(long as u64, &mut length);
-                self.bytes.splice(at..=at, length);
-            }
-        }
+        wire::end_message(start, &mut self.bytes);
     }
 
     fn string(&mut self, number: u32, text: &str) {
-        encode_key(number, WireType::LengthDelimited, &mut self.bytes);
-        encode_varint(text.len() as u64, &mut self.bytes);
-        self.bytes.extend_from_slice(text.as_bytes());
+        wire::string(number, text, &mut self.bytes);
     }
 
     fn varint(&mut self, number: u32, value: i64) {
-        prost::encoding::int64::encode(number, &value, &mut self.bytes);
+        wire::int64(number, value, &mut self.bytes);
     }
 
     fn double(&mut self, number: u32, value: f64) {
-        prost::encoding::double::encode(number, &value, &mut self.bytes);
+        wire::double(number, value, &mut self.bytes);
     }
 
     fn within(&mut self, step: Step<'a>, write: impl FnOnce(&mut Self)) {

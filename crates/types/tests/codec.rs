@@ -174,3 +174,12 @@ fn a_message_is_found_with_or_without_its_package() {
     let fault = convert("Tolration").unwrap_err().to_string();
     assert!(fault.ends_with("did you mean kfp_kubernetes.Toleration?"), "{fault}");
 }
+
+#[test]
+fn fields_are_counted_past_the_longest_varint() {
+    let minus_one = [&[0x50][..], &[0xff; 9], &[1]].concat();
+    let with_fields = |count| [minus_one.clone(), [0x50, 1].repeat(count)].concat();
+    assert_eq!(codec::check_binary_size(&with_fields(1_999_999)), Ok(()));
+    let fault = codec::check_binary_size(&with_fields(2_000_000)).unwrap_err();
+    assert_eq!(fault.message, "holds more than the limit of 2000000 fields");
+}
