@@ -72,17 +72,10 @@ impl fmt::Display for Permission {
 }
 
 /// No permission has that name.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("expected one of {}", NAMES.join(", "))]
 #[non_exhaustive]
 pub struct UnknownPermission;
-
-impl fmt::Display for UnknownPermission {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "expected one of {}", NAMES.join(", "))
-    }
-}
-
-impl std::error::Error for UnknownPermission {}
 
 /// The operator's choices.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -34,7 +34,8 @@ pub struct ConnectOptions {
 }
 
 /// The cluster could not be asked, or gave no usable answer.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
 pub struct ClusterError(String);
 
 impl ClusterError {
@@ -59,14 +60,6 @@ fn root_cause(error: &dyn std::error::Error) -> String {
         .map(ToString::to_string)
         .unwrap_or_default()
 }
-
-impl fmt::Display for ClusterError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for ClusterError {}
 
 /// A connection to an API server, for use on tokio. It has at most eight requests open at once.
 ///
