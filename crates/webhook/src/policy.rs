@@ -45,6 +45,29 @@ permissions! {
     pod_resource_claims "podResourceClaims",
 }
 
+/// What is allowed unless the operator gives a list. A field that KFP adds is denied until it is here.
+const DEFAULT_NAMES: &[&str] = &[
+    "secretAsVolume",
+    "secretAsEnv",
+    "pvcMount",
+    "nodeSelector",
+    "podMetadata",
+    "imagePullSecret",
+    "imagePullPolicy",
+    "configMapAsVolume",
+    "configMapAsEnv",
+    "activeDeadlineSeconds",
+    "fieldPathAsEnv",
+    "tolerations",
+    "genericEphemeralVolume",
+    "nodeAffinity",
+    "podAffinity",
+    "enabledSharedMemory",
+    "emptyDirMounts",
+    "securityContext",
+    "podResourceClaims",
+];
+
 fn is_set<T: Default + PartialEq>(field: &T) -> bool {
     *field != T::default()
 }
@@ -81,7 +104,8 @@ pub struct UnknownPermission;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Policy {
-    /// What a config may use. By default that is all but `initContainers`, which run any image, and
+    /// What a config may use. The default is a fixed list, which does not grow when KFP adds a field.
+    /// Of today's permissions it lacks `initContainers`, which run any image, and
     /// `crossNamespaceAffinity`, which can keep other tenants' pods off nodes.
     pub allowed: BTreeSet<Permission>,
     /// The run-as defaults of the pods that have a config.
@@ -90,13 +114,8 @@ pub struct Policy {
 
 impl Default for Policy {
     fn default() -> Self {
-        let harmless = NAMES
-            .iter()
-            .filter(|name| !["initContainers", CROSS_NAMESPACE_AFFINITY].contains(name));
-        Self {
-            allowed: harmless.map(|name| Permission(name)).collect(),
-            defaults: Options::default(),
-        }
+        let allowed = DEFAULT_NAMES.iter().copied().map(Permission).collect();
+        Self { allowed, defaults: Options::default() }
     }
 }
 

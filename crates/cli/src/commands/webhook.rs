@@ -26,8 +26,7 @@ pub(crate) struct Webhook {
     #[arg(long, value_name = "FILE")]
     tls_key: PathBuf,
 
-    /// The only fields that a config may use [default: all but initContainers and crossNamespaceAffinity]
-    #[arg(long, value_name = "FIELD", value_delimiter = ',')]
+    #[arg(long, value_name = "FIELD", value_delimiter = ',', help = allow_help())]
     allow: Vec<Permission>,
 
     #[command(flatten)]
@@ -35,6 +34,11 @@ pub(crate) struct Webhook {
 
     #[command(flatten)]
     defaults: DefaultFlags,
+}
+
+fn allow_help() -> String {
+    let names: Vec<String> = Policy::default().allowed.iter().map(Permission::to_string).collect();
+    format!("The only fields that a config may use [default: {}]", names.join(", "))
 }
 
 impl Webhook {

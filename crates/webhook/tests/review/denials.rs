@@ -47,6 +47,16 @@ fn a_workflow_variable_needs_an_owner() {
 }
 
 #[test]
+fn the_default_permissions_are_a_fixed_list() {
+    let expected = "secretAsVolume secretAsEnv pvcMount nodeSelector podMetadata imagePullSecret \
+        imagePullPolicy configMapAsVolume configMapAsEnv activeDeadlineSeconds fieldPathAsEnv \
+        tolerations genericEphemeralVolume nodeAffinity podAffinity enabledSharedMemory \
+        emptyDirMounts securityContext podResourceClaims";
+    let expected = expected.split(' ').map(|name| name.parse().unwrap()).collect();
+    assert_eq!(Policy::default().allowed, expected);
+}
+
+#[test]
 fn init_containers_are_off_unless_allowed() {
     let request = Request::of("initContainers: [{name: fetch, image: fetcher}]");
     request.assert_denied("uses initContainers, which the webhook's operator does not allow");
