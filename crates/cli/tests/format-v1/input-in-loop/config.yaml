@@ -1,0 +1,3 @@
+secretAsEnv:
+- secretNameParameter: {componentInputParameter: secret}
+  keyToEnv: [{secretKey: token, envVar: LAKE_TOKEN}]

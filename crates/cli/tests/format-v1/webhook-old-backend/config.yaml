@@ -1,0 +1,2 @@
+imagePullPolicy: Never
+securityContext: {runAsUser: 1000, runAsNonRoot: true}
