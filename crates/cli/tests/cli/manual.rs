@@ -26,9 +26,9 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
         .collect()
 }
 
-/// Runs a line in a shell that has `kfpod` on its path and a copy of the examples. Returns whether it
-/// succeeded, and both its outputs.
-fn shell(folder: &TempDir, line: &str) -> (bool, String) {
+/// Runs a line in a shell that has `kfpod` on its path and a copy of the examples. Returns its exit
+/// status, and both its outputs.
+fn shell(folder: &TempDir, line: &str) -> (i32, String) {
     let binaries = Path::new(env!("CARGO_BIN_EXE_kfpod")).parent().unwrap();
     let output = Command::new("sh")
         .args(["-c", &format!("exec 2>&1; test -d examples || cp -R \"$EXAMPLES\" .; {line}")])
@@ -39,7 +39,10 @@ fn shell(folder: &TempDir, line: &str) -> (bool, String) {
         .env("NO_COLOR", "1")
         .output()
         .expect("these tests need sh");
-    (output.status.success(), String::from_utf8(output.stdout).unwrap())
+    (
+        output.status.code().expect("a signal ended the shell"),
+        String::from_utf8(output.stdout).unwrap(),
+    )
 }
 
 /// A line `...` stands for any lines.
@@ -59,8 +62,21 @@ fn an_ellipsis_hides_lines_but_no_difference() {
     assert!(!matches(&["a", "...", "c"], &["a", "b", "c", "d"]));
 }
 
+/// Each command of a transcript, with its output and its exit status. The status is 0 unless
+/// `$ echo $?` follows and shows another.
+fn steps(transcript: &str) -> Vec<(&str, &str, i32)> {
+    let mut steps: Vec<(&str, &str, i32)> = Vec::new();
+    for step in transcript.strip_prefix("$ ").expect(transcript).split("\n$ ") {
+        match step.split_once('\n').unwrap_or((step, "")) {
+            ("echo $?", status) => steps.last_mut().unwrap().2 = status.trim().parse().unwrap(),
+            (command, shown) => steps.push((command, shown, 0)),
+        }
+    }
+    steps
+}
+
 #[test]
-fn every_transcript_is_what_its_commands_print() {
+fn every_transcript_is_what_its_commands_print_and_return() {
     let mut commands = 0;
     for (path, page) in pages() {
         let folder = TempDir::new().unwrap();
@@ -72,14 +88,19 @@ fn every_transcript_is_what_its_commands_print() {
             fs::write(folder.path().join(name), file).unwrap();
         }
         for block in blocks(&page, "console") {
-            for step in format!("\n{block}").split("\n$ ").skip(1) {
-                let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-                let (_, printed) = shell(&folder, command);
+            for (command, shown, shown_status) in steps(block) {
+                let (status, printed) = shell(&folder, command);
                 let [shown, lines] =
                     [shown, &printed].map(|text| text.trim_end().lines().collect::<Vec<_>>());
                 assert!(
                     matches(&shown, &lines),
                     "{}: `{command}` prints\n{printed}",
+                    path.display()
+                );
+                assert_eq!(
+                    status,
+                    shown_status,
+                    "{}: the exit status of `{command}`; show any but 0 with `$ echo $?`",
                     path.display()
                 );
                 commands += 1;
@@ -96,8 +117,8 @@ fn the_readmes_first_commands_run_and_its_python_is_the_examples() {
         readme.lines().filter_map(|line| line.strip_prefix("cargo run -q -- ")).collect();
     assert_eq!(commands.len(), 2);
     for arguments in commands {
-        let (succeeded, printed) = shell(&TempDir::new().unwrap(), &format!("kfpod {arguments}"));
-        assert!(succeeded && printed.contains("name: lake-prod"), "{printed}");
+        let (status, printed) = shell(&TempDir::new().unwrap(), &format!("kfpod {arguments}"));
+        assert!(status == 0 && printed.contains("name: lake-prod"), "{printed}");
     }
     let source = fs::read_to_string(root().join("examples/train/pipeline.py")).unwrap();
     assert!(source.contains(blocks(&readme, "python")[0]));
