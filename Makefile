@@ -14,6 +14,7 @@ KFP := $(TOOLS)/kfp-$(KFP_VERSION)
 CONTROL_PLANE := $(TOOLS)/kubernetes-1.34.3
 KUBECTL := $(CONTROL_PLANE)/bin/kubectl
 GNU_TIME := $(TOOLS)/time-1.10/bin/time
+SEMVER_CHECKS := $(TOOLS)/cargo-semver-checks-0.51.0/bin/cargo-semver-checks
 VENV := $(TOOLS)/venv
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
@@ -22,7 +23,7 @@ PYTEST := $(VENV)/bin/pytest -q -p no:cacheprovider
 
 need = @command -v $(1) >/dev/null || { echo "error: $(1) is not on PATH" >&2; exit 1; }
 
-.PHONY: test test-python test-clients test-cluster test-package bench proto-check generate binary
+.PHONY: test test-python test-clients test-cluster test-package bench api-check proto-check generate binary
 .PHONY: lint lint-quick lint-rust
 
 test:
@@ -53,6 +54,11 @@ bench: $(VENV)/installed $(CONTROL_PLANE)/installed $(GNU_TIME)
 	cargo bench --locked --no-run --bench apply --bench serve
 	$(VENV)/bin/python bench/run.py --kfpod $(TARGET)/release/kfpod --kubectl $(KUBECTL) --gnu-time $(GNU_TIME) $(PIPELINES)
 	cargo bench --locked --quiet --bench serve
+
+api-check: $(SEMVER_CHECKS)
+	$(call need,git)
+	$(call need,python3)
+	python3 -u scripts/api_check.py --semver-checks $(SEMVER_CHECKS) --target $(TARGET) --release '$(RELEASE)'
 
 proto-check: $(BUF) $(KFP)/installed $(VENV)/installed
 	$(call need,git)
@@ -104,6 +110,11 @@ lint-fuzz:
 
 $(CARGO_FUZZ):
 	cargo install --locked --root $(@D:/bin=) $(subst fuzz-,fuzz@,$(notdir $(@D:/bin=)))
+
+# conda-forge has no build of it. Optimising it would take longer than it saves.
+$(SEMVER_CHECKS):
+	cargo install --locked --debug --root $(@D:/bin=) $(subst checks-,checks@,$(notdir $(@D:/bin=))) \
+		--config 'profile.dev.package."*".opt-level=0' --config profile.dev.debug=false
 
 binary:
 	cargo build --locked

@@ -1,0 +1,92 @@
+"""Checks that the library crates of the release keep their Rust interface.
+
+cargo-semver-checks judges, but is given rustdoc's JSON. By itself it would build each crate twice,
+without Cargo.lock and without the dependencies that clippy has compiled already.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+# rustdoc writes JSON only under RUSTC_BOOTSTRAP. Set for cargo, that would rebuild many dependencies.
+RUSTDOC = """#!/bin/sh
+RUSTC_BOOTSTRAP=1 exec rustdoc "$@"
+"""
+RUSTDOCFLAGS = (
+    "-Z unstable-options --output-format json --cap-lints allow"
+    " --document-private-items --document-hidden-items"
+)
+
+
+def output(*command: str | Path) -> bytes:
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+
+
+def document(workspace: Path, target: Path, destination: Path, **variables: str) -> None:
+    """Writes NAME.json for each library crate into `destination`, which appears only when complete."""
+    rustdoc = target / "api-check/rustdoc"
+    rustdoc.write_text(RUSTDOC)
+    rustdoc.chmod(0o755)
+    variables |= {"CARGO_TARGET_DIR": str(target), "RUSTDOC": str(rustdoc), "RUSTDOCFLAGS": RUSTDOCFLAGS}
+    for folder in (target / "doc", destination):
+        shutil.rmtree(folder, ignore_errors=True)
+    command = ["cargo", "doc", "--locked", "--no-deps", "--workspace", "--lib", "--all-features"]
+    subprocess.run(command, cwd=workspace, env=os.environ | variables, check=True)
+    (target / "doc").rename(destination)
+
+
+def released_documents(release: str, target: Path) -> Path:
+    """The folder of the release's JSON, which is kept for each commit and compiler."""
+    found = subprocess.run(["git", "rev-parse", "--verify", f"{release}^{{commit}}"], capture_output=True)
+    if found.returncode != 0:
+        sys.exit(f"error: {release} is not a commit; in a shallow clone, run `git fetch --unshallow`")
+    commit = found.stdout.decode().strip()
+    compiler = output("rustdoc", "--version").decode().split()[1]
+    documents, source = target / f"api-check/{commit}-{compiler}", target / "api-check/source"
+    if not documents.exists():
+        shutil.rmtree(source, ignore_errors=True)
+        source.mkdir(parents=True)
+        # cargo goes by modification times, so the files get the present one.
+        subprocess.run(["tar", "-xmf", "-"], input=output("git", "archive", commit), cwd=source, check=True)
+        # A workspace wrapper gives the members' artifacts other names. Without one, cargo would take
+        # the release's crates for the working tree's.
+        document(source, target, documents, RUSTC_WORKSPACE_WRAPPER="env")
+    return documents
+
+
+def compatible(program: Path, released: Path, current: Path) -> bool:
+    if not current.exists():
+        print(f"error: the library crate {released.stem} is gone")
+        return False
+    # A minor release may add and may not break, whatever the version numbers say.
+    options = ["--release-type", "minor", "--baseline-rustdoc", str(released), "--current-rustdoc"]
+    return subprocess.run([program, "semver-checks", *options, current]).returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--semver-checks", type=Path, required=True, help="the cargo-semver-checks program")
+    parser.add_argument("--target", type=Path, required=True, help="cargo's target folder, in full")
+    parser.add_argument("--release", required=True, help="the commit that must not be broken")
+    given = parser.parse_args()
+
+    crates = sorted(released_documents(given.release, given.target).glob("*.json"))
+    if not crates:
+        sys.exit(f"error: {given.release} has no library crate")
+    current = given.target / "api-check/current"
+    document(Path.cwd(), given.target, current)
+    outcomes = []
+    for crate in crates:
+        outcomes.append(compatible(given.semver_checks, crate, current / crate.name))
+        print(f"{crate.stem}: {'ok' if outcomes[-1] else 'FAILED'}")
+    return int(False in outcomes)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"error: {error}")
