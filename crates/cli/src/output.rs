@@ -48,5 +48,29 @@ pub(crate) fn print_patch(patch: &PodSpecPatch) -> Result<(), Stop> {
             "a podSpecPatch cannot hold pod metadata, so the labels and annotations are left out",
         );
     }
+    if let Some(tag) = argo_tag(&patch.patch) {
+        say(
+            Severity::Warning,
+            format_args!(
+                "the patch holds {tag:?}; Argo reads {{{{…}}}} in a podSpecPatch as a variable, and fills in those that it knows"
+            ),
+        );
+    }
     print_json(&patch.patch)
+}
+
+/// The first `{{…}}` in a key or a string.
+fn argo_tag(value: &Value) -> Option<&str> {
+    fn in_text(text: &str) -> Option<&str> {
+        let rest = &text[text.find("{{")?..];
+        Some(&rest[..rest.find("}}")? + 2])
+    }
+    match value {
+        Value::String(text) => in_text(text),
+        Value::Array(items) => items.iter().find_map(argo_tag),
+        Value::Object(map) => {
+            map.iter().find_map(|(key, value)| in_text(key).or_else(|| argo_tag(value)))
+        }
+        _ => None,
+    }
 }

@@ -90,6 +90,16 @@ fn a_patch_holds_the_change_to_the_chosen_container() {
 }
 
 #[test]
+fn a_patch_with_argo_syntax_is_warned_of() {
+    let config = r#"initContainers: [{name: a, image: b, args: ["{{$.inputs.parameters['x']}}"]}]"#;
+    let run = |flags| with_config(config).run(&format!("apply config pod.yaml {flags}"));
+    run("-o patch -p x=a{{workflow.name}}b")
+        .assert_warns(r#"warning: the patch holds "{{workflow.name}}"; Argo reads {{…}}"#);
+    assert_eq!(run("-o patch -p x=}}{{").json()["initContainers"][0]["args"], json!(["}}{{"]));
+    assert!(run("-p x={{workflow.name}}").text().contains("{{workflow.name}}"));
+}
+
+#[test]
 fn what_is_left_out_is_warned_of() {
     let outcome = with_config("podMetadata: {labels: {a: b}}\ntoleration: []")
         .run("apply config pod.yaml -o patch");

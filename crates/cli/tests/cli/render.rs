@@ -72,6 +72,14 @@ fn an_unknown_value_names_its_flag() {
 }
 
 #[test]
+fn a_patch_with_argo_syntax_is_warned_of() {
+    let pipeline = PIPELINE.replace("{image:", "{args: ['{{name}}'], image:");
+    let outcome =
+        sandbox().file("p.yaml", pipeline).run("render p.yaml -o patch --task build -p tag=1");
+    outcome.assert_warns(r#"warning: the patch holds "{{name}}""#);
+}
+
+#[test]
 fn a_patch_takes_one_pod() {
     let patch = sandbox().run("render p.yaml -o patch --task build -p tag=1").json();
     assert_eq!(patch["containers"][0]["image"], json!("step:1"));
