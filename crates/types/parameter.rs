@@ -42,7 +42,7 @@ impl InputParameterSpec {
 
 #[allow(deprecated)]
 impl PvcReference {
-    /// The deprecated spelling of a claim's name, if it can say what the parameter does.
+    /// The deprecated form of a claim's name, or `None` if that form cannot express the parameter.
     #[doc(hidden)]
     pub fn from_parameter(parameter: &InputParameterSpec) -> Option<Self> {
         let source = parameter
@@ -63,7 +63,7 @@ impl PvcReference {
         }
     }
 
-    /// The current spelling.
+    /// The same reference as a `pvc_name_parameter`, which replaces the deprecated form.
     #[doc(hidden)]
     pub fn to_parameter(&self) -> InputParameterSpec {
         match self {

@@ -73,7 +73,7 @@ impl ValueFlags {
             let file = Input::read(path)?;
             for (task, outputs) in entries(&file, SHAPE)? {
                 for (key, value) in
-                    outputs.entries().ok_or_else(|| misshapen(&file, outputs, SHAPE))?
+                    outputs.entries().ok_or_else(|| wrong_shape(&file, outputs, SHAPE))?
                 {
                     take(Target::Output { task, key }, given(&file, key, value));
                 }
@@ -92,13 +92,13 @@ fn entries<'a>(file: &'a Input, shape: &str) -> Result<Vec<(&'a str, &'a Node)>,
     match file.documents()? {
         [] => Ok(Vec::new()),
         [document] => {
-            document.entries().map(Vec::from_iter).ok_or_else(|| misshapen(file, document, shape))
+            document.entries().map(Vec::from_iter).ok_or_else(|| wrong_shape(file, document, shape))
         }
-        [_, second, ..] => Err(misshapen(file, second, shape)),
+        [_, second, ..] => Err(wrong_shape(file, second, shape)),
     }
 }
 
-fn misshapen(file: &Input, node: &Node, shape: &str) -> Stop {
+fn wrong_shape(file: &Input, node: &Node, shape: &str) -> Stop {
     file.refuse(Fault::new(format!("expected one map of the form {shape}")).at(node.span()))
 }
 

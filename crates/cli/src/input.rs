@@ -76,11 +76,13 @@ impl Input {
     /// The file as a task's config.
     pub(crate) fn config(&self) -> Result<KubernetesExecutorConfig, Stop> {
         let decoded = codec::decode::<KubernetesExecutorConfig>(&self.bytes, self.encoding);
-        let is_about = |fault: &Fault| {
+        let is_of_another_kind = |fault: &Fault| {
             matches!(fault.path.to_string().as_str(), "kind" | "containers" | "root" | "platforms")
         };
-        if let Some(fault) =
-            decoded.iter().flat_map(|decoded| &decoded.unknown_fields).find(|fault| is_about(fault))
+        if let Some(fault) = decoded
+            .iter()
+            .flat_map(|decoded| &decoded.unknown_fields)
+            .find(|fault| is_of_another_kind(fault))
         {
             let message = format!(
                 "has the field {}, so it is no KubernetesExecutorConfig; check the order of the files",
@@ -91,7 +93,7 @@ impl Input {
         self.accept(decoded)
     }
 
-    /// Where, in this config, the field of a diagnostic stands.
+    /// The position of a diagnostic's field in this config.
     pub(crate) fn place_of_setting(&self, diagnostic: &Diagnostic) -> String {
         let constant = diagnostic.path.clone().field("runtimeValue").field("constant");
         self.place_of(&constant.join(&diagnostic.within))

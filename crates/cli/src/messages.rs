@@ -24,8 +24,8 @@ impl From<Stop> for ExitCode {
 }
 
 thread_local! {
-    /// The messages that [`held`] is keeping back on this thread.
-    static HELD: RefCell<Option<String>> = const { RefCell::new(None) };
+    /// The messages that [`buffered`] is collecting on this thread.
+    static BUFFER: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
 pub(crate) fn say(severity: Severity, message: impl Display) {
@@ -35,8 +35,8 @@ pub(crate) fn say(severity: Severity, message: impl Display) {
 /// Prints one line.
 pub(crate) fn tell(message: impl Display) {
     let line = printable(&message.to_string()) + "\n";
-    HELD.with_borrow_mut(|held| match held {
-        Some(held) => held.push_str(&line),
+    BUFFER.with_borrow_mut(|buffered| match buffered {
+        Some(buffered) => buffered.push_str(&line),
         None => write(&line),
     });
 }
@@ -47,16 +47,16 @@ fn write(text: &str) {
 }
 
 /// A result whose messages are not printed yet.
-pub(crate) struct Held<T>(T, String);
+pub(crate) struct Buffered<T>(T, String);
 
-/// Keeps back the messages of `work`, so that parallel work can print in a stable order.
-pub(crate) fn held<T>(work: impl FnOnce() -> T) -> Held<T> {
-    HELD.set(Some(String::new()));
-    Held(work(), HELD.take().unwrap_or_default())
+/// Collects the messages of `work`, so that parallel work can print in a stable order.
+pub(crate) fn buffered<T>(work: impl FnOnce() -> T) -> Buffered<T> {
+    BUFFER.set(Some(String::new()));
+    Buffered(work(), BUFFER.take().unwrap_or_default())
 }
 
-impl<T> Held<T> {
-    pub(crate) fn release(self) -> T {
+impl<T> Buffered<T> {
+    pub(crate) fn flush(self) -> T {
         write(&self.1);
         self.0
     }

@@ -34,13 +34,18 @@ pub(crate) fn apply(encoded: Bytes) -> Result<v1::ApplyResponse, Rejection> {
     Ok(v1::ApplyResponse { pod_json: manifest.to_string(), diagnostics })
 }
 
-fn of_driver(said: &Diagnostic) -> v1::Diagnostic {
-    let field = match said.code {
+fn of_driver(reported: &Diagnostic) -> v1::Diagnostic {
+    let field = match reported.code {
         Code::InvalidPod => "pod",
-        Code::InvalidValue if said.path.segments().is_empty() => "defaults",
+        Code::InvalidValue if reported.path.segments().is_empty() => "defaults",
         _ => "config",
     };
-    diagnostic(said.severity, field, &said.path.clone().join(&said.within), &said.message)
+    diagnostic(
+        reported.severity,
+        field,
+        &reported.path.clone().join(&reported.within),
+        &reported.message,
+    )
 }
 
 pub(crate) fn render(encoded: Bytes) -> Result<v1::RenderResponse, Rejection> {
@@ -77,13 +82,13 @@ pub(crate) fn check(encoded: Bytes) -> Result<v1::CheckResponse, Rejection> {
     };
     let (pipeline, diagnostics) = request::pipeline(pipeline, encoded)?;
 
-    let counted = |number: usize| {
+    let position = |number: usize| {
         if pipeline.text().is_some() { number.try_into().unwrap_or(u32::MAX) } else { 0 }
     };
     let location = |at: Location| v1::Location {
         field: at.path.to_string(),
-        line: counted(at.line),
-        column: counted(at.column),
+        line: position(at.line),
+        column: position(at.column),
     };
     let finding = |finding: Finding| v1::Finding {
         rule: finding.rule.name().to_owned(),

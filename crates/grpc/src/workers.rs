@@ -47,12 +47,12 @@ impl Workers {
             request_bytes: request.get_ref().len(),
             code: tonic::Code::Cancelled,
         };
-        let late = |_| {
+        let timed_out = |_| {
             Err(Status::deadline_exceeded(format!("the server allows a call {:?}", self.deadline)))
         };
         let outcome = tokio::time::timeout(self.deadline, self.run(request.into_inner(), call))
             .await
-            .unwrap_or_else(late);
+            .unwrap_or_else(timed_out);
         entry.code = outcome.as_ref().map_or_else(Status::code, |_| tonic::Code::Ok);
         outcome.map(Response::new)
     }

@@ -58,7 +58,7 @@ impl Encoding {
 }
 
 /// Whether it is text format or, being neither that nor YAML, reads at least as far as text format.
-/// `field: {` opens a block in both, and a fault should be told in the terms that the author used.
+/// `field: {` opens a block in both, and a fault should be reported in the terms that the author used.
 fn suits_text_format(text: &Text, descriptor: &MessageDescriptor) -> bool {
     let Err(faults) = read::message(text.as_str().as_bytes(), Encoding::Text, descriptor.clone())
     else {

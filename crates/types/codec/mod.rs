@@ -61,15 +61,17 @@ pub fn decode<M: Message + Name + Default>(
     typed(read::message(bytes, encoding, descriptor)?)
 }
 
-/// Reads a message from a part of a YAML or JSON document. A `Struct` in or under one of the fields
-/// `hollow`, as they are spelt there, is left empty.
+/// Reads a message from a part of a YAML or JSON document.
+///
+/// `skipped_structs` names fields as the document writes them. A `Struct` in or under one of them is
+/// left empty, for a caller that reads it separately with its own schema.
 #[doc(hidden)]
 pub fn decode_node<M: Message + Name + Default>(
     node: &Node,
-    hollow: &[&str],
+    skipped_structs: &[&str],
 ) -> Result<Decoded<M>, Faults> {
     let Decoded { message, unknown_fields } =
-        tree::encode(node, &schema::message(&M::full_name())?, hollow)?;
+        tree::encode(node, &schema::message(&M::full_name())?, skipped_structs)?;
     Ok(Decoded { message: M::decode(message.as_slice()).map_err(read::too_deep)?, unknown_fields })
 }
 

@@ -13,12 +13,12 @@ static POOL: LazyLock<DescriptorPool> =
     LazyLock::new(|| DescriptorPool::decode(FILE_DESCRIPTOR_SET).unwrap_or_default());
 
 static POOL_WITHOUT_MAPS: LazyLock<DescriptorPool> = LazyLock::new(|| {
-    fn unmark(message: &mut DescriptorProto) {
+    fn clear_options(message: &mut DescriptorProto) {
         message.options = None;
-        message.nested_type.iter_mut().for_each(unmark);
+        message.nested_type.iter_mut().for_each(clear_options);
     }
     let mut set = FileDescriptorSet::decode(FILE_DESCRIPTOR_SET).unwrap_or_default();
-    set.file.iter_mut().flat_map(|file| &mut file.message_type).for_each(unmark);
+    set.file.iter_mut().flat_map(|file| &mut file.message_type).for_each(clear_options);
     DescriptorPool::from_file_descriptor_set(set).unwrap_or_default()
 });
 
@@ -46,12 +46,12 @@ pub(super) fn without_maps(message: &MessageDescriptor) -> Option<MessageDescrip
     POOL_WITHOUT_MAPS.get_message_by_name(message.full_name())
 }
 
-/// `; did you mean …?` for the candidate that is spelt most like `name`, or nothing. A candidate is
+/// `; did you mean …?` for the candidate that is most similar to `name`, or nothing. A candidate is
 /// the text to compare and the text to show.
 pub(super) fn suggestion(name: &str, candidates: impl Iterator<Item = (String, String)>) -> String {
     let name = name.to_lowercase();
     candidates
-        .map(|(spelling, shown)| (strsim::jaro(&name, &spelling.to_lowercase()), shown))
+        .map(|(compared, shown)| (strsim::jaro(&name, &compared.to_lowercase()), shown))
         .filter(|(similarity, _)| *similarity > 0.8)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map_or_else(String::new, |(_, shown)| format!("; did you mean {shown}?"))

@@ -14,13 +14,13 @@ use crate::{Fault, Faults, FieldPath};
 /// How much text the faults of one message may hold. Each repeats the keys above it.
 const MAX_FAULT_BYTES: usize = 1 << 20;
 
-/// A `Struct` in or under one of the fields `hollow` comes out empty.
+/// A `Struct` in or under one of the `skipped_structs` fields comes out empty.
 pub(super) fn encode(
     node: &Node,
     descriptor: &MessageDescriptor,
-    hollow: &[&str],
+    skipped_structs: &[&str],
 ) -> Result<Decoded<Vec<u8>>, Faults> {
-    let mut encoder = Encoder { hollow, ..Default::default() };
+    let mut encoder = Encoder { skipped_structs, ..Default::default() };
     encoder.message(node, descriptor);
     let Encoder { bytes, faults, unknown_fields, .. } = encoder;
     if faults.list.is_empty() {
@@ -63,7 +63,7 @@ impl FaultList {
 
 #[derive(Default)]
 struct Encoder<'a> {
-    hollow: &'a [&'a str],
+    skipped_structs: &'a [&'a str],
     bytes: Vec<u8>,
     path: Vec<Step<'a>>,
     faults: FaultList,
@@ -72,11 +72,11 @@ struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     fn message(&mut self, node: &'a Node, descriptor: &MessageDescriptor) {
-        let is_hollow =
-            |step: &Step| matches!(step, Step::Field(name) if self.hollow.contains(name));
+        let is_skipped =
+            |step: &Step| matches!(step, Step::Field(name) if self.skipped_structs.contains(name));
         match (descriptor.full_name().strip_prefix("google.protobuf."), node.pairs()) {
             (Some("Value"), _) => self.json_value(node),
-            (Some("Struct"), Some(_)) if self.path.iter().any(is_hollow) => {}
+            (Some("Struct"), Some(_)) if self.path.iter().any(is_skipped) => {}
             (Some("Struct"), Some(pairs)) => self.json_object(pairs),
             (Some(_), _) => match DynamicMessage::deserialize(descriptor.clone(), node.to_json()) {
                 Ok(message) => self.bytes.extend(message.encode_to_vec()),
@@ -130,12 +130,12 @@ impl<'a> Encoder<'a> {
             return None;
         }
         if let Some(oneof) = field.containing_oneof() {
-            if let Some(rival) =
+            if let Some(earlier) =
                 in_oneofs.iter().find(|other| other.containing_oneof().as_ref() == Some(&oneof))
             {
                 self.fault(
                     key,
-                    format!("cannot be set together with {}; keep one", rival.json_name()),
+                    format!("cannot be set together with {}; keep one", earlier.json_name()),
                 );
                 return None;
             }
@@ -155,7 +155,7 @@ impl<'a> Encoder<'a> {
                         // A key with nothing after it means the empty string or message.
                         if !node.is_blank() || holds_null(&kind) {
                             encoder.within(Step::Key(key), |encoder| {
-                                encoder.single(MAP_VALUE, node, &kind)
+                                encoder.value_field(MAP_VALUE, node, &kind)
                             });
                         }
                     });
@@ -164,15 +164,17 @@ impl<'a> Encoder<'a> {
             kind if field.is_list() => {
                 let Some(items) = node.as_list() else { return self.mismatch(node, "a list") };
                 for (index, node) in items.iter().enumerate() {
-                    self.within(Step::Index(index), |encoder| encoder.single(number, node, &kind));
+                    self.within(Step::Index(index), |encoder| {
+                        encoder.value_field(number, node, &kind)
+                    });
                 }
             }
-            kind => self.single(number, node, &kind),
+            kind => self.value_field(number, node, &kind),
         }
     }
 
-    fn single(&mut self, number: u32, node: &'a Node, kind: &Kind) {
-        let small = || integer(node).filter(|&value| i32::try_from(value).is_ok());
+    fn value_field(&mut self, number: u32, node: &'a Node, kind: &Kind) {
+        let int32 = || integer(node).filter(|&value| i32::try_from(value).is_ok());
         let (written, expected) = match kind {
             Kind::Message(descriptor) => {
                 return self.nested(number, |encoder| encoder.message(node, descriptor));
@@ -186,13 +188,13 @@ impl<'a> Encoder<'a> {
                 "a whole number of at most 64 bits",
             ),
             Kind::Int32 => (
-                small().map(|value| self.varint(number, value)),
+                int32().map(|value| self.varint(number, value)),
                 "a whole number of at most 32 bits",
             ),
             Kind::Double => (double(node).map(|value| self.double(number, value)), "a number"),
             Kind::Enum(descriptor) => {
                 let named = node.as_text().and_then(|name| descriptor.get_value_by_name(name));
-                let Some(value) = named.map(|value| value.number().into()).or_else(small) else {
+                let Some(value) = named.map(|value| value.number().into()).or_else(int32) else {
                     let names: Vec<String> =
                         descriptor.values().map(|value| value.name().to_owned()).collect();
                     return self.mismatch(node, &format!("one of {}", names.join(", ")));
@@ -294,11 +296,11 @@ fn double(node: &Node) -> Option<f64> {
 /// Takes `30`, `"30"` and `30.0`: a config that went through a `Struct` has only doubles.
 fn integer(node: &Node) -> Option<i64> {
     const EXACT_IN_A_DOUBLE: f64 = (1_u64 << 53) as f64;
-    let exact = match node.to_json() {
+    let parsed = match node.to_json() {
         Json::String(text) => text.parse().ok(),
         other => other.as_i64(),
     };
-    exact.or_else(|| {
+    parsed.or_else(|| {
         double(node)
             .filter(|value| value.fract() == 0.0 && value.abs() <= EXACT_IN_A_DOUBLE)
             .map(|value| value as i64)

@@ -1,4 +1,4 @@
-//! YAML and JSON as a tree that remembers where each value stands and how it was typed.
+//! YAML and JSON as a tree that remembers where each value is and how it was written.
 //!
 //! A scalar keeps its text, so that `rack: 012` is `"012"` wherever a schema wants a string.
 
@@ -43,7 +43,7 @@ impl Node {
         self.is_null() && self.span.is_empty()
     }
 
-    /// A scalar other than null, as it was typed.
+    /// A scalar other than null, as it was written.
     pub fn as_text(&self) -> Option<&str> {
         match &self.content {
             Content::Scalar(text, scalar) if *scalar != Scalar::Null => Some(text),
@@ -69,7 +69,7 @@ impl Node {
         self.pair(key).map(|(_, value)| value)
     }
 
-    /// The value of a message's field, given by its JSON name and spelt that way or in snake_case.
+    /// The value of a message's field, given by its JSON name and written that way or in snake_case.
     pub fn field(&self, json_name: &str) -> Option<&Node> {
         self.get(json_name).or_else(|| self.get(&snake_case(json_name)))
     }

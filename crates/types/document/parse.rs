@@ -97,7 +97,7 @@ impl<'a> Builder<'a> {
         let node = Node { span, content };
         if let Some(anchor) = anchor {
             let size = Size::of(&node);
-            self.spend(size, &node.span)?;
+            self.count_alias_bytes(size, &node.span)?;
             self.anchors.insert(anchor, (node.clone(), size));
         }
         Ok(node)
@@ -123,11 +123,11 @@ impl<'a> Builder<'a> {
             return Err(Fault::new("this alias stands inside the value that it names").at(span));
         };
         check_depth(depth + size.depth - 1, &span)?;
-        self.spend(size, &span)?;
+        self.count_alias_bytes(size, &span)?;
         Ok(node)
     }
 
-    fn spend(&mut self, size: Size, span: &Range<usize>) -> Result<(), Fault> {
+    fn count_alias_bytes(&mut self, size: Size, span: &Range<usize>) -> Result<(), Fault> {
         self.alias_bytes += size.bytes;
         if self.alias_bytes > MAX_ALIAS_BYTES {
             let limit = MAX_ALIAS_BYTES >> 20;
@@ -139,7 +139,7 @@ impl<'a> Builder<'a> {
 }
 
 /// Text pasted from a web page can have one where YAML needs a space. It looks the same, and the
-/// parser may stumble only on the next line.
+/// parser may fail only on the next line.
 fn no_break_space_near(text: &str, fault: usize) -> Option<usize> {
     let lines = text.get(..fault)?.rmatch_indices('\n');
     let start = lines.map(|(end, _)| end + 1).nth(1).unwrap_or(0);

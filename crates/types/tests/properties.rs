@@ -83,8 +83,8 @@ proptest! {
     fn a_config_survives_every_encoding(config in config()) {
         for encoding in ENCODINGS {
             let bytes = codec::encode(&config, encoding).unwrap();
-            for told in [Some(encoding), None] {
-                let read = codec::decode::<Config>(&bytes, told).map(|read| read.message);
+            for given in [Some(encoding), None] {
+                let read = codec::decode::<Config>(&bytes, given).map(|read| read.message);
                 prop_assert_eq!(read, Ok(config.clone()), "{}", String::from_utf8_lossy(&bytes));
             }
         }

@@ -15,13 +15,13 @@ pub(crate) struct Certificate {
     pub(crate) config: RustlsConfig,
     paths: [PathBuf; 2],
     /// What the files last held, usable or not.
-    seen: (Vec<u8>, Vec<u8>),
+    last_read: (Vec<u8>, Vec<u8>),
 }
 
 impl Certificate {
     pub(crate) async fn load(certificate: &Path, key: &Path) -> io::Result<Self> {
         let paths = [certificate.to_owned(), key.to_owned()];
-        let seen = read(&paths).await?;
+        let last_read = read(&paths).await?;
         let unusable = |error| {
             io::Error::other(format!(
                 "{} and {} are no certificate and its key: {error}",
@@ -30,22 +30,23 @@ impl Certificate {
             ))
         };
         Ok(Self {
-            config: RustlsConfig::from_pem(seen.0.clone(), seen.1.clone())
+            config: RustlsConfig::from_pem(last_read.0.clone(), last_read.1.clone())
                 .await
                 .map_err(unusable)?,
             paths,
-            seen,
+            last_read,
         })
     }
 
     /// Never ends. While the files are unusable, as between the writes of the two, the old pair serves on.
-    pub(crate) async fn follow(mut self, metrics: &Metrics) {
+    pub(crate) async fn reload_on_change(mut self, metrics: &Metrics) {
         loop {
             tokio::time::sleep(POLL).await;
-            let Some(now) = read(&self.paths).await.ok().filter(|now| *now != self.seen) else {
+            let Some(now) = read(&self.paths).await.ok().filter(|now| *now != self.last_read)
+            else {
                 continue;
             };
-            self.seen = now.clone();
+            self.last_read = now.clone();
             match self.config.reload_from_pem(now.0, now.1).await {
                 Ok(()) => {
                     metrics.reloaded("loaded");

@@ -126,13 +126,14 @@ impl Policy {
         config: &KubernetesExecutorConfig,
         namespace: &str,
     ) -> Vec<&'static str> {
-        let looks_out = config.pod_affinity.iter().any(|term| {
+        let crosses_namespaces = config.pod_affinity.iter().any(|term| {
             let is_foreign = |name: &String| name != namespace && name != "{{workflow.namespace}}";
             term.namespaces.iter().any(is_foreign)
                 || !term.match_namespace_labels.is_empty()
                 || !term.match_namespace_expressions.is_empty()
         });
-        let needed = fields_in(config).chain(looks_out.then_some(CROSS_NAMESPACE_AFFINITY));
+        let needed =
+            fields_in(config).chain(crosses_namespaces.then_some(CROSS_NAMESPACE_AFFINITY));
         needed.filter(|name| !self.allowed.contains(&Permission(name))).collect()
     }
 }

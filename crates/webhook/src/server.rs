@@ -65,7 +65,7 @@ pub async fn serve(
     };
     tokio::select! {
         served = server.serve(routes.into_make_service()) => served,
-        _ = async { tokio::join!(certificate.follow(&webhook.metrics), on_stop) } => Ok(()),
+        _ = async { tokio::join!(certificate.reload_on_change(&webhook.metrics), on_stop) } => Ok(()),
     }
 }
 

@@ -99,7 +99,7 @@ impl Check {
         let candidates = self.candidates()?;
         let cluster = self.cluster.then(|| self.connection.connect()).transpose()?;
         let check = |candidate| {
-            messages::held(|| {
+            messages::buffered(|| {
                 self.check(candidate, &arguments, candidates.len() > 1, cluster.as_ref())
             })
         };
@@ -108,7 +108,7 @@ impl Check {
         let (mut report, mut stop) = (Report::default(), None);
         let mut unused: BTreeSet<String> = arguments.names().collect();
         for outcome in outcomes {
-            match outcome.release() {
+            match outcome.flush() {
                 Ok((checked, used)) => {
                     report.append(checked);
                     unused.retain(|name| !used.contains(name));

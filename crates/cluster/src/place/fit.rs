@@ -14,7 +14,7 @@ use super::requests::{self, Amounts};
 
 /// All of a pod that decides where it can go.
 #[derive(Debug, PartialEq)]
-pub(super) struct Needs {
+pub(super) struct Constraints {
     selector: BTreeMap<String, String>,
     /// Alternatives. None at all means any node.
     pub(super) required: Vec<NodeSelectorTerm>,
@@ -31,7 +31,7 @@ fn label<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
     node.metadata.labels.as_ref()?.get(key).map(String::as_str)
 }
 
-impl Needs {
+impl Constraints {
     pub(super) fn of(spec: &PodSpec) -> Self {
         let affinity = spec
             .affinity
@@ -55,7 +55,7 @@ impl Needs {
     pub(super) fn place(&self, nodes: &[Node]) -> Placement {
         let (mut fits, mut rejected) = (Vec::new(), BTreeMap::new());
         for node in nodes {
-            match self.objections(node) {
+            match self.rejection_reasons(node) {
                 reasons if reasons.is_empty() => fits.push(node),
                 reasons => _ = rejected.insert(name(node).to_owned(), reasons),
             }
@@ -73,7 +73,7 @@ impl Needs {
     }
 
     /// Nothing in a reason is particular to the node, so that equal ones group.
-    fn objections(&self, node: &Node) -> Vec<String> {
+    fn rejection_reasons(&self, node: &Node) -> Vec<String> {
         let mut reasons = Vec::new();
         let cordon = Taint {
             key: "node.kubernetes.io/unschedulable".to_owned(),
@@ -151,12 +151,12 @@ impl Needs {
 
     /// The single needs that no node meets, each with what the nodes do have.
     fn near_misses(&self, nodes: &[Node]) -> Vec<String> {
-        let on_offer = |key: &str| {
+        let available_values = |key: &str| {
             let values: BTreeSet<&str> = nodes.iter().filter_map(|node| label(node, key)).collect();
             if values.is_empty() {
                 format!("no node has the label {key}")
             } else {
-                format!("nodes have {}", super::table::some_of(values))
+                format!("nodes have {}", super::table::abbreviate(values))
             }
         };
         let selector = self
@@ -164,15 +164,15 @@ impl Needs {
             .iter()
             .filter(|(key, value)| nodes.iter().all(|node| label(node, key) != Some(value)));
         let mut misses: Vec<String> = selector
-            .map(|(key, value)| format!("{key}={value} matches no node; {}", on_offer(key)))
+            .map(|(key, value)| format!("{key}={value} matches no node; {}", available_values(key)))
             .collect();
 
         let tests = self.required.iter().flat_map(|term| term.match_expressions.iter().flatten());
-        let hopeless = tests
+        let unmatched = tests
             .filter(|test| nodes.iter().all(|node| !label_matches(test, label(node, &test.key))));
-        misses.extend(
-            hopeless.map(|test| format!("{} matches no node; {}", show(test), on_offer(&test.key))),
-        );
+        misses.extend(unmatched.map(|test| {
+            format!("{} matches no node; {}", show(test), available_values(&test.key))
+        }));
 
         for (resource, &amount) in &self.requests {
             let most = nodes

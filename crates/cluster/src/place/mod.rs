@@ -13,7 +13,7 @@ use kfpod_driver::k8s_openapi::api::core::v1::{Node, Toleration};
 use kfpod_pipeline::{Cause, Rendering, without_iterations};
 use serde_json::{Value, json};
 
-use fit::Needs;
+use fit::Constraints;
 pub use nodes::read_nodes;
 
 /// Where one pod can go, were the cluster empty.
@@ -39,9 +39,9 @@ pub struct Placements {
 }
 
 impl Placements {
-    /// Judges selectors, required affinity, taints, cordons and allocatable resources.
+    /// Checks selectors, required affinity, taints, cordons and allocatable resources.
     pub fn of(rendering: &Rendering, nodes: &[Node]) -> Self {
-        let open = open_fields(rendering);
+        let unresolved = unresolved_fields(rendering);
         let mut known: HashMap<String, Arc<Placement>> = HashMap::new();
         let mut tasks = Vec::new();
         for (pod, spec) in rendering.pods.iter().filter_map(|pod| Some((pod, pod.spec.as_ref()?))) {
@@ -50,28 +50,31 @@ impl Placements {
             };
             let task = annotation(Rendering::TASK).cloned().unwrap_or_default();
             let not_judged = annotation(Rendering::UNRESOLVED)
-                .and_then(|_| open.get(&without_iterations(&task)))
+                .and_then(|_| unresolved.get(&without_iterations(&task)))
                 .cloned()
                 .unwrap_or_default();
             // An unknown term or toleration could admit any node.
-            let mut needs = Needs::of(spec);
+            let mut constraints = Constraints::of(spec);
             if not_judged.contains("nodeAffinity") {
-                needs.required.clear();
+                constraints.required.clear();
             }
             if not_judged.contains("tolerations") {
-                needs
+                constraints
                     .tolerations
                     .push(Toleration { operator: Some("Exists".to_owned()), ..Default::default() });
             }
             let place = || {
                 Arc::new(Placement {
                     not_judged: not_judged.iter().map(ToString::to_string).collect(),
-                    ..needs.place(nodes)
+                    ..constraints.place(nodes)
                 })
             };
             tasks.push((
                 task,
-                known.entry(format!("{needs:?} {not_judged:?}")).or_insert_with(place).clone(),
+                known
+                    .entry(format!("{constraints:?} {not_judged:?}"))
+                    .or_insert_with(place)
+                    .clone(),
             ));
         }
         Self { tasks }
@@ -93,17 +96,18 @@ impl Placements {
 }
 
 /// For each task, the scheduling fields that hold an unknown value.
-fn open_fields(rendering: &Rendering) -> HashMap<String, BTreeSet<&'static str>> {
-    let mut open: HashMap<String, BTreeSet<&str>> = HashMap::new();
+fn unresolved_fields(rendering: &Rendering) -> HashMap<String, BTreeSet<&'static str>> {
+    let mut unresolved: HashMap<String, BTreeSet<&str>> = HashMap::new();
     for problem in
         rendering.problems.iter().filter(|problem| problem.cause == Cause::Value(Code::Unresolved))
     {
         let fields = ["nodeSelector", "nodeAffinity", "tolerations", "resources"]
             .into_iter()
             .filter(|field| problem.path.fields().any(|own| own == *field));
-        open.entry(without_iterations(problem.task.as_deref().unwrap_or_default()))
+        unresolved
+            .entry(without_iterations(problem.task.as_deref().unwrap_or_default()))
             .or_default()
             .extend(fields);
     }
-    open
+    unresolved
 }

@@ -13,7 +13,7 @@ type Rule = fn(&str) -> Result<(), validate::Violation>;
 
 /// Reads what `kubectl get nodes -o json` or `-o yaml` prints, or a stream of Nodes.
 ///
-/// It keeps only what scheduling needs. A label's value stays as it was typed: `rack: 012` is `"012"`.
+/// It keeps only what scheduling needs. A label's value stays as it was written: `rack: 012` is `"012"`.
 pub fn read_nodes(text: &Text) -> Result<Vec<Node>, Fault> {
     let (mut nodes, mut names) = (Vec::new(), HashSet::new());
     for document in &text.documents()? {
@@ -63,16 +63,16 @@ fn entries(tree: &Tree) -> Result<impl Iterator<Item = (&str, &Tree)>, Fault> {
     tree.entries().ok_or_else(|| fault(tree, "expected a map"))
 }
 
-/// Unknown keys are skipped, as a real node has many. One that is a misspelt or misplaced field of
+/// Unknown keys are skipped, as a real node has many. One that is a misspelled or misplaced field of
 /// `fields` is refused, since skipping it would change where pods fit.
-fn refuse_slips(tree: &Tree, parent: &str, fields: &[&str]) -> Result<(), Fault> {
+fn refuse_misspelled_keys(tree: &Tree, parent: &str, fields: &[&str]) -> Result<(), Fault> {
     for (key, value) in entries(tree)? {
-        let is_meant = |field: &&&str| {
+        let is_similar = |field: &&&str| {
             let name = field.rsplit('.').next().unwrap_or(field);
             name.trim_end_matches('s') == key.trim().to_lowercase().trim_end_matches('s')
         };
         let written = format!("{parent}{key}");
-        if let Some(field) = fields.iter().find(is_meant).filter(|field| **field != written) {
+        if let Some(field) = fields.iter().find(is_similar).filter(|field| **field != written) {
             return Err(fault(value, format!("{written:?} is not read; write {field}")));
         }
     }
@@ -87,10 +87,10 @@ fn read_node(tree: &Tree) -> Result<Node, Fault> {
         fault(tree, "expected a Node with a name, as kubectl get nodes -o yaml prints them")
     })?;
     let name = scalar(name, validate::object_name)?;
-    refuse_slips(tree, "", FIELDS)?;
+    refuse_misspelled_keys(tree, "", FIELDS)?;
     for part in ["metadata", "spec", "status"] {
         find(tree, &[part])
-            .map_or(Ok(()), |tree| refuse_slips(tree, &format!("{part}."), FIELDS))?;
+            .map_or(Ok(()), |tree| refuse_misspelled_keys(tree, &format!("{part}."), FIELDS))?;
     }
     let labels = find(tree, &["metadata", "labels"])
         .map(|labels| map(labels, validate::label_value))
@@ -126,7 +126,7 @@ fn read_node(tree: &Tree) -> Result<Node, Fault> {
 }
 
 fn read_taint(tree: &Tree) -> Result<Taint, Fault> {
-    refuse_slips(tree, "", &["key", "value", "effect"])?;
+    refuse_misspelled_keys(tree, "", &["key", "value", "effect"])?;
     let effect = find(tree, &["effect"])
         .and_then(Tree::as_text)
         .filter(|effect| ["NoSchedule", "PreferNoSchedule", "NoExecute"].contains(effect));

@@ -8,7 +8,7 @@ use kfpod_pipeline::without_iterations;
 use super::{Placement, Placements};
 
 /// The first few names, and how many more there are.
-pub(super) fn some_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+pub(super) fn abbreviate<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     const SHOWN: usize = 6;
     let names: Vec<String> =
         names.into_iter().map(|name| name.escape_debug().to_string()).collect();
@@ -40,8 +40,9 @@ impl fmt::Display for Placements {
             write_rows(f, placement)?;
             writeln!(f)?;
         }
-        let homeless = self.tasks.iter().filter(|(_, placement)| placement.fits.is_empty()).count();
-        writeln!(f, "Tasks that fit no node: {homeless} of {}.", self.tasks.len())?;
+        let unschedulable =
+            self.tasks.iter().filter(|(_, placement)| placement.fits.is_empty()).count();
+        writeln!(f, "Tasks that fit no node: {unschedulable} of {}.", self.tasks.len())?;
         writeln!(
             f,
             "Not judged: other pods and affinity to them, volume topology, resource claims."
@@ -66,7 +67,7 @@ fn write_rows(f: &mut fmt::Formatter<'_>, placement: &Placement) -> fmt::Result 
             "  {:>4}  {:<width$}  {}",
             nodes.len(),
             reason.escape_debug().to_string(),
-            some_of(nodes)
+            abbreviate(nodes)
         )?;
     }
     placement.near_misses.iter().try_for_each(|miss| writeln!(f, "  near miss: {miss}"))?;

@@ -43,10 +43,13 @@ fn field(number: u32, content: impl Into<Vec<u8>>) -> Vec<u8> {
 #[track_caller]
 fn assert_warns(diagnostics: &[v1::Diagnostic], expected: &[(&str, &str)]) {
     assert_eq!(diagnostics.len(), expected.len(), "{diagnostics:?}");
-    for (said, (field, name)) in diagnostics.iter().zip(expected) {
-        assert_eq!(said.severity(), v1::Severity::Warning);
-        assert!(said.field.starts_with(field), "{said:?}");
-        assert!(format!("{} {}", said.field, said.message).contains(name), "{said:?}");
+    for (diagnostic, (field, name)) in diagnostics.iter().zip(expected) {
+        assert_eq!(diagnostic.severity(), v1::Severity::Warning);
+        assert!(diagnostic.field.starts_with(field), "{diagnostic:?}");
+        assert!(
+            format!("{} {}", diagnostic.field, diagnostic.message).contains(name),
+            "{diagnostic:?}"
+        );
     }
 }
 
