@@ -18,21 +18,18 @@ pub struct Fault {
 
 impl Fault {
     /// A fault of the whole file.
-    #[doc(hidden)]
     pub fn new(message: impl Into<String>) -> Self {
         Self { path: FieldPath::default(), span: None, message: message.into() }
     }
 
     /// Ties the fault to bytes of the text.
     #[must_use]
-    #[doc(hidden)]
     pub fn at(self, span: impl Into<Option<Range<usize>>>) -> Self {
         Self { span: span.into(), ..self }
     }
 
     /// Puts `path` before the fault's own path.
     #[must_use]
-    #[doc(hidden)]
     pub fn under(self, path: FieldPath) -> Self {
         Self { path: path.join(&self.path), ..self }
     }

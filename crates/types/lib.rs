@@ -20,7 +20,7 @@
 //! ```
 //!
 //! With no features the crate depends on prost alone. The feature `codec` adds the modules `codec`
-//! (ProtoJSON, YAML and text format) and `document` (the line and column of a fault).
+//! (ProtoJSON, YAML and text format) and `document` (YAML and JSON with the position of each value).
 
 #[cfg(feature = "codec")]
 pub mod codec;

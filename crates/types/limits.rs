@@ -41,7 +41,7 @@ pub(crate) fn check_document_size(text: &str) -> Result<(), Fault> {
     check_count(separators.take(MAX_PARTS + 1).count(), "lines and separators")
 }
 
-/// Refuses binary protobuf with too many fields.
+/// Refuses binary protobuf with too many fields. Call it before prost decodes untrusted bytes.
 ///
 /// Two bytes can stand for a message of hundreds, so the input's size alone bounds little. With no
 /// schema, a string that reads as a message counts as one.

@@ -43,7 +43,6 @@ impl InputParameterSpec {
 #[allow(deprecated)]
 impl PvcReference {
     /// The deprecated form of a claim's name, or `None` if that form cannot express the parameter.
-    #[doc(hidden)]
     pub fn from_parameter(parameter: &InputParameterSpec) -> Option<Self> {
         let source = parameter
             .kind
@@ -64,7 +63,6 @@ impl PvcReference {
     }
 
     /// The same reference as a `pvc_name_parameter`, which replaces the deprecated form.
-    #[doc(hidden)]
     pub fn to_parameter(&self) -> InputParameterSpec {
         match self {
             Self::Constant(name) => InputParameterSpec::constant(name.as_str()),
@@ -102,13 +100,11 @@ macro_rules! parameters {
 
 impl KubernetesExecutorConfig {
     /// Every `…_parameter` and `…_json` field that is set, with its path.
-    #[doc(hidden)]
     pub fn parameters(&self) -> Vec<(FieldPath, &InputParameterSpec)> {
         parameters!(self, iter)
     }
 
     /// Like [`Self::parameters`], for changing them.
-    #[doc(hidden)]
     pub fn parameters_mut(&mut self) -> Vec<(FieldPath, &mut InputParameterSpec)> {
         parameters!(self, iter_mut)
     }

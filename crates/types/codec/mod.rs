@@ -26,7 +26,6 @@ use prost_reflect::DynamicMessage;
 pub use encoding::Encoding;
 
 use crate::document::Node;
-#[doc(hidden)]
 pub use crate::limits::check_binary_size;
 use crate::{Fault, Faults};
 
@@ -65,7 +64,6 @@ pub fn decode<M: Message + Name + Default>(
 ///
 /// `skipped_structs` names fields as the document writes them. A `Struct` in or under one of them is
 /// left empty, for a caller that reads it separately with its own schema.
-#[doc(hidden)]
 pub fn decode_node<M: Message + Name + Default>(
     node: &Node,
     skipped_structs: &[&str],

@@ -1,4 +1,5 @@
-//! A file's text, in which a [`Fault`](crate::Fault) has its span.
+//! A file's [`Text`], in which a [`Fault`](crate::Fault) has its span, and its YAML or JSON as a tree
+//! of [`Node`]s.
 //!
 //! ```
 //! use kfpod_types::document::Text;
@@ -20,8 +21,6 @@ mod splice;
 mod text;
 mod write;
 
+pub use node::Node;
 pub use text::Text;
-
-// What is hidden from the documentation is for kfpod's own crates, and can change in any release.
-#[doc(hidden)]
-pub use {node::Node, write::to_yaml};
+pub use write::to_yaml;

@@ -10,6 +10,16 @@ use super::scalar::Scalar;
 use crate::{FieldPath, Segment};
 
 /// A scalar, list or map of a parsed document.
+///
+/// ```
+/// use kfpod_types::document::Text;
+///
+/// let text = Text::decode(b"rack: 012")?;
+/// let documents = text.documents()?;
+/// let rack = documents[0].get("rack").unwrap();
+/// assert_eq!((rack.as_text(), rack.to_json(), rack.span()), (Some("012"), 10.into(), 6..9));
+/// # Ok::<(), kfpod_types::Fault>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Node {
     pub(super) span: Range<usize>,

@@ -44,7 +44,6 @@ impl Text {
 
     /// Parses a stream of YAML documents or JSON values. Empty documents are left out, and aliases
     /// and `<<` are expanded. A duplicate key is an error.
-    #[doc(hidden)]
     pub fn documents(&self) -> Result<Vec<Node>, Fault> {
         limits::check_document_size(&self.text)?;
         json::documents(&self.text).unwrap_or_else(|| parse::documents(&self.text))
