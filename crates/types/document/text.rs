@@ -5,16 +5,16 @@ use std::sync::OnceLock;
 use super::{Node, json, parse};
 use crate::{Fault, limits};
 
-/// How many bytes lie between two entries of [`Text::characters`].
+/// How many bytes lie between two entries of [`Text::positions`].
 const BLOCK: usize = 256;
 
 /// The text of a file. Spans count its bytes.
 #[derive(Clone, Debug, Default)]
 pub struct Text {
     text: String,
-    line_starts: OnceLock<Vec<usize>>,
-    /// How many characters stand before each block. A file of JSON can be one line.
-    characters: OnceLock<Vec<usize>>,
+    /// The position at the start of each block. A file of JSON can be one line, and an index of lines,
+    /// such as the line-index crate, scans that line's non-ASCII characters on every look-up.
+    positions: OnceLock<Vec<(usize, usize)>>,
 }
 
 impl Text {
@@ -51,23 +51,22 @@ impl Text {
 
     /// The line and the column, in characters and both from 1, of a byte offset.
     pub fn position(&self, offset: usize) -> (usize, usize) {
-        let starts = self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
-        });
-        let line = starts.partition_point(|&start| start <= offset);
-        (line, self.characters_before(offset) - self.characters_before(starts[line - 1]) + 1)
-    }
-
-    fn characters_before(&self, offset: usize) -> usize {
-        let count = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count();
         let (bytes, offset) = (self.text.as_bytes(), offset.min(self.text.len()));
-        let before_block = self.characters.get_or_init(|| {
-            let sums = bytes.chunks(BLOCK).scan(0, |sum, block| {
-                *sum += count(block);
-                Some(*sum)
+        let positions = self.positions.get_or_init(|| {
+            let ends = bytes.chunks(BLOCK).scan((1, 1), |position, block| {
+                *position = advance(*position, block);
+                Some(*position)
             });
-            std::iter::once(0).chain(sums).collect()
+            std::iter::once((1, 1)).chain(ends).collect()
         });
-        before_block[offset / BLOCK] + count(&bytes[offset - offset % BLOCK..offset])
+        advance(positions[offset / BLOCK], &bytes[offset - offset % BLOCK..offset])
     }
+}
+
+/// The position after some UTF-8, which may start or end inside a character.
+fn advance((line, column): (usize, usize), bytes: &[u8]) -> (usize, usize) {
+    let line_ends = bytes.iter().filter(|&&byte| byte == b'\n').count();
+    let last_line = bytes.iter().rev().take_while(|&&byte| byte != b'\n');
+    let characters = last_line.filter(|&&byte| byte & 0xc0 != 0x80).count();
+    (line + line_ends, characters + if line_ends == 0 { column } else { 1 })
 }

@@ -160,3 +160,9 @@ fn columns_count_characters_all_along_a_long_line() {
         assert_eq!(text.position(3 + 3 * before), (2, before + 1));
     }
 }
+
+#[test]
+fn an_offset_past_the_end_has_the_last_position() {
+    let text = Text::decode("a\n".repeat(256).as_bytes()).unwrap();
+    assert_eq!([511, 512, usize::MAX].map(|at| text.position(at)), [(256, 2), (257, 1), (257, 1)]);
+}
