@@ -1,7 +1,8 @@
 //! The YAML and JSON tree: its spans, writing it, and editing its text.
 #![no_main]
 
-use kfpod_types::document::{Node, Text, to_yaml};
+use kfpod_types::FieldPath;
+use kfpod_types::document::{Draft, Node, Text, to_yaml};
 use serde_json::{Value, json};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -17,12 +18,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let mut values: Vec<Value> = documents.iter().map(Node::to_json).collect();
     for value in &values {
-        assert_reads_as(&to_yaml(value).unwrap(), std::slice::from_ref(value));
+        assert_reads_as(to_yaml(value).unwrap().as_bytes(), std::slice::from_ref(value));
     }
 
-    let rewritten = text.rewrite(|values| edit(values, bytes.len())).unwrap();
-    edit(&mut values, bytes.len());
-    assert_reads_as(&rewritten, &values);
+    let mut drafts: Vec<Draft> = documents.iter().map(Draft::from).collect();
+    if let Some((value, draft)) = values.first_mut().zip(drafts.first_mut()) {
+        edit(value, draft, bytes.len());
+    }
+    assert_reads_as(&text.rewrite(&documents, &drafts).unwrap(), &values);
 });
 
 fn assert_spans(text: &Text, node: &Node) {
@@ -32,29 +35,44 @@ fn assert_spans(text: &Text, node: &Node) {
 }
 
 #[track_caller]
-fn assert_reads_as(written: &str, expected: &[Value]) {
-    let documents = Text::decode(written.as_bytes()).and_then(|text| text.documents());
+fn assert_reads_as(written: &[u8], expected: &[Value]) {
+    let documents = Text::decode(written).and_then(|text| text.documents());
     let read = documents.map(|documents| documents.iter().map(Node::to_json).collect::<Vec<_>>());
-    assert_eq!(read.as_deref(), Ok(expected), "{written:?}");
+    assert_eq!(read.as_deref(), Ok(expected), "{:?}", String::from_utf8_lossy(written));
 }
 
-/// Makes one change somewhere in the first document. The digits of `choice` pick which.
-fn edit(values: &mut [Value], choice: usize) {
-    let Some(value) = values.first_mut() else { return };
+/// Makes the same change somewhere in a value and in its draft. The digits of `choice` pick which.
+fn edit(value: &mut Value, draft: &mut Draft, choice: usize) {
+    let here = FieldPath::default();
     match (value, choice % 3) {
-        (Value::Object(map), 0) => _ = map.insert("added".into(), json!({"list": ["a\nb", 1]})),
-        (Value::Object(map), 1) => {
-            let mut is_first = true;
-            map.retain(|_, _| !std::mem::take(&mut is_first));
+        (Value::Object(map), 0) => {
+            let added = json!({"list": ["a\nb", 1]});
+            map.insert("added".into(), added.clone());
+            draft.set(&here.key("added"), added).unwrap();
         }
-        (Value::Object(map), _) => {
-            if let Some(last) = map.values_mut().next_back() {
-                edit(std::slice::from_mut(last), choice / 3);
-            }
+        (Value::Object(map), 1) if let Some(first) = map.keys().next().cloned() => {
+            map.shift_remove(&first);
+            draft.remove(&here.key(first)).unwrap();
         }
-        (Value::Array(items), 0) => items.extend(items.first().cloned()),
-        (Value::Array(items), 1) => _ = items.pop(),
-        (Value::Array(items), _) => edit(items, choice / 3),
-        (scalar, _) => *scalar = "012".into(),
+        (Value::Object(map), 2) if !map.is_empty() => {
+            let (key, last) = map.iter_mut().next_back().unwrap();
+            edit(last, draft.find_mut(&here.key(key)).unwrap(), choice / 3);
+        }
+        (Value::Array(items), 0) if !items.is_empty() => {
+            let first = draft.find_mut(&here.clone().index(0)).unwrap().clone();
+            draft.set(&here.index(items.len()), first).unwrap();
+            items.push(items[0].clone());
+        }
+        (Value::Array(items), 1) if !items.is_empty() => {
+            items.pop();
+            draft.remove(&here.index(items.len())).unwrap();
+        }
+        (Value::Array(items), _) if !items.is_empty() => {
+            edit(&mut items[0], draft.find_mut(&here.index(0)).unwrap(), choice / 3);
+        }
+        (other, _) => {
+            *other = "012".into();
+            *draft = other.clone().into();
+        }
     }
 }

@@ -12,15 +12,19 @@
 //! # Ok::<(), kfpod_types::Fault>(())
 //! ```
 
+mod draft;
+mod format;
 mod json;
 mod node;
 mod parse;
+mod print;
 mod rewrite;
 mod scalar;
 mod splice;
 mod text;
 mod write;
 
+pub use draft::Draft;
 pub use node::Node;
 pub use text::Text;
 pub use write::to_yaml;

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::format::Format;
 use super::{Node, json, parse};
 use crate::{Fault, limits};
 
@@ -12,6 +13,7 @@ const BLOCK: usize = 256;
 #[derive(Clone, Debug, Default)]
 pub struct Text {
     text: String,
+    pub(super) format: Format,
     /// The position at the start of each block. A file of JSON can be one line, and an index of lines,
     /// such as the line-index crate, scans that line's non-ASCII characters on every look-up.
     positions: OnceLock<Vec<(usize, usize)>>,
@@ -29,12 +31,8 @@ impl Text {
                 "line {line} is not {encoding} text; save the file as UTF-8"
             )));
         }
-        let text = if text.contains('\r') {
-            text.replace("\r\n", "\n").replace('\r', "\n")
-        } else {
-            text.into_owned()
-        };
-        Ok(Self { text, ..Self::default() })
+        let (format, text) = Format::normalize(bytes, text.into_owned());
+        Ok(Self { text, format, ..Self::default() })
     }
 
     /// The whole text.

@@ -66,20 +66,6 @@ fn json_is_read_by_its_own_rules() {
 }
 
 #[test]
-fn json_stays_json_when_it_gains_a_document() {
-    let text = Text::decode(br#"{"rate": 1e-05}"#).unwrap();
-    let two = text.rewrite(|documents| documents.push(json!({"a": -1}))).unwrap();
-    assert!(two.contains("\n---\n"), "{two}");
-    assert_eq!(stream(two), [json!({"rate": 0.00001}), json!({"a": -1})]);
-}
-
-#[test]
-fn a_line_of_other_white_space_is_content_to_an_edit() {
-    let text = Text::decode("\u{a0}".as_bytes()).unwrap();
-    assert_eq!(read(text.rewrite(|documents| documents[0] = json!("a")).unwrap()), "a");
-}
-
-#[test]
 fn json_can_hold_what_yaml_cannot() {
     let value = json!({"a": "\x7f\u{80}\u{ffff}", "k".repeat(2000): 2});
     assert_eq!(read(value.to_string()), value);

@@ -4,4 +4,5 @@
 mod codec;
 mod document;
 mod properties;
+mod rewrite;
 mod yaml;

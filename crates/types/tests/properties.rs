@@ -1,10 +1,9 @@
 //! What holds for any input. The seed is fixed, so every run tries the same cases.
 
-use kfpod_types::codec;
 use kfpod_types::document::{Text, to_yaml};
 use kfpod_types::kfp_kubernetes::{PodMetadata, Toleration};
 use kfpod_types::prost_types::{Value, value::Kind};
-use kfpod_types::{InputParameterSpec, KubernetesExecutorConfig as Config};
+use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig as Config, codec};
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -12,6 +11,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::codec::ENCODINGS;
 use crate::document::read;
+use crate::rewrite::rewritten;
 use crate::yaml::everywhere;
 
 fn text() -> impl Strategy<Value = String> {
@@ -95,6 +95,23 @@ proptest! {
         let value = everywhere(&text);
         prop_assert_eq!(&read(to_yaml(&value).unwrap()), &value);
         prop_assert_eq!(&read(value.to_string()), &value);
+    }
+
+    #[test]
+    fn any_text_survives_a_rewrite(old in text(), new in text()) {
+        let mut value = everywhere(&old);
+        let block = to_yaml(&value).unwrap() + "end: 0 # kept\n";
+        value["end"] = 0.into();
+        let json = value.to_string();
+        value["map"][&new] = everywhere(&new);
+        for source in [block, format!("--- {json}"), json] {
+            // JSON can hold characters that flow YAML cannot.
+            prop_assume!(Text::decode(source.as_bytes()).unwrap().documents().is_ok());
+            let path = FieldPath::default().key("map").key(&new);
+            let result = rewritten(&source, |drafts| drafts[0].set(&path, everywhere(&new)).unwrap());
+            prop_assert_eq!(&read(&result), &value, "{}", result);
+            prop_assert!(!source.ends_with("# kept\n") || result.ends_with("# kept\n"), "{}", result);
+        }
     }
 
     #[test]

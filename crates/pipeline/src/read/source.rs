@@ -20,7 +20,7 @@ pub(crate) struct Source {
     text: Text,
     /// The text was made from messages, so its positions would mean nothing to the user.
     is_generated: bool,
-    documents: Vec<Node>,
+    pub(super) documents: Vec<Node>,
     pub(super) spec: Place,
     pub(super) platforms: Option<Place>,
     pub(super) runtime_config: Option<Place>,

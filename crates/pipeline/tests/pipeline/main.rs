@@ -3,6 +3,7 @@
 
 mod arguments;
 mod claims;
+mod edits;
 mod flow;
 mod pod;
 mod properties;

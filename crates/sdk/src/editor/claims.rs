@@ -155,7 +155,7 @@ impl Editor {
             caching_options: Some(CachingOptions { enable_cache: true, ..Default::default() }),
             ..Default::default()
         };
-        graph.add_task(name, task, component, image);
+        graph.add_task(name, task, component, image)?;
         self.replace_by(self.checked(graph)?);
         Ok(())
     }

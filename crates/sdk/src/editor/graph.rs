@@ -131,7 +131,7 @@ impl Graph {
         }
         let copy = self.free_executor(executor);
         self.edits.push(Edit::Copy(paths::executor(executor), paths::executor(&copy)));
-        self.edits.push(Edit::Copy(paths::config(executor), paths::config(&copy)));
+        self.edits.push(Edit::CopyIfPresent(paths::config(executor), paths::config(&copy)));
         self.edits.push(Edit::Set(
             paths::component(dag.as_deref()).field("executorLabel"),
             copy.as_str().into(),
@@ -168,10 +168,10 @@ impl Graph {
         name: &str,
         value: &InputParameterSpec,
         input: &ParameterSpec,
-    ) {
+    ) -> Result<(), Fault> {
         let callee = self.callee(dag, task);
-        self.set(paths::argument(dag.as_deref(), task, name), value);
-        self.set(paths::input(callee.as_deref(), name), input);
+        self.set(paths::argument(dag.as_deref(), task, name), value)?;
+        self.set(paths::input(callee.as_deref(), name), input)?;
         self.task_mut(dag, task).into_iter().for_each(|task| {
             _ = task
                 .inputs
@@ -186,6 +186,7 @@ impl Graph {
             .get_or_insert_default()
             .parameters
             .insert(name.to_owned(), input.clone());
+        Ok(())
     }
 
     pub(super) fn depend(&mut self, dag: &Dag, task: &str, needed: &str) {
@@ -209,24 +210,25 @@ impl Graph {
         mut task: PipelineTaskSpec,
         mut component: ComponentSpec,
         image: &str,
-    ) {
+    ) -> Result<(), Fault> {
         let (component_name, executor) = (
             self.free_component(&format!("comp-{name}")),
             self.free_executor(&format!("exec-{name}")),
         );
         task.component_ref.get_or_insert_default().name.clone_from(&component_name);
         component.implementation = Some(Implementation::ExecutorLabel(executor.clone()));
-        self.set(paths::task(None, name), &task);
-        self.set(paths::component(Some(&component_name)), &component);
+        self.set(paths::task(None, name), &task)?;
+        self.set(paths::component(Some(&component_name)), &component)?;
         self.edits.push(Edit::Set(
             paths::executor(&executor).field("container").field("image"),
             image.into(),
         ));
+        Ok(())
     }
 
-    fn set(&mut self, path: FieldPath, message: &impl Name) {
-        // Only a number that is not finite has no JSON form, and none of these messages holds one.
-        self.edits.extend(codec::to_json(message).map(|json| Edit::Set(path, json)));
+    fn set(&mut self, path: FieldPath, message: &impl Name) -> Result<(), Fault> {
+        self.edits.push(Edit::Set(path, codec::to_json(message)?));
+        Ok(())
     }
 
     fn insert(&mut self, name: Dag, component: ComponentSpec) {

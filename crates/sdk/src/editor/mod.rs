@@ -144,7 +144,7 @@ impl Editor {
                 } else {
                     leaf.executor.clone()
                 };
-                plan.wire(&mut graph, &leaf.path, &merged);
+                plan.wire(&mut graph, &leaf.path, &merged)?;
                 graph.set_config(&executor, &leaf.config, &merged)?;
             }
             changes.push(change);

@@ -12,7 +12,7 @@ use kfpod_types::ml_pipelines::task_inputs_spec::input_artifact_spec::Kind as Ar
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::{
     Kind, TaskOutputParameterSpec,
 };
-use kfpod_types::{InputParameterSpec, KubernetesExecutorConfig};
+use kfpod_types::{Fault, InputParameterSpec, KubernetesExecutorConfig};
 
 use super::graph::{Dag, Graph, free_name};
 
@@ -72,7 +72,12 @@ pub(super) fn plan(
 
 impl Plan {
     /// Wires the values that `merged` came to use.
-    pub(super) fn wire(&self, graph: &mut Graph, path: &str, merged: &KubernetesExecutorConfig) {
+    pub(super) fn wire(
+        &self,
+        graph: &mut Graph,
+        path: &str,
+        merged: &KubernetesExecutorConfig,
+    ) -> Result<(), Fault> {
         let (steps, used) = (graph.steps(path), merged.parameters());
         for route in self
             .routes
@@ -83,9 +88,16 @@ impl Plan {
                 graph.depend(&steps[*depth].0, steps[*depth].1, producer);
             }
             for (depth, name, value) in &route.forwards {
-                graph.forward(&steps[*depth].0, steps[*depth].1, name, value, &route.declaration);
+                graph.forward(
+                    &steps[*depth].0,
+                    steps[*depth].1,
+                    name,
+                    value,
+                    &route.declaration,
+                )?;
             }
         }
+        Ok(())
     }
 }
 

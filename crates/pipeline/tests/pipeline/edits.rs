@@ -1,0 +1,45 @@
+//! Edits of a pipeline's file.
+
+use kfpod_pipeline::{Edit, Pipeline, paths};
+
+const SPEC: &str = "\
+root: {dag: {tasks: {a: {componentRef: {name: a}}}}}
+components: {a: {executorLabel: a}} # kept
+deploymentSpec: {executors: {a: {container: {image: trainer}}}}
+";
+
+fn rewrite(file: &str, edit: Edit) -> Result<String, String> {
+    let bytes = Pipeline::read(file.as_bytes()).unwrap().rewrite(file.as_bytes(), &[edit]);
+    bytes.map(|bytes| String::from_utf8(bytes).unwrap()).map_err(|fault| fault.path.to_string())
+}
+
+#[test]
+fn an_edit_that_cannot_be_made_is_an_error_with_its_path() {
+    let (absent, config) = (paths::executor("b"), paths::config("a"));
+    let in_a_string = paths::component(Some("a")).field("executorLabel").field("name");
+    for (edit, path) in [
+        (Edit::Set(in_a_string.clone(), 1.into()), &in_a_string),
+        (Edit::Remove(absent.clone()), &absent),
+        (Edit::Remove(config.clone()), &config),
+        (Edit::Copy(absent.clone(), paths::executor("c")), &absent),
+        (Edit::CopyIfPresent(paths::executor("a"), in_a_string.clone()), &in_a_string),
+    ] {
+        assert_eq!(rewrite(SPEC, edit), Err(path.to_string()));
+    }
+}
+
+#[test]
+fn an_optional_copy_of_nothing_changes_nothing() {
+    let edit = Edit::CopyIfPresent(paths::config("a"), paths::config("b"));
+    assert_eq!(rewrite(SPEC, edit).unwrap(), SPEC);
+}
+
+#[test]
+fn the_platform_spec_is_always_the_second_document() {
+    let platforms = "platforms:\n  kubernetes:\n    pipelineConfig:\n      workspace: {}\n";
+    for ending in ["", "---\n", "--- {}\n"] {
+        let edit = Edit::Set(paths::workspace(), serde_json::json!({}));
+        let file = rewrite(&format!("{SPEC}{ending}"), edit).unwrap();
+        assert_eq!(file, format!("{SPEC}---\n{platforms}"));
+    }
+}
