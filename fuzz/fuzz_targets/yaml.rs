@@ -70,9 +70,10 @@ fn edit(value: &mut Value, draft: &mut Draft, choice: usize) {
         (Value::Array(items), _) if !items.is_empty() => {
             edit(&mut items[0], draft.find_mut(&here.index(0)).unwrap(), choice / 3);
         }
-        (other, _) => {
-            *other = "012".into();
-            *draft = other.clone().into();
+        (Value::Object(_) | Value::Array(_), _) => {}
+        (scalar, _) => {
+            *scalar = "012".into();
+            *draft = scalar.clone().into();
         }
     }
 }

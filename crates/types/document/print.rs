@@ -17,6 +17,10 @@ pub(super) fn yaml(draft: &Draft, column: usize, out: &mut String) -> Result<(),
         Part::Map(map) if !map.is_empty() => {
             map.iter().try_for_each(|(key, value)| yaml_entry(Some(key), value, column, out))
         }
+        Part::Original(node) if let Some(text) = unquoted(node) => {
+            indent(&format!("{text}\n"), column, out);
+            Ok(())
+        }
         leaf => to_yaml(&leaf_value(leaf)).map(|text| indent(&text, column, out)),
     }
 }

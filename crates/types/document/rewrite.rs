@@ -2,6 +2,7 @@
 
 use serde::de::IgnoredAny;
 
+use super::format::Patch;
 use super::{Draft, Node, Text, print, splice};
 use crate::Fault;
 
@@ -10,7 +11,7 @@ impl Text {
     ///
     /// Block YAML keeps every line that holds no change, with its comment and its line end. Where
     /// that cannot be done, as behind an alias, the file is written anew under its opening comment.
-    /// JSON stays JSON, and the encoding stays.
+    /// JSON stays JSON, and the encoding stays. It fails unless the result reads back as `drafts`.
     ///
     /// ```
     /// use kfpod_types::FieldPath;
@@ -32,17 +33,21 @@ impl Text {
         if hold_the_drafts(documents) {
             return Ok(format.encode(text, &[]));
         }
-        let is_json = text.trim_ascii_start().starts_with('{')
+        let is_json = text.trim_ascii_start().starts_with(['{', '['])
             && matches!(
                 serde_json::Deserializer::from_str(text).into_iter().next(),
                 Some(Ok(IgnoredAny))
             );
-        if !is_json && let Some(patches) = splice::patches(text, documents, drafts) {
-            let spliced = format.encode(text, &patches);
-            let read_back = Text::decode(&spliced).and_then(|text| text.documents());
-            if read_back.is_ok_and(|nodes| hold_the_drafts(&nodes)) {
-                return Ok(spliced);
-            }
+        let checked = |patches: &[Patch]| {
+            let bytes = format.encode(text, patches);
+            let read_back = Text::decode(&bytes).and_then(|text| text.documents());
+            read_back.is_ok_and(|nodes| hold_the_drafts(&nodes)).then_some(bytes)
+        };
+        if !is_json
+            && let Some(patches) = splice::patches(text, documents, drafts)
+            && let Some(spliced) = checked(&patches)
+        {
+            return Ok(spliced);
         }
 
         let mut body = String::new();
@@ -58,6 +63,7 @@ impl Text {
         let header = text.split_inclusive('\n').take_while(|line| {
             line.ends_with('\n') && (line.starts_with('#') || line.trim_ascii().is_empty())
         });
-        Ok(format.encode(text, &[(header.map(str::len).sum()..text.len(), body)]))
+        checked(&[(header.map(str::len).sum()..text.len(), body)])
+            .ok_or_else(|| Fault::new("cannot be rewritten without changing another value"))
     }
 }

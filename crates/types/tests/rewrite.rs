@@ -103,3 +103,12 @@ fn an_edit_with_no_place_is_an_error() {
         assert_eq!(draft.remove(&path(at)).unwrap_err().path, path(at));
     }
 }
+
+#[test]
+fn a_rewrite_that_would_change_another_value_is_an_error() {
+    // Beside a bare string the file is YAML, in which 1e-05 is no number.
+    let text = Text::decode(b"{} [1e-05]").unwrap();
+    let documents = text.documents().unwrap();
+    let fault = text.rewrite(&documents, &[json!("a").into(), (&documents[1]).into()]).unwrap_err();
+    assert_eq!(fault.message, "cannot be rewritten without changing another value");
+}
