@@ -175,7 +175,15 @@ fn only_objects_that_are_not_optional_are_missed() {
     };
     let namespace = Namespace::new("optional");
     assert_eq!(findings_in(&one_task(config(true)), &namespace), [""; 0]);
-    assert_eq!(findings_in(&one_task(config(false)), &namespace).len(), 4);
+    assert_eq!(
+        findings_in(&one_task(config(false)), &namespace),
+        [
+            r#"error missing-object a: the namespace NS has no config map "b""#,
+            r#"error missing-object a: the namespace NS has no config map "d""#,
+            r#"error missing-object a: the namespace NS has no secret "a""#,
+            r#"error missing-object a: the namespace NS has no secret "c""#,
+        ]
+    );
 }
 
 #[test]
@@ -189,20 +197,25 @@ fn a_claim_that_the_pipeline_makes_needs_only_its_class_and_nothing_is_written()
     assert_eq!(namespace.run("get pods,pvc,secrets,configmaps,events -o name"), "");
 }
 
-#[test]
-fn forbidden_is_a_note() {
-    let namespace = Namespace::new("forbidden");
+/// Makes the project run as the new account `viewer`, whose role `kubectl create role` makes of `rule`.
+fn as_account(mut project: Project, namespace: &Namespace, rule: &str) -> Project {
     let name = &namespace.name;
     namespace.run("create serviceaccount viewer");
-    namespace.run("create role viewer --verb get --resource configmaps");
+    namespace.run(&format!("create role viewer {rule}"));
     namespace
         .run(&format!("create rolebinding viewer --role viewer --serviceaccount {name}:viewer"));
-    namespace.run("create configmap lake --from-literal url=x");
     let token = namespace.run("create token viewer");
-    let mut project = needing("lake");
     project.kubeconfig = project.write_kubeconfig("viewer", |config| {
         config["users"][0]["user"]["token"] = token.trim().into();
     });
+    project
+}
+
+#[test]
+fn forbidden_is_a_note() {
+    let namespace = Namespace::new("forbidden");
+    namespace.run("create configmap lake --from-literal url=x");
+    let project = as_account(needing("lake"), &namespace, "--verb get --resource configmaps");
 
     let found = eventually("the role to take effect", || {
         Some(findings_in(&project, &namespace))
@@ -212,6 +225,115 @@ fn forbidden_is_a_note() {
     assert!(found.iter().all(|line| line.starts_with("note cluster-not-asked")), "{found:?}");
     assert!(found.concat().contains("you may not create pods"), "{found:?}");
     project.run("place").assert_stops("cannot list the nodes");
+}
+
+/// The exit status and the text of `check --cluster` for one setting, which stands on line 10.
+fn report(project: &Project, namespace: &Namespace, setting: &str) -> (i32, String) {
+    let pipeline = format!(
+        "\
+root: {{dag: {{tasks: {{train: {{componentRef: {{name: a}}}}}}}}}}
+components: {{a: {{executorLabel: a}}}}
+deploymentSpec: {{executors: {{a: {{container: {{image: a}}}}}}}}
+---
+platforms:
+  kubernetes:
+    deploymentSpec:
+      executors:
+        a:
+          {setting}
+"
+    );
+    let arguments = format!("check --cluster -n {}", namespace.name);
+    let outcome = project.run_on("pipeline.yaml", &pipeline, &arguments);
+    (outcome.status, outcome.stdout.replace(&namespace.name, "NS"))
+}
+
+const LAKE: &str = "secretAsVolume: [{secretName: lake, mountPath: /lake}]";
+
+#[test]
+fn the_text_of_a_missing_object() {
+    let expected = r#"error[missing-object]: the namespace NS has no secret "lake"
+  --> pipeline.yaml:10:29
+   |
+10 |           secretAsVolume: [{secretName: lake, mountPath: /lake}]
+   |                             ^^^^^^^^^^ in task train
+   |
+   = help: create the secret, or correct its name
+
+Checked 1 pipeline: 1 error, 0 warnings, 0 notes.
+"#;
+    assert_eq!(report(&Project::new(), &Namespace::new("text-object"), LAKE), (1, expected.into()));
+}
+
+#[test]
+fn the_text_of_a_missing_pull_secret() {
+    let expected = r#"warning[missing-pull-secret]: the namespace NS has no secret "registry"
+  --> pipeline.yaml:10:30
+   |
+10 |           imagePullSecret: [{secretName: registry}]
+   |                              ^^^^^^^^^^ in task train
+   |
+   = help: create the secret, or correct its name
+
+Checked 1 pipeline: 0 errors, 1 warning, 0 notes.
+"#;
+    let setting = "imagePullSecret: [{secretName: registry}]";
+    assert_eq!(
+        report(&Project::new(), &Namespace::new("text-pull"), setting),
+        (0, expected.into())
+    );
+}
+
+#[test]
+fn the_text_of_a_refusal_has_the_reason_that_kubectl_gets() {
+    let namespace = Namespace::new("text-refused");
+    let name = &namespace.name;
+    namespace.run(&format!("label namespace {name} pod-security.kubernetes.io/enforce=baseline"));
+    let annotations = json!({"container.apparmor.security.beta.kubernetes.io/main": "unconfined"});
+    let pod = json!({
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"name": "a", "annotations": annotations},
+        "spec": {"containers": [{"name": "main", "image": "a"}]},
+    });
+    let refusal = eventually("Pod Security to refuse the pod", || {
+        namespace.kubectl("create --dry-run=server -f -", &pod.to_string()).err()
+    });
+    let reason = refusal.split_once(" is forbidden: ").expect(&refusal).1.trim_end();
+    let expected = format!(
+        "error[refused-by-cluster]: the namespace NS refuses the pod: {reason}
+ --> pipeline.yaml:1:22
+  |
+1 | root: {{dag: {{tasks: {{train: {{componentRef: {{name: a}}}}}}}}}}
+  |                      ^^^^^ in task train
+  |
+  = help: change the task's settings or resources, or ask the cluster's operator
+
+Checked 1 pipeline: 1 error, 0 warnings, 0 notes.
+"
+    );
+    let setting = format!("podMetadata: {{annotations: {annotations}}}");
+    assert_eq!(report(&Project::new(), &namespace, &setting), (1, expected));
+}
+
+#[test]
+fn the_text_of_a_missing_permission() {
+    let namespace = Namespace::new("text-permission");
+    let project = as_account(Project::new(), &namespace, "--verb create --resource pods");
+    let expected = r#"note[cluster-not-asked]: you may not read the secret "lake", so it is not known whether the namespace NS has it
+  --> pipeline.yaml:10:29
+   |
+10 |           secretAsVolume: [{secretName: lake, mountPath: /lake}]
+   |                             ^^^^^^^^^^ in task train
+   |
+   = help: ask for the permission to get that secret
+
+Checked 1 pipeline: 0 errors, 0 warnings, 1 note.
+"#;
+    let can_create =
+        format!("auth can-i create pods --as system:serviceaccount:{}:viewer", namespace.name);
+    eventually("the role to take effect", || namespace.kubectl(&can_create, "").ok());
+    assert_eq!(report(&project, &namespace, LAKE), (0, expected.into()));
 }
 
 #[test]

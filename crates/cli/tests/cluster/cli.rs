@@ -61,10 +61,15 @@ impl Project {
 
     /// Runs a command on the pipeline. Only spaces separate `arguments`.
     pub(crate) fn run(&self, arguments: &str) -> Outcome {
-        fs::write(self.directory.path().join("pipeline.json"), self.pipeline.to_string()).unwrap();
+        self.run_on("pipeline.json", &self.pipeline.to_string(), arguments)
+    }
+
+    /// Like [`run`](Self::run), on a file of this name and text.
+    pub(crate) fn run_on(&self, name: &str, text: &str, arguments: &str) -> Outcome {
+        fs::write(self.directory.path().join(name), text).unwrap();
         let output = Command::new(env!("CARGO_BIN_EXE_kfpod"))
             .args(arguments.split(' ').filter(|argument| !argument.is_empty()))
-            .arg("pipeline.json")
+            .arg(name)
             .current_dir(&self.directory)
             .env_clear()
             .env("HOME", self.directory.path())
