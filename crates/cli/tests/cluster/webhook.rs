@@ -6,9 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Pod;
-use kfpod_driver::annotation;
-use kfpod_types::codec;
-use kfpod_types::document::{Node, Text};
+use kfpod_types::prost::Message;
+use kfpod_types::{KubernetesExecutorConfig, codec};
 use kube::config::Kubeconfig;
 use kube::{Api, Client, Config};
 use rcgen::{CertifiedKey, KeyPair};
@@ -34,7 +33,10 @@ fn shipped() -> Vec<Value> {
         .output()
         .unwrap();
     assert!(output.status.success(), "{output:?}");
-    Text::decode(&output.stdout).unwrap().documents().unwrap().iter().map(Node::to_json).collect()
+    // An empty patch turns YAML into a stream of JSON objects.
+    let yaml = String::from_utf8(output.stdout).unwrap();
+    let objects = kubectl("patch --local --type merge -p {} -o json -f -", &yaml).unwrap();
+    serde_json::Deserializer::from_str(&objects).into_iter().map(Result::unwrap).collect()
 }
 
 fn shipped_one(kind: &str) -> Value {
@@ -133,7 +135,8 @@ impl Drop for Webhook {
 
 /// A task's pod as Argo creates it for stock KFP. No scheduler takes it.
 fn task_pod(name: &str, workflow: &str, config: &str) -> Value {
-    let config = annotation::encode(&codec::decode(config.as_bytes(), None).unwrap().message);
+    let config: KubernetesExecutorConfig = codec::decode(config.as_bytes(), None).unwrap().message;
+    let config = ByteString(config.encode_to_vec());
     let hardened = json!({"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}, "seccompProfile": {"type": "RuntimeDefault"}});
     let launcher = json!([{"name": "kfp-launcher", "mountPath": "/kfp-launcher"}]);
     let own_name =
@@ -211,7 +214,45 @@ initContainers: [{{name: fetch, image: f, resources: {{limits: {{cpu: '0.5'}}}},
     );
     let mut pod = task_pod("once", "run", &config);
     pod["spec"] = create(&webhook.namespace, &pod).unwrap()["spec"].take();
-    assert_eq!(pod["spec"]["volumes"].as_array().unwrap().len(), 6);
+    assert_spread(&pod, "run");
+    // The modes, the canonical quantities and the API version are the API server's.
+    let spec = &pod["spec"];
+    let mounted = |container: &Value, path: &str| {
+        let mounts = container["volumeMounts"].as_array().unwrap();
+        let mount = mounts.iter().find(|mount| mount["mountPath"] == path).expect(path);
+        let volumes = spec["volumes"].as_array().unwrap();
+        volumes.iter().find(|volume| volume["name"] == mount["name"]).expect(path)
+    };
+    let (main, fetch) = (&spec["containers"][1], &spec["initContainers"][2]);
+    let secret = json!({"secretName": "db.creds", "defaultMode": 0o644});
+    assert_eq!(mounted(main, "/creds")["secret"], secret);
+    assert_eq!(mounted(fetch, "/c")["secret"], secret);
+    assert_eq!(
+        mounted(main, "/settings")["configMap"],
+        json!({"name": "settings", "defaultMode": 0o644})
+    );
+    assert_eq!(
+        mounted(main, "/dev/shm")["emptyDir"],
+        json!({"medium": "Memory", "sizeLimit": "1Gi"})
+    );
+    assert_eq!(
+        mounted(main, "/work")["ephemeral"]["volumeClaimTemplate"]["spec"],
+        json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1536Mi"}}, "volumeMode": "Filesystem"})
+    );
+    assert_eq!(spec["volumes"].as_array().unwrap().len(), 6);
+    assert_eq!(
+        main["env"][1],
+        json!({"name": "NODE", "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": "spec.nodeName"}}})
+    );
+    assert_eq!(fetch["resources"]["limits"], json!({"cpu": "500m"}));
+    assert!(
+        spec["tolerations"]
+            .as_array()
+            .unwrap()
+            .contains(&json!({"key": "spot", "operator": "Exists"}))
+    );
+    assert_eq!(spec["resourceClaims"][0]["resourceClaimTemplateName"], "gpu");
+
     pod["metadata"]["name"] = json!("twice");
     assert_eq!(create(&webhook.namespace, &pod).unwrap()["spec"], pod["spec"]);
     assert_eq!(webhook.count("reviews", "unchanged"), 1);
@@ -285,38 +326,32 @@ fn the_scheduler_spreads_the_pods_of_one_workflow() {
     namespace.run("delete nodes --selector test=webhook");
 }
 
-/// On a busy machine a burst outlasts the registration's timeout, which is no wrong answer.
-async fn create_patiently(pods: &Api<Pod>, pod: &Pod) -> kube::Result<Pod> {
-    let mut retries = 0..5;
-    loop {
-        match pods.create(&Default::default(), pod).await {
-            Err(error)
-                if error.to_string().contains("context deadline exceeded")
-                    && retries.next().is_some() => {}
-            outcome => return outcome,
-        }
-    }
-}
-
+/// Each pod is sent once. The senders outnumber the webhook's workers, so reviews queue. They are few
+/// enough that on a busy machine the queue does not outlast the registration's timeout.
 #[test]
-fn a_thousand_concurrent_pods_each_get_their_own_settings() {
+fn a_thousand_pods_from_concurrent_senders_each_get_their_own_settings() {
+    const PODS: usize = 1000;
+    const SENDERS: usize = 32;
     let webhook = Webhook::start("webhook-burst", &[]);
     let before = webhook.count("reviews", "patched");
-    let stored = Runtime::new().unwrap().block_on(async {
+    Runtime::new().unwrap().block_on(async {
         let file = Kubeconfig::read_from(kubeconfig()).unwrap();
-        let config = Config::from_custom_kubeconfig(file, &Default::default()).await.unwrap();
+        let mut config = Config::from_custom_kubeconfig(file, &Default::default()).await.unwrap();
+        config.default_retry = false;
         let pods = Api::<Pod>::namespaced(config.try_into().unwrap(), &webhook.namespace.name);
-        let creation = |index: usize| {
-            let (name, pods) = (format!("run-{index}"), pods.clone());
-            let pod: Pod = serde_json::from_value(task_pod(&name, &name, SPREAD)).unwrap();
-            async move { (name, create_patiently(&pods, &pod).await) }
+        let sender = |first: usize| {
+            let pods = pods.clone();
+            async move {
+                for name in (first..PODS).step_by(SENDERS).map(|index| format!("run-{index}")) {
+                    let pod: Pod = serde_json::from_value(task_pod(&name, &name, SPREAD)).unwrap();
+                    let stored = pods.create(&Default::default(), &pod).await.expect(&name);
+                    assert_spread(&json!(stored), &name);
+                }
+            }
         };
-        (0..1000).map(creation).collect::<JoinSet<_>>().join_all().await
+        (0..SENDERS).map(sender).collect::<JoinSet<_>>().join_all().await;
     });
-    for (workflow, pod) in stored {
-        assert_spread(&json!(pod.unwrap()), &workflow);
-    }
-    assert!(webhook.count("reviews", "patched") - before >= 1000);
+    assert_eq!(webhook.count("reviews", "patched") - before, PODS);
 }
 
 #[test]
