@@ -29,7 +29,7 @@ need = @command -v $(1) >/dev/null || { echo "error: $(1) is not on PATH" >&2; e
 test:
 	cargo test --locked
 
-test-python: binary $(BUF) $(KFP)/installed $(VENV)/installed
+test-python: binary $(BUF) $(SEMVER_CHECKS) $(KFP)/installed $(VENV)/installed
 	$(PYTEST) tests/python
 
 # The Python client is tested as installed, and not from its source folder.

@@ -5,11 +5,13 @@ without Cargo.lock and without the dependencies that clippy has compiled already
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 # rustdoc writes JSON only under RUSTC_BOOTSTRAP. Set for cargo, that would rebuild many dependencies.
 RUSTDOC = """#!/bin/sh
@@ -19,10 +21,73 @@ RUSTDOCFLAGS = (
     "-Z unstable-options --output-format json --cap-lints allow"
     " --document-private-items --document-hidden-items"
 )
+# The keys of rustdoc's JSON whose numbers are ids of items.
+ID_KEYS = {"id", "parent", "items", "impls", "implementations", "fields", "variants", "tuple"}
+
+Crate = dict[str, Any]
 
 
 def output(*command: str | Path) -> bytes:
     return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+
+
+def with_reexports(name: str, crates: dict[str, Crate]) -> Crate:
+    """The crate `name`, with a copy of each item that it re-exports from another of `crates`.
+
+    cargo-semver-checks reads one crate at a time. Without the copies it reports an item that moved to
+    another crate as removed, even though its old path still works.
+    """
+    crate = crates[name] | {key: dict(crates[name][key]) for key in ("index", "paths", "external_crates")}
+    definitions = {
+        (entry["kind"], *entry["path"]): (owner, int(old))
+        for owner, each in crates.items()
+        for old, entry in each["paths"].items()
+        if entry["crate_id"] == 0
+    }
+    first_free = max(map(int, [*crate["index"], *crate["paths"]])) + 1
+    copies: dict[tuple[str, int], int] = {}
+    pending: list[tuple[str, int]] = []
+
+    def new_id(owner: str, old: int) -> int:
+        if owner == name:
+            return old
+        if (owner, old) not in copies:
+            copies[owner, old] = first_free + len(copies)
+            pending.append((owner, old))
+        return copies[owner, old]
+
+    def new_crate_id(owner: str, old: int) -> int:
+        if old == 0:
+            return 0
+        external, known = crates[owner]["external_crates"][str(old)], crate["external_crates"]
+        same = (int(number) for number, each in known.items() if each["name"] == external["name"])
+        number = next(same, max(map(int, known)) + 1)
+        known[str(number)] = external
+        return number
+
+    def renumbered(owner: str, value: Any, key: str = "") -> Any:
+        match value:
+            case {"id": int(old), "is_glob": _} if entry := crates[owner]["paths"].get(str(old)):
+                return value | {"id": new_id(*definitions.get((entry["kind"], *entry["path"]), (owner, old)))}
+            case dict():
+                return {inner: renumbered(owner, each, inner) for inner, each in value.items()}
+            case list():
+                return [renumbered(owner, each, key) for each in value]
+            case int() if key in ID_KEYS:
+                return new_id(owner, value)
+            case int() if key == "crate_id":
+                return new_crate_id(owner, value)
+        return value
+
+    for number, item in crate["index"].items():
+        if "use" in item["inner"]:
+            crate["index"][number] = renumbered(name, item)
+    while pending:
+        owner, old = pending.pop()
+        for table in ("index", "paths"):
+            if entry := crates[owner][table].get(str(old)):
+                crate[table][str(copies[owner, old])] = renumbered(owner, entry)
+    return crate
 
 
 def document(workspace: Path, target: Path, destination: Path, **variables: str) -> None:
@@ -35,6 +100,9 @@ def document(workspace: Path, target: Path, destination: Path, **variables: str)
         shutil.rmtree(folder, ignore_errors=True)
     command = ["cargo", "doc", "--locked", "--no-deps", "--workspace", "--lib", "--all-features"]
     subprocess.run(command, cwd=workspace, env=os.environ | variables, check=True)
+    crates = {path.stem: json.loads(path.read_bytes()) for path in (target / "doc").glob("*.json")}
+    for name in crates:
+        (target / f"doc/{name}.json").write_text(json.dumps(with_reexports(name, crates)))
     (target / "doc").rename(destination)
 
 
