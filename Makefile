@@ -24,7 +24,7 @@ PYTEST := $(VENV)/bin/pytest -q -p no:cacheprovider
 need = @command -v $(1) >/dev/null || { echo "error: $(1) is not on PATH" >&2; exit 1; }
 
 .PHONY: test test-python test-clients test-cluster test-package bench api-check proto-check generate binary
-.PHONY: lint lint-quick lint-rust
+.PHONY: lint lint-quick lint-slow
 
 test:
 	cargo test --locked
@@ -69,9 +69,9 @@ generate: $(BUF) $(PROTOC_GEN_GO) $(PROTOC_GEN_GO_GRPC) $(VENV)/installed
 	rm -rf clients/go/gen clients/python/kfpod/v1
 	PATH="$(VENV)/bin:$(dir $(PROTOC_GEN_GO)):$(dir $(PROTOC_GEN_GO_GRPC)):$$PATH" $(BUF) generate
 
-lint: lint-quick lint-rust
+lint: lint-quick lint-slow
 
-# These compile no Rust. mypy and go vet read the generated clients.
+# These compile nothing. mypy and gofmt read the generated clients.
 lint-quick: generate
 	cargo fmt --all --check
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
@@ -80,9 +80,9 @@ lint-quick: generate
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	changes=$$("$$(go env GOROOT)/bin/gofmt" -d clients/go) && test -z "$$changes" || { echo "$$changes"; exit 1; }
-	go -C clients/go vet ./...
 
-lint-rust:
+lint-slow: generate
+	go -C clients/go vet ./...
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --test cluster -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib
@@ -104,7 +104,7 @@ fuzz: $(CARGO_FUZZ)
 			-max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=10 || exit; \
 	done
 
-lint: lint-fuzz
+lint-slow: lint-fuzz
 lint-fuzz:
 	cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
 
