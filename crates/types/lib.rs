@@ -32,6 +32,7 @@ mod fault;
 mod limits;
 mod parameter;
 mod path;
+mod spec;
 
 #[cfg(feature = "codec")]
 pub use fault::{Fault, Faults};

@@ -3,52 +3,34 @@
 use std::ops::Range;
 
 use kfpod_driver::Severity;
-use kfpod_pipeline::Pipeline;
+use kfpod_pipeline::{Pipeline, Stage};
 use kfpod_types::FieldPath;
 
 use crate::Rule;
 
-/// One fault, doubt or remark, and how to mend it.
+/// One error, warning or note, and how to mend it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
     /// The rule that found it.
     pub rule: Rule,
-    /// The rule's severity, unless a [`Report`](crate::Report) changed it.
+    /// The rule's severity, unless a [`Report`](crate::Report) changed it. An error that only some
+    /// runs meet is a warning, whose message says which.
     pub severity: Severity,
     /// What happens, and why.
     pub message: String,
     /// The fix, in terms of the Python SDK.
     pub help: String,
-    /// The path of the task, or of its first iteration that has the fault.
+    /// The first of [`Self::tasks`].
     pub task: Option<String>,
+    /// The path of each task, and each iteration, that has the fault from this cause.
+    pub tasks: Vec<String>,
+    /// Where the run stops, if it does.
+    pub stage: Option<Stage>,
     /// The offending field.
     pub location: Location,
     /// Where its value is written, if that is elsewhere: an input's default, or a constant.
     pub origin: Option<Location>,
-}
-
-impl Finding {
-    /// A finding about a field of `pipeline`, with its rule's severity.
-    #[doc(hidden)]
-    pub fn new(
-        rule: Rule,
-        pipeline: &Pipeline,
-        task: Option<String>,
-        path: FieldPath,
-        message: String,
-        help: String,
-    ) -> Self {
-        Self {
-            rule,
-            severity: rule.severity(),
-            message,
-            help,
-            task,
-            location: Location::of(pipeline, path),
-            origin: None,
-        }
-    }
 }
 
 /// A field, and where it stands in the pipeline's text.

@@ -24,20 +24,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod backend;
+mod check;
+mod cluster;
 mod finding;
-mod judge;
+mod findings;
 mod python;
 mod report;
-mod respell;
 mod rules;
 
-pub use backend::{Backend, UnknownBackend};
+pub use check::{check, check_run, compose_options};
+pub use cluster::{ClusterQuestions, Lookup, ObjectKind};
 pub use finding::{Finding, Location};
-pub use judge::check;
-pub use report::{Format, Report};
+pub use kfpod_stock::{Release as Backend, UnknownRelease as UnknownBackend};
+pub use report::{Format, Report, printable};
 pub use rules::{Rule, UnknownRule};
-
-// What is hidden from the documentation is for kfpod's own crates, and can change in any release.
-#[doc(hidden)]
-pub use {report::printable, respell::Gap};

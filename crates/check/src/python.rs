@@ -1,6 +1,67 @@
 //! From a field of the compiled file back to the Python that wrote it.
 
+use kfpod_driver::{Code, annotation};
+use kfpod_pipeline::{Cause, Problem, StockCause};
 use kfpod_types::{FieldPath, Segment};
+
+/// The fix for a value, for the rules that have no more particular one: change it where it is written.
+pub(crate) fn fix(problem: &Problem) -> String {
+    let source = source_of(&problem.path);
+    let is_variable = problem.short_path().fields().next() == Some("env");
+    let input = problem.origin.as_ref().filter(|origin| is_input(origin)).and_then(last_key);
+    match (&problem.cause, input) {
+        (Cause::Value(Code::LeakedChannel | Code::UnfilledPlaceholder), _) if is_variable => {
+            "pass the value as an argument of the component, not with `task.set_env_variable()`"
+                .to_owned()
+        }
+        (Cause::Value(Code::LeakedChannel), _) => {
+            format!(
+                "give {source} a literal or, where it takes one, an input or an output that holds the whole text"
+            )
+        }
+        (Cause::Value(Code::UnfilledPlaceholder), _) => {
+            format!(
+                "KFP fills in no placeholder in {source}: write a literal, or pass a pipeline input where the call takes one"
+            )
+        }
+        (Cause::Value(Code::JsonText), _) => {
+            format!("pass a dict to {source}, and declare an input that holds it as `dict`")
+        }
+        (Cause::Value(Code::DuplicateVariable), _) => {
+            format!("give the variable another name in {source}")
+        }
+        (Cause::Stock(StockCause::InputReadAsEmpty), _) => {
+            format!("declare the input that goes to {source} as `str`")
+        }
+        (Cause::Stock(StockCause::InputReplacesText), _) => {
+            format!("give {source} an input that holds the whole value")
+        }
+        (_, Some(input)) => {
+            format!("change the default of the input `{input}`, which goes to {source}")
+        }
+        _ if source.starts_with('`') && !source.contains(" of ") => {
+            format!("change the value given to {source}")
+        }
+        _ => format!("change {source}"),
+    }
+}
+
+/// Whether the path is in the declaration of an input.
+pub(crate) fn is_input(path: &FieldPath) -> bool {
+    path.fields().any(|field| field == "inputDefinitions")
+}
+
+pub(crate) fn is_in_annotation(path: &FieldPath) -> bool {
+    let annotation = annotation::path();
+    path.segments().windows(annotation.segments().len()).any(|part| part == annotation.segments())
+}
+
+/// If a value written at `origin` is one that a run can replace, the words that say so.
+pub(crate) fn default_of_the_run(origin: &FieldPath) -> Option<String> {
+    let input =
+        last_key(origin).filter(|_| origin.fields().take(2).eq(["root", "inputDefinitions"]))?;
+    Some(format!("when the input `{input}` has its default"))
+}
 
 /// The call, and where it is known its argument, that writes a field:
 /// `` `mount_path` of `kubernetes.mount_pvc()` ``.

@@ -50,6 +50,10 @@ impl ClusterFlags {
 }
 
 impl Connection {
+    pub(crate) fn namespace(&self) -> &str {
+        self.cluster.namespace()
+    }
+
     /// Waits for the answer, and then clears the line of [`progress`].
     pub(crate) fn ask<T>(
         &self,

@@ -2,15 +2,63 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
-use kfpod_types::KubernetesExecutorConfig;
+use kfpod_stock::{argo, pod};
 use kfpod_types::prost::Message;
+use kfpod_types::{FieldPath, KubernetesExecutorConfig};
+use serde_json::Value;
 
 use crate::limits::MAX_ANNOTATION_BYTES;
-use crate::{Resolved, Unknown, Values, placeholder};
+use crate::{Resolved, Unknown, Values};
 
 /// The annotation's key, and that of the label with the value `true` that the webhook's
 /// registration selects.
 pub const KEY: &str = "kfpod/config";
+
+/// The annotation's field in a task's config.
+pub fn path() -> FieldPath {
+    FieldPath::default().field("podMetadata").field("annotations").key(KEY)
+}
+
+/// The annotation's value in a task's config.
+pub fn of_config(config: &KubernetesExecutorConfig) -> Option<&str> {
+    config.pod_metadata.as_ref()?.annotations.get(KEY).map(String::as_str)
+}
+
+/// Whether a task's config has the label, without which the webhook never sees the pod.
+pub fn has_label(config: &KubernetesExecutorConfig) -> bool {
+    config
+        .pod_metadata
+        .as_ref()
+        .and_then(|metadata| metadata.labels.get(KEY))
+        .is_some_and(|value| value == "true")
+}
+
+/// The annotation's value in a pod, if the pod is a task's.
+pub fn of_pod(pod: &Value) -> Option<&str> {
+    let has = |list: &str, name: &str| {
+        pod["spec"][list]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .any(|container| container["name"] == name)
+    };
+    let is_task = has("initContainers", pod::LAUNCHER) && has("containers", pod::MAIN);
+    pod["metadata"]["annotations"][KEY].as_str().filter(|_| is_task)
+}
+
+/// Gives a task's config the annotation for `settings`, and the label. Empty settings remove both.
+pub fn write(config: &mut KubernetesExecutorConfig, settings: &KubernetesExecutorConfig) {
+    if *settings != KubernetesExecutorConfig::default() {
+        let metadata = config.pod_metadata.get_or_insert_default();
+        metadata.annotations.insert(KEY.to_owned(), encode(settings));
+        metadata.labels.insert(KEY.to_owned(), "true".to_owned());
+    } else if let Some(metadata) = &mut config.pod_metadata
+        && metadata.annotations.remove(KEY).is_some()
+    {
+        metadata.labels.remove(KEY);
+        config.pod_metadata.take_if(|metadata| *metadata == Default::default());
+    }
+}
 
 /// The annotation's value: the binary config in base64.
 pub fn encode(config: &KubernetesExecutorConfig) -> String {
@@ -35,6 +83,8 @@ pub fn decode(value: &str) -> Result<(KubernetesExecutorConfig, bool), String> {
 
 /// All that an annotation's config can refer to: `{{workflow.name}}`, `{{workflow.uid}}` and
 /// `{{workflow.namespace}}`, whose values the function gives. Base64 hides them from Argo.
+///
+/// The function gets the text between the braces, with any spaces.
 pub struct WorkflowValues<F: Fn(&str) -> Result<Resolved, String>>(pub F);
 
 /// The workflow's variables before there is a run, as stand-ins.
@@ -56,10 +106,8 @@ impl<F: Fn(&str) -> Result<Resolved, String>> Values for WorkflowValues<F> {
 
     fn placeholder(&self, expression: &str) -> Result<Option<Resolved>, String> {
         match expression.trim() {
-            known @ ("workflow.name" | "workflow.uid" | "workflow.namespace") => {
-                self.0(known).map(Some)
-            }
-            other if other.starts_with('$') || placeholder::is_argo_variable(other) => {
+            "workflow.name" | "workflow.uid" | "workflow.namespace" => self.0(expression).map(Some),
+            other if other.starts_with('$') || argo::is_variable(other) => {
                 Err(ONLY_CONSTANTS.to_owned())
             }
             _ => Ok(None),

@@ -48,7 +48,7 @@ pub enum Code {
     Replaced,
     /// A volume got a derived name, because its own is taken or is no legal volume name.
     VolumeRenamed,
-    /// A snake_case key of a JSON-valued setting was read as its camelCase twin.
+    /// A snake_case key of a JSON-valued setting was read as its camelCase spelling.
     SnakeCaseKey,
     /// A JSON-valued setting was given as text, and was parsed.
     JsonText,
@@ -57,7 +57,7 @@ pub enum Code {
 /// How much a [`Diagnostic`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Severity {
-    /// The setting does what its author meant, or could not be judged.
+    /// The setting does what its author meant, or could not be checked.
     Note,
     /// There is a pod, but it may not be what the author meant.
     Warning,

@@ -8,11 +8,11 @@ use kfpod_types::FieldPath;
 #[derive(Clone, Copy)]
 pub(crate) enum At<'a> {
     Path(&'a FieldPath),
-    Kept(&'a Field),
+    Setting(&'a Field),
     Top(&'static str),
     Field(&'a At<'a>, &'static str),
-    /// A key of an object, as the user spelt it.
-    Spelt(&'a At<'a>, &'a str),
+    /// A key of an object, as the user wrote it.
+    UserKey(&'a At<'a>, &'a str),
     Index(&'a At<'a>, usize),
     Key(&'a At<'a>, &'a str),
     /// What follows is inside a parameter's value.
@@ -36,18 +36,6 @@ impl<'a> At<'a> {
         At::Inside(self)
     }
 
-    /// A copy that outlives the stack, for a path of fields and indices.
-    pub(crate) fn keep(&self) -> Field {
-        match *self {
-            At::Kept(field) => *field,
-            At::Top(name) => Field::default().then(name),
-            At::Field(parent, name) => parent.keep().then(name),
-            At::Index(parent, index) => parent.keep().item(index),
-            At::Spelt(parent, _) | At::Key(parent, _) | At::Inside(parent) => parent.keep(),
-            At::Path(_) => Field::default(),
-        }
-    }
-
     /// The config's field.
     pub(crate) fn path(&self) -> FieldPath {
         self.paths().0
@@ -61,10 +49,10 @@ impl<'a> At<'a> {
         };
         match *self {
             At::Path(path) => (path.clone(), None),
-            At::Kept(field) => (field.path(), None),
+            At::Setting(field) => (field.path(), None),
             At::Top(name) => (FieldPath::default().field(name), None),
             At::Field(parent, name) => extend(parent, &|path| path.field(name)),
-            At::Spelt(parent, name) => extend(parent, &|path| path.field(name.to_owned())),
+            At::UserKey(parent, name) => extend(parent, &|path| path.field(name.to_owned())),
             At::Index(parent, index) => extend(parent, &|path| path.index(index)),
             At::Key(parent, key) => extend(parent, &|path| path.key(key)),
             At::Inside(parent) => (parent.path(), Some(FieldPath::default())),
@@ -72,31 +60,25 @@ impl<'a> At<'a> {
     }
 }
 
-/// Where a setting is written. None is deeper than `secretAsEnv[0].keyToEnv[1].envVar`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Field([Option<(&'static str, Option<u32>)>; 3]);
+/// Where in a config a setting is written, such as `secretAsEnv[0].keyToEnv[1]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    pub(crate) name: &'static str,
+    pub(crate) index: Option<usize>,
+    /// A list in that item, and the index in it.
+    pub(crate) entry: Option<(&'static str, usize)>,
+}
 
 impl Field {
+    pub(crate) fn item(list: &'static str, index: usize) -> Self {
+        Self { name: list, index: Some(index), entry: None }
+    }
+
     /// Its path in the config.
     pub fn path(&self) -> FieldPath {
-        self.0.iter().flatten().fold(FieldPath::default(), |path, &(name, index)| match index {
-            Some(index) => path.field(name).index(index as usize),
-            None => path.field(name),
-        })
-    }
-
-    fn then(mut self, name: &'static str) -> Self {
-        if let Some(free) = self.0.iter_mut().find(|step| step.is_none()) {
-            *free = Some((name, None));
-        }
-        self
-    }
-
-    fn item(mut self, index: usize) -> Self {
-        if let Some((_, item)) = self.0.iter_mut().flatten().next_back() {
-            *item = index.try_into().ok();
-        }
-        self
+        let item =
+            self.index.into_iter().fold(FieldPath::default().field(self.name), FieldPath::index);
+        self.entry.into_iter().fold(item, |item, (list, index)| item.field(list).index(index))
     }
 }
 

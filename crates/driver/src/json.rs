@@ -33,7 +33,7 @@ impl Resolver<'_> {
             let Some(index) = names.iter().position(matches) else {
                 let message =
                     format!("unknown key {}; the keys are {}", quote(key), names.join(", "));
-                self.error(Code::UnknownKey, At::Spelt(&at, key), message);
+                self.error(Code::UnknownKey, At::UserKey(&at, key), message);
                 continue;
             };
             if value.is_null() {
@@ -43,7 +43,7 @@ impl Resolver<'_> {
             if found[index].replace(value).is_some() {
                 self.error(
                     Code::UnknownKey,
-                    At::Spelt(&at, key),
+                    At::UserKey(&at, key),
                     format!("{} is a second spelling of {name}; keep one", quote(key)),
                 );
             } else if key.contains('_') {
@@ -82,7 +82,7 @@ impl Resolver<'_> {
         mut read: impl FnMut(&mut Self, At, &Value) -> T,
     ) -> Vec<T> {
         let mut read = |resolver: &mut Self, at: At, item: &Value| {
-            resolver.whole(|resolver| read(resolver, at, item))
+            resolver.setting(|resolver| read(resolver, at, item))
         };
         match value {
             Value::Object(object) if object.is_empty() => Vec::new(),

@@ -26,34 +26,24 @@
 //! k8s-openapi lacks. A binary that uses this crate picks a Kubernetes version with a feature of
 //! k8s-openapi, such as `v1_34`.
 
+pub mod annotation;
 mod diagnostic;
 mod field;
 mod json;
 mod limits;
 mod manifest;
 mod options;
+pub mod placeholder;
 mod report;
 mod resolver;
 mod settings;
+pub mod validate;
 mod values;
 
 pub use diagnostic::{Code, Diagnostic, Refusal, Severity};
+pub use field::Field;
 pub use k8s_openapi;
-pub use manifest::PodSpecPatch;
+pub use manifest::{PodSpecPatch, manifest_of};
 pub use options::Options;
-pub use settings::Settings;
-pub use values::{Parameters, Resolved, Unknown, Values};
-
-// What is hidden from the documentation is for kfpod's own crates, and can change in any release.
-#[doc(hidden)]
-pub mod annotation;
-#[doc(hidden)]
-pub mod placeholder;
-#[doc(hidden)]
-pub mod validate;
-#[doc(hidden)]
-pub use {
-    field::Field,
-    manifest::manifest_of,
-    settings::{Mount, Setting, Source, hardened_context},
-};
+pub use settings::{Applied, Mount, Setting, Settings, is_same_folder, normalized_folder};
+pub use values::{Parameters, Resolved, Unknown, Values, to_proto};

@@ -1,6 +1,7 @@
 //! The `{{…}}` placeholders in a pipeline's strings.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// Who reads a string after it is filled in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,24 +28,15 @@ pub fn fill(
     reader: Reader,
     mut value: impl FnMut(&str) -> Option<String>,
 ) -> Cow<'_, str> {
-    // Most strings have none, and one byte is far cheaper to search for than two.
-    if !text.bytes().any(|byte| byte == b'{') {
-        return Cow::Borrowed(text);
-    }
-    let mut filled = String::new();
-    let (mut copied, mut searched) = (0, 0);
-    while let Some(first_open) = text[searched..].find("{{").map(|at| searched + at) {
-        let Some(close) = text[first_open..].find("}}").map(|at| first_open + at) else { break };
-        // The innermost braces count, since a placeholder can stand inside JSON.
-        let open = first_open + text[first_open..close].rfind("{{").unwrap_or(0);
-        searched = close + 2;
-        if let Some(value) = value(&text[open + 2..close]) {
-            filled.push_str(&text[copied..open]);
+    let (mut filled, mut copied) = (String::new(), 0);
+    for Range { start, end } in spans(text) {
+        if let Some(value) = value(&text[start + 2..end - 2]) {
+            filled.push_str(&text[copied..start]);
             match reader {
                 Reader::Plain => filled.push_str(&value),
-                Reader::Kubelet => push_escaped(&mut filled, &text[copied..open], &value),
+                Reader::Kubelet => push_escaped(&mut filled, &text[copied..start], &value),
             }
-            copied = searched;
+            copied = end;
         }
     }
     if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(filled + &text[copied..]) }
@@ -58,29 +50,22 @@ pub fn input_name(expression: &str) -> Option<&str> {
     })
 }
 
-/// Whether Argo Workflows fills in the expression, as it does `workflow.uid`.
-pub fn is_argo_variable(expression: &str) -> bool {
-    const OF_WORKFLOW: [&str; 15] = [
-        "annotations",
-        "creationTimestamp",
-        "duration",
-        "failures",
-        "labels",
-        "mainEntrypoint",
-        "name",
-        "namespace",
-        "outputs",
-        "parameters",
-        "priority",
-        "scheduledTime",
-        "serviceAccountName",
-        "status",
-        "uid",
-    ];
-    match expression.trim().strip_prefix("workflow.").and_then(|rest| rest.split('.').next()) {
-        Some(field) => OF_WORKFLOW.contains(&field),
-        None => matches!(expression.trim(), "pod.name" | "node.name" | "retries"),
-    }
+/// The expressions between `{{` and `}}` in a text.
+pub fn expressions(text: &str) -> impl Iterator<Item = &str> {
+    spans(text).map(|span| &text[span.start + 2..span.end - 2])
+}
+
+/// The innermost braces count, since a placeholder can stand inside JSON.
+fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+    // Most strings have none, and one byte is far cheaper to search for than two.
+    let mut searched = text.find('{').unwrap_or(text.len());
+    std::iter::from_fn(move || {
+        let rest = text.get(searched..).filter(|rest| !rest.is_empty())?;
+        let first_open = searched + rest.find("{{")?;
+        let close = first_open + text[first_open..].find("}}")?;
+        searched = close + 2;
+        Some(first_open + text[first_open..close].rfind("{{")?..searched)
+    })
 }
 
 /// The cause and the cure, if the expression is a token that a Python f-string left behind.

@@ -1,4 +1,4 @@
-//! Collects diagnostics.
+//! Collects diagnostics and origins.
 
 use std::collections::HashSet;
 
@@ -11,6 +11,8 @@ use crate::{Code, Diagnostic, Refusal, Severity};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Report {
     pub(crate) diagnostics: Vec<Diagnostic>,
+    /// `None` unless the caller asked for them.
+    pub(crate) origins: Option<Vec<(FieldPath, FieldPath)>>,
 }
 
 impl Report {
@@ -26,12 +28,21 @@ impl Report {
         self.push(Severity::Note, code, at, message.to_string());
     }
 
+    /// Records that the pod's field has its value from the config's.
+    pub(crate) fn trace(&mut self, pod: At, config: At) {
+        if let Some(origins) = &mut self.origins {
+            origins.push((pod.path(), config.path()));
+        }
+    }
+
     fn push(&mut self, severity: Severity, code: Code, at: At, message: String) {
         let (path, within) = at.paths();
         let within = within.unwrap_or_default();
         let is_repetitive = self.diagnostics.last_chunk::<MAX_REPEATS>().is_some_and(|last| {
-            last.iter().all(|said| said.path == path && said.within == within)
-                && last.iter().any(|said| said.code == code && said.severity == severity)
+            last.iter().all(|diagnostic| diagnostic.path == path && diagnostic.within == within)
+                && last
+                    .iter()
+                    .any(|diagnostic| diagnostic.code == code && diagnostic.severity == severity)
         });
         if !is_repetitive {
             self.diagnostics.push(Diagnostic { code, severity, path, within, message });

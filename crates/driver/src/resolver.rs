@@ -1,7 +1,7 @@
 //! Turns a config's strings and parameters into checked values.
 //!
 //! Nothing here returns early on a fault, so that one pass finds them all. A faulty value comes
-//! back as some harmless text, and [`Resolver::whole`] then discards the setting that holds it.
+//! back as some harmless text, and [`Resolver::setting`] then discards the setting that holds it.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
@@ -21,10 +21,10 @@ use crate::{Code, Resolved, Unknown, Values};
 pub(crate) struct Resolver<'a> {
     values: &'a dyn Values,
     pub(crate) report: Report,
-    /// Fields whose real text is not at hand, and so cannot be judged.
-    unjudged: HashSet<FieldPath>,
+    /// Fields whose real text is not at hand, and so cannot be checked.
+    unchecked: HashSet<FieldPath>,
     /// The setting being read cannot go into the pod.
-    spoiled: bool,
+    is_invalid: bool,
     /// How many stand-ins have been handed out.
     pub(crate) stand_ins: usize,
     value_bytes: usize,
@@ -66,42 +66,42 @@ impl<'a> Resolver<'a> {
         Self {
             values,
             report: Report::default(),
-            unjudged: HashSet::new(),
-            spoiled: false,
+            unchecked: HashSet::new(),
+            is_invalid: false,
             stand_ins: 0,
             value_bytes: 0,
         }
     }
 
     /// Reads one setting. `None` means that a part of it is faulty, null or has no valid stand-in.
-    pub(crate) fn whole<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        let outer = std::mem::replace(&mut self.spoiled, false);
+    pub(crate) fn setting<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let outer = std::mem::replace(&mut self.is_invalid, false);
         let setting = read(self);
-        (!std::mem::replace(&mut self.spoiled, outer)).then_some(setting)
+        (!std::mem::replace(&mut self.is_invalid, outer)).then_some(setting)
     }
 
-    /// Like [`Self::whole`], for a setting where a stand-in would mislead the scheduler.
-    pub(crate) fn exact<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
+    /// Like [`Self::setting`], for a setting where a stand-in would mislead the scheduler.
+    pub(crate) fn known_setting<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let before = self.stand_ins;
-        self.whole(read).filter(|_| self.stand_ins == before)
+        self.setting(read).filter(|_| self.stand_ins == before)
     }
 
     pub(crate) fn error(&mut self, code: Code, at: At, message: impl ToString) {
-        self.spoiled = true;
-        if self.judges(at) {
+        self.is_invalid = true;
+        if self.is_checkable(at) {
             self.report.error(code, at, message);
         }
     }
 
     /// Warns of a value that the API server takes, but that cannot work.
-    pub(crate) fn doubt(&mut self, at: At, message: impl ToString) {
-        if self.judges(at) {
+    pub(crate) fn warn_ineffective(&mut self, at: At, message: impl ToString) {
+        if self.is_checkable(at) {
             self.report.warn(Code::Ineffective, at, message);
         }
     }
 
-    pub(crate) fn check(&mut self, at: At, verdict: Result<(), Violation>) {
-        if let Err(violation) = verdict {
+    pub(crate) fn check(&mut self, at: At, result: Result<(), Violation>) {
+        if let Err(violation) = result {
             self.error(Code::InvalidValue, at, violation);
         }
     }
@@ -139,7 +139,7 @@ impl<'a> Resolver<'a> {
         values: Rule,
     ) -> BTreeMap<String, String> {
         self.entries(at, map, |resolver, at, (key, value)| {
-            resolver.whole(|resolver| {
+            resolver.setting(|resolver| {
                 (resolver.valid(at, key, keys), resolver.valid(at, value, values))
             })
         })
@@ -181,8 +181,8 @@ impl<'a> Resolver<'a> {
         };
         // The SDK writes a literal name to both fields.
         let constant = parameter.as_constant().and_then(|constant| constant.kind.as_ref());
-        let is_twin = matches!(constant, Some(Kind::StringValue(twin)) if *twin == literal);
-        if !literal.is_empty() && !is_twin {
+        let is_repeated = matches!(constant, Some(Kind::StringValue(name)) if *name == literal);
+        if !literal.is_empty() && !is_repeated {
             self.superseded(at.field(literal_field), &quote(&literal), field);
         }
         self.name_from(at.field(field), &parameter, rule)
@@ -208,13 +208,14 @@ impl<'a> Resolver<'a> {
 
     /// The value of a JSON-valued setting. `None` leaves the setting out.
     pub(crate) fn json(&mut self, at: At, parameter: &InputParameterSpec) -> Option<Arc<Value>> {
-        let Resolved::Value(value) = self.exact(|resolver| resolver.parameter(at, parameter))?
+        let Resolved::Value(value) =
+            self.known_setting(|resolver| resolver.parameter(at, parameter))?
         else {
             return None;
         };
         let Some(text) = value.as_str() else { return Some(value) };
         match serde_json::from_str::<Value>(text) {
-            Ok(parsed) if !self.admits(at, &parsed) => None,
+            Ok(parsed) if !self.fits_limit(at, &parsed) => None,
             Ok(parsed) => {
                 self.report.note(Code::JsonText, at, "is text, and was read as JSON");
                 let Resolved::Value(value) = parsed.into() else { return None };
@@ -257,7 +258,7 @@ impl<'a> Resolver<'a> {
     /// A faulty parameter comes back as null.
     fn parameter(&mut self, at: At, parameter: &InputParameterSpec) -> Resolved {
         match self.values.parameter(parameter) {
-            Ok(Resolved::Value(value)) if !self.admits(at, &value) => Resolved::Null,
+            Ok(Resolved::Value(value)) if !self.fits_limit(at, &value) => Resolved::Null,
             Ok(Resolved::Value(mut value)) => {
                 if parameter.as_constant().is_some() {
                     self.fill_constant(at, Arc::make_mut(&mut value));
@@ -269,7 +270,7 @@ impl<'a> Resolver<'a> {
                 Resolved::Unknown(unknown)
             }
             Ok(Resolved::Null) => {
-                self.spoiled = true;
+                self.is_invalid = true;
                 self.report.note(Code::NullValue, at, "is null, so the setting is left out");
                 Resolved::Null
             }
@@ -303,9 +304,9 @@ impl<'a> Resolver<'a> {
                     at,
                     format!("{} is null, so the setting is left out", shown()),
                 );
-                self.give_up(at);
+                self.discard(at);
             }
-            Ok(Some(Resolved::Value(value))) if !self.admits(at, &value) => {}
+            Ok(Some(Resolved::Value(value))) if !self.fits_limit(at, &value) => {}
             Ok(Some(resolved)) => {
                 if let Resolved::Unknown(unknown) = &resolved {
                     self.unresolved(at, unknown);
@@ -325,7 +326,7 @@ impl<'a> Resolver<'a> {
             },
             Err(reason) => {
                 self.report.error(Code::BadReference, at, reason);
-                self.give_up(at);
+                self.discard(at);
             }
         }
         None
@@ -333,7 +334,7 @@ impl<'a> Resolver<'a> {
 
     fn unresolved(&mut self, at: At, unknown: &Unknown) {
         self.stand_ins += 1;
-        self.unjudged.insert(at.path());
+        self.unchecked.insert(at.path());
         self.report.note(
             Code::Unresolved,
             at,
@@ -342,7 +343,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Counts a value that comes into the config. Only the one that passes the limit is reported.
-    fn admits(&mut self, at: At, value: &Value) -> bool {
+    fn fits_limit(&mut self, at: At, value: &Value) -> bool {
         if self.value_bytes <= MAX_VALUE_BYTES {
             self.value_bytes += limits::bytes(value);
             if self.value_bytes <= MAX_VALUE_BYTES {
@@ -354,16 +355,16 @@ impl<'a> Resolver<'a> {
                 format!("the config's values pass the limit of {} MiB", MAX_VALUE_BYTES >> 20),
             );
         }
-        self.give_up(at);
+        self.discard(at);
         false
     }
 
-    fn give_up(&mut self, at: At) {
-        self.spoiled = true;
-        self.unjudged.insert(at.path());
+    fn discard(&mut self, at: At) {
+        self.is_invalid = true;
+        self.unchecked.insert(at.path());
     }
 
-    fn judges(&self, at: At) -> bool {
-        self.unjudged.is_empty() || !self.unjudged.contains(&at.path())
+    fn is_checkable(&self, at: At) -> bool {
+        self.unchecked.is_empty() || !self.unchecked.contains(&at.path())
     }
 }

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use kfpod_types::InputParameterSpec;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
 use kfpod_types::ml_pipelines::{value, value_or_runtime_parameter};
-use kfpod_types::prost_types;
+use kfpod_types::{FieldPath, InputParameterSpec, prost_types};
 use serde_json::{Number, Value};
 
 use crate::placeholder;
@@ -31,12 +30,14 @@ pub struct Unknown {
     pub source: String,
     /// The text that takes its place where a pod needs one.
     pub stand_in: String,
+    /// What it is made of, for programs. The [`Values`] that returns it chooses the paths' form.
+    pub parts: Vec<FieldPath>,
 }
 
 impl Unknown {
     /// `stand_in` should be a DNS label, so that it is valid in any name.
     pub fn new(source: impl Into<String>, stand_in: impl Into<String>) -> Self {
-        Self { source: source.into(), stand_in: stand_in.into() }
+        Self { source: source.into(), stand_in: stand_in.into(), parts: Vec::new() }
     }
 }
 
@@ -111,6 +112,24 @@ impl From<&kfpod_types::ml_pipelines::Value> for Resolved {
         }
         .into()
     }
+}
+
+/// A JSON value as a protobuf one, such as the constant of an [`InputParameterSpec`].
+pub fn to_proto(json: Value) -> prost_types::Value {
+    use prost_types::value::Kind;
+    let kind = match json {
+        Value::Null => Kind::NullValue(0),
+        Value::Bool(value) => Kind::BoolValue(value),
+        Value::Number(number) => Kind::NumberValue(number.as_f64().unwrap_or_default()),
+        Value::String(text) => Kind::StringValue(text),
+        Value::Array(items) => Kind::ListValue(prost_types::ListValue {
+            values: items.into_iter().map(to_proto).collect(),
+        }),
+        Value::Object(map) => Kind::StructValue(prost_types::Struct {
+            fields: map.into_iter().map(|(key, value)| (key, to_proto(value))).collect(),
+        }),
+    };
+    kind.into()
 }
 
 /// Where a config's references lead. [`Parameters`] is a plain table of them.

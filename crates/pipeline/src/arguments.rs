@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use kfpod_driver::{Resolved, Severity};
 use kfpod_types::FieldPath;
 use kfpod_types::document::{Node, Text};
-use kfpod_types::ml_pipelines::component_spec::Implementation;
+
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use kfpod_types::ml_pipelines::{ComponentSpec, component_inputs_spec};
 use serde_json::Value;
 
+use crate::pipeline::dag_of;
 use crate::select::without_iterations;
 use crate::{Cause, Pipeline, Problem, Problems, names};
 
@@ -102,7 +103,6 @@ impl Arguments {
 
     /// The arguments that name an input or an output of this pipeline, for when one set of them
     /// serves several pipelines.
-    #[doc(hidden)]
     pub fn known_to(&self, pipeline: &Pipeline) -> Self {
         let mut known = self.clone();
         known.inputs.retain(|name, _| declared_input(pipeline, name).is_ok());
@@ -111,7 +111,6 @@ impl Arguments {
     }
 
     /// The inputs' names, then each output as `TASK.KEY`.
-    #[doc(hidden)]
     pub fn names(&self) -> impl Iterator<Item = String> {
         self.inputs
             .keys()
@@ -168,21 +167,6 @@ impl Typed {
     }
 }
 
-/// The declared type, in either schema's spelling.
-pub(crate) fn declared_type(current: Type, legacy: i32) -> Type {
-    match (current, legacy) {
-        (Type::Unspecified, 1) => Type::NumberInteger,
-        (Type::Unspecified, 2) => Type::NumberDouble,
-        (Type::Unspecified, 3) => Type::String,
-        (current, _) => current,
-    }
-}
-
-#[allow(deprecated)]
-pub(crate) fn input_type(input: &component_inputs_spec::ParameterSpec) -> Type {
-    declared_type(input.parameter_type(), input.r#type)
-}
-
 fn declared_input<'p>(
     pipeline: &'p Pipeline,
     name: &str,
@@ -196,8 +180,9 @@ fn declared_input<'p>(
 
 fn read_input(pipeline: &Pipeline, name: &str, argument: &Argument) -> Result<Resolved, String> {
     let input = declared_input(pipeline, name)?;
-    let value =
-        argument.read(input_type(input)).map_err(|fault| format!("the input {name}: {fault}"))?;
+    let value = argument
+        .read(input.declared_type())
+        .map_err(|fault| format!("the input {name}: {fault}"))?;
     let literals: Vec<Resolved> = input.literals.iter().map(Resolved::from).collect();
     match value {
         Resolved::Null if !input.is_optional => {
@@ -213,14 +198,10 @@ fn read_input(pipeline: &Pipeline, name: &str, argument: &Argument) -> Result<Re
     }
 }
 
-#[allow(deprecated)]
 fn output_type(pipeline: &Pipeline, path: &str, key: &str) -> Result<Type, String> {
     let mut component: &ComponentSpec = &pipeline.root;
     for name in without_iterations(path).split('/') {
-        let tasks = match &component.implementation {
-            Some(Implementation::Dag(dag)) => Some(&dag.tasks),
-            _ => None,
-        };
+        let tasks = dag_of(component).map(|dag| &dag.tasks);
         let called = tasks.and_then(|tasks| {
             pipeline.component(Some(&tasks.get(name)?.component_ref.as_ref()?.name))
         });
@@ -234,5 +215,5 @@ fn output_type(pipeline: &Pipeline, path: &str, key: &str) -> Result<Type, Strin
         let known = outputs.into_iter().flat_map(BTreeMap::keys).map(String::as_str);
         format!("the task {path} has no output parameter {key:?}{}", names::suggestion(key, known))
     })?;
-    Ok(declared_type(output.parameter_type(), output.r#type))
+    Ok(output.declared_type())
 }

@@ -28,29 +28,26 @@
 //! ```
 
 mod arguments;
+mod compose;
 mod names;
 mod open;
+mod outline;
+pub mod paths;
 mod pipeline;
 mod problem;
 mod read;
 mod render;
 mod select;
+mod stages;
 mod walk;
 
 pub use arguments::{Argument, Arguments};
+pub use compose::{ComposeOptions, Layer, Origin, Run, TaskClaim, TaskPod};
+pub use kfpod_stock::Release;
 pub use open::Open;
+pub use outline::TaskOutline;
 pub use pipeline::Pipeline;
-pub use problem::{Cause, Problem, Problems};
+pub use problem::{Cause, Problem, Problems, Stage, StockCause};
+pub use read::Edit;
 pub use render::{RenderOptions, Rendering};
-
-// What is hidden from the documentation is for kfpod's own crates, and can change in any release.
-#[doc(hidden)]
-pub mod paths;
-#[doc(hidden)]
-pub mod stock;
-#[doc(hidden)]
-pub use {
-    read::Edit,
-    select::{select_tasks, without_iterations},
-    walk::{Action, Task, Walk},
-};
+pub use select::{select_tasks, without_iterations};

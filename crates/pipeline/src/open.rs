@@ -1,13 +1,15 @@
 //! Values that are known only at run time.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use kfpod_driver::{Resolved, Unknown};
+use kfpod_types::{FieldPath, Segment};
 
 use crate::names;
 
-/// A value that a rendering has to leave open.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// A value that is not known before the run.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Open {
     /// A required input of the pipeline that was not given.
@@ -22,8 +24,6 @@ pub enum Open {
     /// Something that no argument can supply, such as an artifact or the run's id.
     Other(String),
 }
-
-const AND: &str = " and ";
 
 impl Open {
     /// The value, with a stand-in that is valid in any name and tells where it came from.
@@ -43,30 +43,39 @@ impl Open {
     }
 
     pub(crate) fn standing_in(&self, stand_in: impl Into<String>) -> Resolved {
-        Resolved::Unknown(Unknown::new(self.to_string(), stand_in))
+        let part = match self {
+            Self::Input(name) => FieldPath::default().field("inputs").key(name),
+            Self::Output { task, key } => FieldPath::default().key(task).key(key),
+            Self::Other(what) => FieldPath::default().key(what),
+        };
+        let mut unknown = Unknown::new(self.to_string(), stand_in);
+        unknown.parts.push(part);
+        Resolved::Unknown(unknown)
     }
 
     /// A value that is made of several unknown ones.
     pub(crate) fn combine<'a>(
-        parts: impl IntoIterator<Item = &'a Unknown>,
+        values: impl IntoIterator<Item = &'a Unknown>,
         stand_in: impl Into<String>,
     ) -> Resolved {
-        let sources: std::collections::BTreeSet<&str> =
-            parts.into_iter().flat_map(|part| part.source.split(AND)).collect();
-        Resolved::Unknown(Unknown::new(Vec::from_iter(sources).join(AND), stand_in))
+        let parts: BTreeSet<&FieldPath> =
+            values.into_iter().flat_map(|value| &value.parts).collect();
+        let mut unknown = Unknown::new("", stand_in);
+        unknown.parts.extend(parts.into_iter().cloned());
+        unknown.source =
+            Self::parts(&unknown).map(|part| part.to_string()).collect::<Vec<_>>().join(" and ");
+        Resolved::Unknown(unknown)
     }
 
-    /// What an unknown value is made of. This reads back what [`fmt::Display`] wrote.
+    /// What an unknown value is made of.
     pub(crate) fn parts(unknown: &Unknown) -> impl Iterator<Item = Self> {
-        unknown.source.split(AND).map(|source| {
-            let output = source.strip_prefix("output ").and_then(|rest| rest.split_once('.'));
-            match (source.strip_prefix("input "), output) {
-                (Some(name), _) => Self::Input(name.to_owned()),
-                (_, Some((task, key))) => {
-                    Self::Output { task: task.to_owned(), key: key.to_owned() }
-                }
-                _ => Self::Other(source.to_owned()),
+        unknown.parts.iter().filter_map(|part| match part.segments() {
+            [Segment::Field(_), Segment::Key(name)] => Some(Self::Input(name.clone())),
+            [Segment::Key(task), Segment::Key(key)] => {
+                Some(Self::Output { task: task.clone(), key: key.clone() })
             }
+            [Segment::Key(what)] => Some(Self::Other(what.clone())),
+            _ => None,
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Field paths of a pipeline's parts. The platform spec's paths start with `platforms`, and all
 //! others are the pipeline spec's.
 
-use kfpod_types::FieldPath;
+use kfpod_types::{FieldPath, Segment};
 
 fn top(field: &'static str) -> FieldPath {
     FieldPath::default().field(field)
@@ -42,15 +42,23 @@ pub(crate) fn kubernetes() -> FieldPath {
 
 /// An executor's Kubernetes config.
 pub fn config(executor: &str) -> FieldPath {
-    kubernetes().field("deploymentSpec").field("executors").key(executor)
+    configs().key(executor)
 }
 
-/// The annotation, in an executor's config, that holds the config for the webhook.
-pub fn webhook_config(executor: &str) -> FieldPath {
-    config(executor).field("podMetadata").field("annotations").key(kfpod_driver::annotation::KEY)
+/// The executor whose Kubernetes config holds this field.
+pub fn config_label(path: &FieldPath) -> Option<&str> {
+    let is_in_configs = path.segments().starts_with(configs().segments());
+    match path.segments().get(4) {
+        Some(Segment::Key(label)) if is_in_configs => Some(label),
+        _ => None,
+    }
+}
+
+fn configs() -> FieldPath {
+    kubernetes().field("deploymentSpec").field("executors")
 }
 
 /// The run's workspace.
-pub fn workspace() -> FieldPath {
+pub(crate) fn workspace() -> FieldPath {
     kubernetes().field("pipelineConfig").field("workspace")
 }

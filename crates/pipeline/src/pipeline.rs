@@ -1,15 +1,18 @@
 //! A pipeline that has been read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use kfpod_types::document::Text;
+use kfpod_types::document::{Node, Text};
+use kfpod_types::ml_pipelines::component_spec::Implementation;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::ExecutorSpec;
-use kfpod_types::ml_pipelines::{ComponentSpec, PipelineSpec, WorkspaceConfig};
-use kfpod_types::{Fault, FieldPath, KubernetesExecutorConfig};
+use kfpod_types::ml_pipelines::{
+    ComponentSpec, DagSpec, PipelineConfig, PipelineSpec, PipelineTaskSpec, WorkspaceConfig,
+};
+use kfpod_types::{Fault, FieldPath, InputParameterSpec, KubernetesExecutorConfig};
 
+use crate::Argument;
 use crate::read::Source;
-use crate::{Argument, paths};
 
 /// A compiled pipeline whose components, executors and dependencies all exist and hold no cycle.
 #[derive(Debug)]
@@ -19,7 +22,9 @@ pub struct Pipeline {
     pub(crate) root: ComponentSpec,
     pub(crate) executors: BTreeMap<String, ExecutorSpec>,
     pub(crate) configs: BTreeMap<String, KubernetesExecutorConfig>,
-    pub(crate) workspace: Option<WorkspaceConfig>,
+    /// Each config's parameters, which every iteration of its tasks looks through.
+    pub(crate) config_parameters: BTreeMap<String, Vec<(FieldPath, InputParameterSpec)>>,
+    pub(crate) pipeline_config: PipelineConfig,
     /// The values that a `PipelineJob` gives the inputs.
     pub(crate) job_inputs: BTreeMap<String, Argument>,
     /// For each DAG, its tasks with every one after those that it needs.
@@ -35,13 +40,11 @@ impl Pipeline {
     }
 
     /// The component of this name, or the root component for `None`.
-    #[doc(hidden)]
     pub fn component(&self, name: Option<&str>) -> Option<&ComponentSpec> {
         name.map_or(Some(&self.root), |name| self.spec.components.get(name))
     }
 
     /// The root component, then every other with its name.
-    #[doc(hidden)]
     pub fn components(&self) -> impl Iterator<Item = (Option<&str>, &ComponentSpec)> {
         let named =
             self.spec.components.iter().map(|(name, component)| (Some(name.as_str()), component));
@@ -49,15 +52,13 @@ impl Pipeline {
     }
 
     /// The executors' labels.
-    #[doc(hidden)]
     pub fn executors(&self) -> impl Iterator<Item = &str> {
         self.executors.keys().map(String::as_str)
     }
 
-    /// Each Kubernetes config, with its executor's label and its own field.
-    #[doc(hidden)]
-    pub fn configs(&self) -> impl Iterator<Item = (&str, FieldPath, &KubernetesExecutorConfig)> {
-        self.configs.iter().map(|(label, config)| (label.as_str(), paths::config(label), config))
+    /// The Kubernetes configs, by their executors' labels.
+    pub fn configs(&self) -> &BTreeMap<String, KubernetesExecutorConfig> {
+        &self.configs
     }
 
     /// The fields of the file that the schema lacks. They are otherwise ignored.
@@ -76,5 +77,73 @@ impl Pipeline {
     /// Paths that start with `platforms` are the platform spec's, and all others the pipeline spec's.
     pub fn locate(&self, path: &FieldPath) -> Option<Range<usize>> {
         self.source.locate(path)
+    }
+
+    pub(crate) fn workspace(&self) -> Option<&WorkspaceConfig> {
+        self.pipeline_config.workspace.as_ref()
+    }
+
+    pub(crate) fn dag(&self, component: Option<&str>) -> Option<&DagSpec> {
+        dag_of(self.component(component)?)
+    }
+
+    pub(crate) fn callee(&self, task: &PipelineTaskSpec) -> Option<&ComponentSpec> {
+        self.spec.components.get(&task.component_ref.as_ref()?.name)
+    }
+
+    /// The tasks of a component's DAG, each after those that it needs.
+    pub(crate) fn tasks_of<'p>(
+        &'p self,
+        component: Option<&str>,
+    ) -> impl DoubleEndedIterator<Item = (&'p str, &'p PipelineTaskSpec)> + use<'p> {
+        let (dag, order) =
+            (self.dag(component), self.task_order.get(&component.map(str::to_owned)));
+        order
+            .into_iter()
+            .flatten()
+            .filter_map(move |name| Some((name.as_str(), dag?.tasks.get(name)?)))
+    }
+
+    /// The components that the root reaches, each after those that it calls, by their tasks' names.
+    pub(crate) fn depth_first(&self) -> Vec<(Option<&str>, &ComponentSpec)> {
+        type Order<'p> = Vec<(Option<&'p str>, &'p ComponentSpec)>;
+        fn visit<'p>(
+            pipeline: &'p Pipeline,
+            name: Option<&'p str>,
+            seen: &mut HashSet<&'p str>,
+            order: &mut Order<'p>,
+        ) {
+            let tasks = pipeline.dag(name).into_iter().flat_map(|dag| dag.tasks.values());
+            for callee in tasks.filter_map(|task| task.component_ref.as_ref()) {
+                if seen.insert(&callee.name) {
+                    visit(pipeline, Some(&callee.name), seen, order);
+                }
+            }
+            order.extend(pipeline.component(name).map(|component| (name, component)));
+        }
+        let mut order = Vec::new();
+        visit(self, None, &mut HashSet::new(), &mut order);
+        order
+    }
+
+    /// Whether any text at or under the field holds `{{`.
+    pub(crate) fn has_placeholder(&self, path: &FieldPath) -> bool {
+        fn search(node: &Node) -> bool {
+            node.as_text().is_some_and(|text| text.contains("{{"))
+                || node.as_list().unwrap_or_default().iter().any(search)
+                || node
+                    .entries()
+                    .into_iter()
+                    .flatten()
+                    .any(|(key, value)| key.contains("{{") || search(value))
+        }
+        self.source.find(path).is_some_and(search)
+    }
+}
+
+pub(crate) fn dag_of(component: &ComponentSpec) -> Option<&DagSpec> {
+    match &component.implementation {
+        Some(Implementation::Dag(dag)) => Some(dag),
+        _ => None,
     }
 }

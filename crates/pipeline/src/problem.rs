@@ -3,12 +3,13 @@
 use std::fmt;
 
 use kfpod_driver::{Code, Severity};
+use kfpod_stock::{Feature, Release};
 use kfpod_types::FieldPath;
 
 use crate::Open;
 
 /// The kind of a [`Problem`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cause {
     /// A fault of a kind that the driver knows, in a config or anywhere else in a task.
@@ -29,6 +30,81 @@ pub enum Cause {
     Open(Open),
     /// The pipeline multiplies out past a limit.
     TooLarge,
+    /// A task has the annotation `kfpod/config`, but not the label that the webhook selects.
+    MissingWebhookLabel,
+    /// Only a stock backend has this problem.
+    Stock(StockCause),
+}
+
+/// The kinds of problem that come from how a stock backend works.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum StockCause {
+    /// No release has the field.
+    UnknownField,
+    /// The release does not have, or does not apply, the field.
+    UnsupportedField,
+    /// The same, where the setting can be written in a field that the release has.
+    NewerSpelling,
+    /// A config is for an executor that runs no pod.
+    UnusedConfig,
+    /// Every pod gets the labels and annotations of one task.
+    SharedMetadata,
+    /// An input that is no string is read as an empty image or resource.
+    InputReadAsEmpty,
+    /// An input replaces the whole image or resource in which it stands.
+    InputReplacesText,
+    /// A volume is named after an object, whose name no volume can have.
+    VolumeName,
+    /// A claim cannot be made.
+    InvalidClaim,
+    /// A claim is made twice.
+    ClaimMadeTwice,
+    /// kfpod's webhook denies the pod.
+    DeniedByWebhook,
+}
+
+impl From<StockCause> for Cause {
+    fn from(cause: StockCause) -> Self {
+        Self::Stock(cause)
+    }
+}
+
+impl From<Code> for Cause {
+    fn from(code: Code) -> Self {
+        Self::Value(code)
+    }
+}
+
+/// A part of a run on stock KFP. They are in the order in which a run passes them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// KFP's API server takes the file and the run's parameters.
+    Upload,
+    /// It compiles them into an Argo Workflow.
+    Compile,
+    /// Argo validates and runs the Workflow.
+    Argo,
+    /// KFP's driver resolves a task's inputs and settings.
+    Driver,
+    /// Kubernetes admits and starts the task's pod.
+    Pod,
+    /// KFP's launcher starts the task's command, or imports an artifact.
+    Launcher,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Upload => "upload",
+            Self::Compile => "compile",
+            Self::Argo => "argo",
+            Self::Driver => "driver",
+            Self::Pod => "pod",
+            Self::Launcher => "launcher",
+        })
+    }
 }
 
 /// One fault or remark.
@@ -47,29 +123,76 @@ pub struct Problem {
     pub origin: Option<FieldPath>,
     /// The cause and what would be right, for people. Its wording may change.
     pub message: String,
+    /// Where it stops a run on the chosen backend. A warning with a stage stops only some runs, and
+    /// its message says which.
+    pub stage: Option<Stage>,
+    /// The first later release that does not have it.
+    pub fixed_in: Option<Release>,
 }
 
 impl Problem {
     pub(crate) fn new(
         severity: Severity,
-        cause: Cause,
+        cause: impl Into<Cause>,
         path: FieldPath,
         message: impl ToString,
     ) -> Self {
-        Self { cause, severity, task: None, path, origin: None, message: message.to_string() }
+        let (cause, message) = (cause.into(), message.to_string());
+        Self {
+            cause,
+            severity,
+            task: None,
+            path,
+            origin: None,
+            message,
+            stage: None,
+            fixed_in: None,
+        }
     }
 
     pub(crate) fn error(code: Code, path: FieldPath, message: impl ToString) -> Self {
-        Self::new(Severity::Error, Cause::Value(code), path, message)
+        Self::new(Severity::Error, code, path, message)
+    }
+
+    /// It stops a run on a stock backend.
+    pub(crate) fn failure(
+        stage: Stage,
+        cause: impl Into<Cause>,
+        path: FieldPath,
+        message: impl ToString,
+    ) -> Self {
+        Self { stage: Some(stage), ..Self::new(Severity::Error, cause, path, message) }
+    }
+
+    /// The run goes on without something that its author asked for.
+    pub(crate) fn loss(cause: impl Into<Cause>, path: FieldPath, message: impl ToString) -> Self {
+        Self::new(Severity::Warning, cause, path, message)
     }
 
     pub(crate) fn of_task(self, task: &str) -> Self {
-        Self { task: Some(task.to_owned()), ..self }
+        Self { task: Some(task.to_owned()).filter(|task| !task.is_empty()), ..self }
+    }
+
+    pub(crate) fn with_origin(self, origin: Option<FieldPath>) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// It is there because the release has, or lacks, the feature.
+    pub(crate) fn due_to(self, release: Release, feature: Feature) -> Self {
+        Self { fixed_in: release.next_change(feature), ..self }
+    }
+
+    /// Makes a failure one of only some runs. `condition` finishes "the run fails when …".
+    pub(crate) fn only_when(mut self, condition: &str) -> Self {
+        if self.severity == Severity::Error {
+            self.severity = Severity::Warning;
+            self.message += &format!("; the run fails when {condition}");
+        }
+        self
     }
 
     /// The path from where it stops being the same for every task, such as `tolerations[0].key`.
-    fn short_path(&self) -> FieldPath {
-        let segments = self.path.segments();
+    pub fn short_path(&self) -> FieldPath {
         let mut fields = self.path.fields();
         let skipped = match (fields.next(), fields.next(), fields.next()) {
             (Some("platforms"), Some("deploymentSpec"), _) => 5,
@@ -77,7 +200,7 @@ impl Problem {
             (Some("components"), Some("dag"), Some("tasks")) => 5,
             _ => 0,
         };
-        segments.iter().skip(skipped).cloned().collect()
+        self.path.segments().iter().skip(skipped).cloned().collect()
     }
 }
 

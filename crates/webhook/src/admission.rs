@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kfpod_driver::annotation::{self, WorkflowValues};
 use kfpod_driver::{Refusal, Settings, Severity};
+use kfpod_stock::pod::RUN_ID_LABEL;
 use serde_json::{Value, json};
 
 use crate::Policy;
@@ -40,18 +41,10 @@ pub fn review(review: &Value, policy: &Policy) -> Option<Value> {
 }
 
 fn annotation_of(request: &Value) -> Option<&str> {
-    let pod = &request["object"];
-    let has = |list: &str, name: &str| {
-        pod["spec"][list]
-            .as_array()
-            .is_some_and(|containers| containers.iter().any(|container| container["name"] == name))
-    };
     let is_creation = request["operation"] == "CREATE"
         && request["kind"]["kind"] == "Pod"
         && request["subResource"].as_str().is_none_or(str::is_empty);
-    // KFP's driver and importer pods have the same labels and a `main` too, but no launcher to install.
-    let is_task = has("initContainers", "kfp-launcher") && has("containers", "main");
-    pod["metadata"]["annotations"][annotation::KEY].as_str().filter(|_| is_creation && is_task)
+    annotation::of_pod(&request["object"]).filter(|_| is_creation)
 }
 
 struct Mutation {
@@ -75,11 +68,13 @@ fn mutate(request: &Value, encoded: &str, policy: &Policy) -> Result<Mutation, S
     let values = WorkflowValues(|variable: &str| {
         workflow_value(request, variable).map(|value| value.clone().into())
     });
-    let said = Settings::resolve(config, &values).apply_json(&mut after, &policy.defaults);
-    let said = said.map_err(|refusal| format!("is refused: {}", summary(&refusal)))?;
+    let outcome = Settings::resolve(config, &values).apply_json(&mut after, &policy.defaults);
+    let diagnostics = outcome.map_err(|refusal| format!("is refused: {}", summary(&refusal)))?;
 
-    let warnings =
-        said.iter().filter(|said| said.severity == Severity::Warning).map(ToString::to_string);
+    let warnings = diagnostics
+        .iter()
+        .filter(|diagnostic| diagnostic.severity == Severity::Warning)
+        .map(ToString::to_string);
     let unknown = has_unknown_fields
         .then(|| "has fields that this webhook does not know, which are left out".to_owned());
     let warnings = unknown
@@ -91,7 +86,8 @@ fn mutate(request: &Value, encoded: &str, policy: &Policy) -> Result<Mutation, S
 }
 
 fn summary(refusal: &Refusal) -> String {
-    let errors = refusal.diagnostics.iter().filter(|said| said.severity == Severity::Error);
+    let errors =
+        refusal.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
     let mut faults: Vec<String> =
         errors.clone().take(MAX_FAULTS).map(ToString::to_string).collect();
     if let more @ 1.. = errors.count() - faults.len() {
@@ -100,7 +96,8 @@ fn summary(refusal: &Refusal) -> String {
     faults.join("; ")
 }
 
-/// The workflow is the pod's owner. Its labels would not do, since a task can overwrite them.
+/// The workflow is the pod's owner. KFP writes the run's id over the exact text `{{workflow.uid}}`
+/// before Argo sees it, and only a label holds that id.
 fn workflow_value<'a>(request: &'a Value, variable: &str) -> Result<&'a Value, String> {
     let mut owners =
         request["object"]["metadata"]["ownerReferences"].as_array().into_iter().flatten();
@@ -110,9 +107,11 @@ fn workflow_value<'a>(request: &'a Value, variable: &str) -> Result<&'a Value, S
                 .as_str()
                 .is_some_and(|version| version.starts_with("argoproj.io/"))
     };
-    let value = match variable {
+    let run_id = &request["object"]["metadata"]["labels"][RUN_ID_LABEL];
+    let value = match variable.trim() {
+        "workflow.uid" if variable == "workflow.uid" && run_id.is_string() => Some(run_id),
         "workflow.namespace" => Some(&request["namespace"]),
-        _ => owners
+        variable => owners
             .find(is_workflow)
             .map(|workflow| &workflow[variable.trim_start_matches("workflow.")]),
     };

@@ -68,7 +68,7 @@ fn group<'a>(
     };
     let mut group =
         Group::with_title(level.primary_title(printable(&finding.message)).id(finding.rule.name()));
-    let task = finding.task.as_ref().map(|task| format!("in task {}", printable(task)));
+    let task = finding.task_list().map(|tasks| format!("in {}", printable(&tasks)));
     group = match excerpt {
         Some(excerpt) => group.element(excerpt.snippet(file, AnnotationKind::Primary, task)),
         None => {

@@ -15,6 +15,8 @@ pub(super) fn write(report: &Report) -> Value {
             "line": finding.location.line,
             "column": finding.location.column,
             "task": finding.task,
+            "tasks": finding.tasks,
+            "stage": finding.stage.map(|stage| stage.to_string()),
             "origin": finding.origin.as_ref().map(|origin| json!({"line": origin.line, "column": origin.column})),
         })
     };

@@ -101,9 +101,24 @@ impl Report {
 }
 
 impl Finding {
+    /// The first few tasks, as in `tasks a, b, c and 7 more`.
+    fn task_list(&self) -> Option<String> {
+        const SHOWN: usize = 3;
+        Some(match self.tasks.as_slice() {
+            [] => return None,
+            [task] => format!("task {task}"),
+            [first @ .., last] if first.len() < SHOWN => {
+                format!("tasks {} and {last}", first.join(", "))
+            }
+            tasks => {
+                format!("tasks {} and {} more", tasks[..SHOWN].join(", "), tasks.len() - SHOWN)
+            }
+        })
+    }
+
     /// The finding as one paragraph, for formats that have no other place for the task and the help.
     fn paragraph(&self) -> String {
-        let task = self.task.as_ref().map(|task| format!("task {task}: ")).unwrap_or_default();
+        let task = self.task_list().map(|tasks| format!("{tasks}: ")).unwrap_or_default();
         let origin = self
             .origin
             .as_ref()

@@ -1,36 +1,115 @@
-//! The rules: the one source of `kfpod explain` and of the rule reference.
-
-mod cluster;
-mod errors;
-mod notes;
-mod warnings;
+//! The rules, a file for each. They are the one source of `kfpod explain` and of the rule reference,
+//! whose examples are compiled and checked by a test.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 use kfpod_driver::Severity;
+use kfpod_pipeline::{Problem, TaskPod};
 
-pub(crate) use {errors::*, notes::*, warnings::*};
+use crate::check::Context;
+use crate::cluster::Answer;
+use crate::findings::Hit;
+
+mod alternative_affinity_terms;
+mod artifact_loop;
+mod bad_reference;
+mod cluster_not_asked;
+mod contradictory_scheduling;
+mod denied_by_webhook;
+mod dropped_accelerator;
+mod duplicate_mount;
+mod ignored_key;
+mod ignored_setting;
+mod ineffective_setting;
+mod invalid_claim;
+mod invalid_resources;
+mod invalid_setting;
+mod invalid_volume_name;
+mod leaked_channel;
+mod memory_volume_over_limit;
+mod missing_object;
+mod missing_pull_secret;
+mod name_collision;
+mod none_refused;
+mod refused_by_cluster;
+mod run_time_value;
+mod shadowed_name;
+mod shared_pod_metadata;
+mod shared_read_write_once;
+mod superseded_setting;
+mod unfilled_placeholder;
+mod unknown_executor;
+mod unsupported_field;
+
+const RULES: &[&Definition] = &[
+    &invalid_setting::RULE,
+    &invalid_resources::RULE,
+    &invalid_volume_name::RULE,
+    &name_collision::RULE,
+    &bad_reference::RULE,
+    &none_refused::RULE,
+    &unsupported_field::RULE,
+    &invalid_claim::RULE,
+    &artifact_loop::RULE,
+    &denied_by_webhook::RULE,
+    &ignored_setting::RULE,
+    &ignored_key::RULE,
+    &duplicate_mount::RULE,
+    &shadowed_name::RULE,
+    &dropped_accelerator::RULE,
+    &shared_pod_metadata::RULE,
+    &leaked_channel::RULE,
+    &unfilled_placeholder::RULE,
+    &superseded_setting::RULE,
+    &ineffective_setting::RULE,
+    &memory_volume_over_limit::RULE,
+    &contradictory_scheduling::RULE,
+    &shared_read_write_once::RULE,
+    &unknown_executor::RULE,
+    &run_time_value::RULE,
+    &alternative_affinity_terms::RULE,
+    &refused_by_cluster::RULE,
+    &missing_object::RULE,
+    &missing_pull_secret::RULE,
+    &cluster_not_asked::RULE,
+];
 
 #[derive(Debug)]
-struct About {
+struct Definition {
     name: &'static str,
     severity: Severity,
     summary: &'static str,
     why: &'static str,
+    /// The release that the examples are for, if it is not the newest.
+    backend: Option<&'static str>,
+    /// Python that defines `pipeline`, with the components at the top of the rule reference.
     bad: &'static str,
+    /// The same after the rule's advice is followed.
     good: &'static str,
+    detect: Detect,
+}
+
+/// How a rule finds what it is about.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Detect {
+    /// It explains some of the problems that composing the run met, by giving the fix for them.
+    Problem(fn(&Problem) -> Option<String>),
+    /// It reads each composed pod.
+    Pod(fn(&TaskPod, &Context) -> Vec<Hit>),
+    /// It gives a message and a fix for an answer of the cluster, about this namespace.
+    Answer(fn(&Answer, &str) -> Option<(String, String)>),
 }
 
 /// A kind of finding. Its name never changes.
 #[derive(Clone, Copy, Debug)]
-pub struct Rule(&'static About);
+pub struct Rule(&'static Definition);
 
 impl Rule {
     /// Every rule: errors, then warnings, then notes, then those that need a cluster.
     pub fn all() -> impl Iterator<Item = Self> {
-        ERRORS.iter().chain(WARNINGS).chain(NOTES).chain(cluster::CLUSTER).copied()
+        RULES.iter().copied().map(Self)
     }
 
     /// Its name, such as `invalid-setting`.
@@ -48,17 +127,27 @@ impl Rule {
         self.0.summary
     }
 
-    /// Whether it finds what a release runs without, and says nothing of.
-    #[doc(hidden)]
-    pub fn is_silent_loss(self) -> bool {
-        [IGNORED_SETTING, SHARED_POD_METADATA].contains(&self)
-    }
-
     /// What it finds, why that matters, and an example with its fix, as a section of Markdown.
     pub fn explanation(self) -> String {
-        let About { name, severity, summary, why, bad, good } = self.0;
+        let Definition { name, severity, summary, why, backend, bad, good, .. } = self.0;
+        let backend = backend.map(|release| format!("On KFP {release}:\n\n")).unwrap_or_default();
         format!(
-            "## {name}\n\n{summary} ({severity})\n\n{why}\n\n```python\n{bad}\n```\n\nInstead:\n\n```python\n{good}\n```\n"
+            "## {name}\n\n{summary} ({severity})\n\n{why}\n\n{backend}```python{bad}```\n\nInstead:\n\n```python{good}```\n"
+        )
+    }
+
+    pub(crate) fn detect(self) -> Detect {
+        self.0.detect
+    }
+
+    /// The rule that explains a problem, and its fix. No error or warning is left without one.
+    pub(crate) fn explain(problem: &Problem) -> Option<(Self, String)> {
+        let general = [Self(&invalid_setting::RULE), Self(&ineffective_setting::RULE)];
+        Self::all().filter(|rule| !general.contains(rule)).chain(general).find_map(
+            |rule| match rule.detect() {
+                Detect::Problem(help) => Some((rule, help(problem)?)),
+                _ => None,
+            },
         )
     }
 }
@@ -93,25 +182,7 @@ impl FromStr for Rule {
 }
 
 /// No rule has that name.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("no rule has that name; the rules are {}", Rule::all().map(Rule::name).collect::<Vec<_>>().join(", "))]
 #[non_exhaustive]
 pub struct UnknownRule;
-
-impl fmt::Display for UnknownRule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<&str> = Rule::all().map(Rule::name).collect();
-        write!(f, "no rule has that name; the rules are {}", names.join(", "))
-    }
-}
-
-impl std::error::Error for UnknownRule {}
-
-/// Defines rules of one severity, and the list of them.
-macro_rules! rules {
-    ($list:ident, $severity:ident: $($constant:ident { $($field:ident: $text:expr,)+ })+) => {
-        $(pub(crate) const $constant: super::Rule =
-            super::Rule(&super::About { severity: kfpod_driver::Severity::$severity, $($field: $text,)+ });)+
-        pub(super) const $list: &[super::Rule] = &[$($constant),+];
-    };
-}
-use rules;

@@ -1,8 +1,4 @@
-//! What each release applies, and how a config is rewritten for it.
-
-use kfpod_check::Backend;
-use kfpod_pipeline::Pipeline;
-use kfpod_types::KubernetesExecutorConfig;
+//! What each release applies.
 
 use crate::support::*;
 
@@ -82,59 +78,5 @@ fn only_two_releases_skip_a_field_that_they_lack() {
     assert_eq!(
         ["2.4.0", "2.4.1", "2.5.0", "2.14.0"].map(rules),
         [refused, skipped, skipped, refused]
-    );
-}
-
-#[test]
-fn a_release_is_parsed_or_refused() {
-    for text in ["2.5", "v2.5.0", " 2.5.0 "] {
-        assert_eq!(text.parse::<Backend>().unwrap().to_string(), "2.5.0");
-    }
-    for text in ["", "2", "1.8.5", "2.9.0", "2.5.x", "2.5.0.1"] {
-        assert!(text.parse::<Backend>().is_err(), "{text}");
-    }
-}
-
-fn config_of(case: &Case) -> KubernetesExecutorConfig {
-    Pipeline::read(case.yaml().as_bytes()).unwrap().configs().next().unwrap().2.clone()
-}
-
-/// The rewritten config, and what it can no longer say.
-fn respell(release: &str, case: &Case) -> (KubernetesExecutorConfig, Vec<String>) {
-    let mut config = config_of(case);
-    let gaps = release.parse::<Backend>().unwrap().respell(&mut config);
-    (config, gaps.iter().filter(|gap| gap.is_inexpressible()).map(ToString::to_string).collect())
-}
-
-#[test]
-fn respelling_moves_a_parameter_into_its_older_twin() {
-    for (new, old) in [
-        (
-            "secretAsVolume: [{secretNameParameter: {runtimeValue: {constant: a}}, optional: false}]",
-            "secretAsVolume: [{secretName: a}]",
-        ),
-        (
-            "pvcMount: [{pvcNameParameter: {componentInputParameter: x}}]",
-            "pvcMount: [{componentInputParameter: x}]",
-        ),
-        (
-            "nodeSelector: {nodeSelectorJson: {runtimeValue: {constant: {a: b}}}}",
-            "nodeSelector: {labels: {a: b}}",
-        ),
-    ] {
-        assert_eq!(respell("2.0.0", &config(new)), (config_of(&config(old)), vec![]));
-        assert_eq!(respell("2.18", &config(new)), (config_of(&config(new)), vec![]));
-    }
-}
-
-#[test]
-fn respelling_names_what_a_release_cannot_say() {
-    assert_eq!(
-        respell("2.4.0", &secret(FROM_X)).1,
-        ["secretAsVolume[0].secretNameParameter needs KFP 2.5.0 or later"]
-    );
-    assert_eq!(
-        respell("2.18", &config("podAffinity: [{topologyKey: zone}]")),
-        (Default::default(), vec!["no KFP release applies podAffinity".to_owned()])
     );
 }

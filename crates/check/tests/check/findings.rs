@@ -32,7 +32,7 @@ fn a_fault_in_several_iterations_is_one_finding() {
     let case = secret(FROM_X).tasks(&[&for_each(r#"["fine", "a.b", "c.d", "e.f"]"#)]);
     let [finding] = &case.findings()[..] else { panic!("{:?}", case.rules()) };
     assert_eq!(finding.task.as_deref(), Some("loop[1]/train"));
-    assert!(finding.message.ends_with("(and in 2 more iterations)"), "{}", finding.message);
+    assert_eq!(finding.tasks, ["loop[1]/train", "loop[2]/train", "loop[3]/train"]);
 }
 
 #[test]

@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::{env, fs};
 
-use kfpod_check::{Finding, Format, Report, Rule};
-use kfpod_pipeline::paths;
+use kfpod_check::{Format, Rule};
 
 use crate::support::*;
 
@@ -66,45 +65,20 @@ fn example(rule: Rule) -> Case {
     }
 }
 
-/// The report of a rule that needs a cluster, with a finding made as the cluster crate makes it.
-fn cluster_report(rule: Rule) -> Option<String> {
-    let (field, message, help) = match rule {
-        _ if rule == Rule::REFUSED_BY_CLUSTER => {
-            ("securityContext", "the namespace refuses the pod: runAsUser=0", "choose another user")
-        }
-        _ if rule == Rule::MISSING_OBJECT => {
-            ("secretAsVolume", "there is no secret \"lake\"", "create it")
-        }
-        _ if rule == Rule::MISSING_PULL_SECRET => {
-            ("imagePullSecret", "there is no secret \"registry\"", "create it")
-        }
-        _ if rule == Rule::CLUSTER_NOT_ASKED => {
-            ("secretAsVolume", "you may not read the secret \"lake\"", "use an account that may")
-        }
-        _ => return None,
-    };
-    let pipeline = config(
-        "securityContext: {runAsUser: 0}\nsecretAsVolume: [{secretName: lake, mountPath: /lake}]\nimagePullSecret: [{secretName: registry}]",
-    )
-    .pipeline();
-    let path = paths::config("train").field(field);
-    let finding =
-        Finding::new(rule, &pipeline, Some("train".into()), path, message.into(), help.into());
-    Some(Report::new("pipeline.yaml", &pipeline, vec![finding]).write(Format::Human))
+/// The rules that need a cluster have their text tested against one.
+fn offline() -> impl Iterator<Item = Rule> {
+    Rule::all().filter(|rule| !rule.summary().starts_with("With `--cluster`"))
 }
 
 #[test]
 fn every_rule_has_a_snapshot_of_its_text() {
-    for rule in Rule::all() {
-        let text = cluster_report(rule)
-            .unwrap_or_else(|| example(rule).write("pipeline.yaml", Format::Human));
-        insta::assert_snapshot!(rule.name(), text);
+    for rule in offline() {
+        insta::assert_snapshot!(rule.name(), example(rule).write("pipeline.yaml", Format::Human));
     }
 }
 
 #[test]
 fn each_example_breaks_its_rule_alone() {
-    let offline = || Rule::all().filter(|rule| cluster_report(*rule).is_none());
     let found: Vec<_> = offline().map(|rule| example(rule).rules()).collect();
     assert_eq!(found, offline().map(|rule| vec![rule.name()]).collect::<Vec<_>>());
 }
@@ -117,14 +91,34 @@ fn a_name_finds_its_rule_in_any_spelling() {
     assert!("nonsense".parse::<Rule>().unwrap_err().to_string().contains("invalid-setting, "));
 }
 
-const INTRO: &str = "\
-# Rules
+const INTRO: &str = r#"# Rules
 
 <!-- Generated from crates/check/src/rules by `KFPOD_REGENERATE=1 cargo test --test check`. -->
 
 These are the rules of [`kfpod check`](check.md). `kfpod explain RULE` prints the same text. An error means that the
-task will fail, a warning that a setting is lost or cannot work, and a note is no fault.
-";
+run will fail, a warning that a setting is lost or that only some runs fail, and a note is no fault.
+
+The examples use these components:
+
+```python
+from typing import List, Optional
+
+from kfp import dsl, kubernetes
+
+@dsl.component(base_image="python:3.12")
+def train(data: str = "") -> str:
+    return data
+
+@dsl.component(base_image="python:3.12")
+def export(data: dsl.Output[dsl.Dataset]): ...
+
+@dsl.component(base_image="python:3.12")
+def score(data: dsl.Input[dsl.Dataset]): ...
+
+@dsl.component(base_image="python:3.12")
+def compare(results: list): ...
+```
+"#;
 
 #[test]
 fn the_rule_reference_is_fresh() {

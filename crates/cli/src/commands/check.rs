@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
-use kfpod_check::{Backend, Finding, Format, Report, Rule};
+use kfpod_check::{Backend, ClusterQuestions, Finding, Format, Report, Rule, check_run};
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Arguments, Pipeline};
 use rayon::prelude::*;
@@ -146,13 +146,19 @@ impl Check {
         }
         let file = PipelineFile::new(input, read)?;
         let arguments = if has_others { &arguments.known_to(&file.pipeline) } else { arguments };
-        let mut findings = kfpod_check::check(&file.pipeline, arguments, self.backend)
-            .map_err(|problems| file.refuse(problems))?;
+        let mut options = kfpod_check::compose_options(self.backend);
+        options.defaults = self.defaults.options();
+        options.namespace = cluster.map(|cluster| cluster.namespace().to_owned());
+        let run =
+            file.pipeline.compose(arguments, options).map_err(|problems| file.refuse(problems))?;
+        let mut questions = ClusterQuestions::default();
+        let mut findings = check_run(&run, cluster.map(|_| &mut questions));
         if let Some(cluster) = cluster {
             let show = |done, all| progress(format_args!("asking the cluster: {done} of {all}"));
-            findings.extend(cluster.ask(async |cluster| {
-                cluster.check(&file.pipeline, arguments, &self.defaults.options(), &show).await
-            })?);
+            findings
+                .extend(cluster.ask(async |cluster| {
+                    cluster.answer(&file.pipeline, &questions, &show).await
+                })?);
             findings.sort_by_key(|finding| (finding.location.line, finding.location.column));
         }
         Ok((Report::new(&file.name, &file.pipeline, findings), arguments.names().collect()))

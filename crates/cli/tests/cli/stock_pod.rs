@@ -55,3 +55,73 @@ deploymentSpec: {executors: {make: {container: {image: argostub/createpvc}}}}";
     let report = Sandbox::new().file("pipeline.yaml", pipeline).run("check pipeline.yaml").text();
     assert!(report.contains(r#"the claim "data" is made twice"#), "{report}");
 }
+
+fn statuses(sandbox: &Sandbox) -> [i32; 2] {
+    ["check", "render"].map(|command| sandbox.run(&format!("{command} pipeline.yaml")).status)
+}
+
+#[test]
+fn a_profile_annotation_meets_the_containers_of_kfps_pod() {
+    let annotated = |key: &str, value: &str| {
+        statuses(&with_config(&format!("{{podMetadata: {{annotations: {{{key}: {value}}}}}}}")))
+    };
+    assert_eq!(
+        annotated("container.seccomp.security.alpha.kubernetes.io/main", "unconfined"),
+        [1, 1]
+    );
+    assert_eq!(
+        annotated("container.apparmor.security.beta.kubernetes.io/wait", "unconfined"),
+        [0, 0]
+    );
+    assert_eq!(
+        annotated("container.apparmor.security.beta.kubernetes.io/other", "unconfined"),
+        [1, 1]
+    );
+}
+
+#[test]
+fn an_init_container_named_like_argos_is_an_error_in_the_annotation_too() {
+    let sandbox = with_config("{initContainers: [{name: wait, image: i}]}");
+    assert_eq!(statuses(&sandbox), [1, 1]);
+    let moved = sandbox.run("set pipeline.yaml --via-webhook --backend 2.17.0").stdout;
+    let moved = String::from_utf8(moved).unwrap();
+    assert!(moved.contains("kfpod/config"), "{moved}");
+    assert_eq!(statuses(&sandbox.file("pipeline.yaml", moved)), [1, 1]);
+}
+
+/// The secrets that the only pod mounts.
+fn secrets(sandbox: &Sandbox) -> Vec<String> {
+    let list: serde_json::Value =
+        serde_json::from_slice(&sandbox.run("render pipeline.yaml -o json").stdout).unwrap();
+    let volumes = list["items"][0]["spec"]["volumes"].as_array().cloned().unwrap_or_default();
+    volumes
+        .iter()
+        .map(|volume| volume["secret"]["secretName"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn the_annotation_counts_only_with_its_label() {
+    let sandbox = with_config("{secretAsVolume: [{secretName: db.creds, mountPath: /db}]}");
+    let moved = String::from_utf8(sandbox.run("set pipeline.yaml --via-webhook").stdout).unwrap();
+    let sandbox = sandbox.file("pipeline.yaml", moved.clone());
+    assert_eq!(secrets(&sandbox), ["db.creds"]);
+    assert_eq!(
+        secrets(&sandbox.file("pipeline.yaml", moved.replace("labels:", "labels_removed:"))),
+        [""; 0]
+    );
+}
+
+#[test]
+fn set_meets_a_mount_in_any_spelling_and_in_the_annotation() {
+    for (flags, secret) in [("", "old.creds"), ("--override", "new")] {
+        let sandbox = with_config("{secretAsVolume: [{secretName: old.creds, mountPath: db}]}")
+            .file("config.yaml", "secretAsVolume: [{secretName: new, mountPath: /db/}]");
+        assert_eq!(sandbox.run("set pipeline.yaml --via-webhook --in-place").status, 0);
+        assert_eq!(
+            sandbox.run(&format!("set pipeline.yaml config.yaml --in-place {flags}")).status,
+            0
+        );
+        assert_eq!(secrets(&sandbox), [secret]);
+    }
+}

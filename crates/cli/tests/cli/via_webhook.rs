@@ -46,7 +46,8 @@ fn set(flags: &str, pipeline: impl AsRef<[u8]>) -> Outcome {
 #[track_caller]
 fn halves(outcome: &Outcome) -> (KubernetesExecutorConfig, KubernetesExecutorConfig) {
     assert_eq!(outcome.status, 0, "{}", outcome.stderr);
-    let mut own = Pipeline::read(&outcome.stdout).unwrap().configs().next().unwrap().2.clone();
+    let mut own =
+        Pipeline::read(&outcome.stdout).unwrap().configs().values().next().unwrap().clone();
     let metadata = own.pod_metadata.take().unwrap();
     assert_eq!(metadata.labels["kfpod/config"], "true");
     (own, annotation::decode(&metadata.annotations["kfpod/config"]).unwrap().0)

@@ -1,7 +1,6 @@
 //! Questions to a real API server. None of them writes anything.
 
-mod judge;
-mod references;
+mod check;
 
 use std::fmt;
 use std::path::PathBuf;

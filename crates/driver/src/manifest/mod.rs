@@ -51,9 +51,9 @@ impl Settings {
         let several = templates.len() > 1;
         let copies = std::iter::repeat_n(self, templates.len());
         for (mut template, settings) in templates.into_iter().zip(copies) {
-            let said = report.diagnostics.len();
+            let reported = report.diagnostics.len();
             settings.merge_json(&mut template, options, &mut report);
-            for diagnostic in report.diagnostics[said..].iter_mut().filter(|_| several) {
+            for diagnostic in report.diagnostics[reported..].iter_mut().filter(|_| several) {
                 diagnostic.message += &format!(" (in {})", template.owner);
             }
         }

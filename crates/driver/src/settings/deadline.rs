@@ -1,6 +1,10 @@
 //! `activeDeadlineSeconds`.
 
+use k8s_openapi::api::core::v1::PodSpec;
+
+use super::SPEC;
 use crate::field::At;
+use crate::report::Report;
 use crate::resolver::Resolver;
 use crate::{Code, validate};
 
@@ -16,5 +20,12 @@ pub(super) fn resolve(r: &mut Resolver, seconds: i64) -> Option<i64> {
     if seconds <= 0 {
         return None;
     }
-    r.whole(|r| r.check(at, validate::in_range(seconds, 1, i32::MAX.into()))).map(|()| seconds)
+    r.setting(|r| r.check(at, validate::in_range(seconds, 1, i32::MAX.into()))).map(|()| seconds)
+}
+
+pub(super) fn merge(seconds: Option<i64>, spec: &mut PodSpec, report: &mut Report) {
+    if seconds.is_some() {
+        spec.active_deadline_seconds = seconds;
+        report.trace(SPEC.field("activeDeadlineSeconds"), At::Top("activeDeadlineSeconds"));
+    }
 }

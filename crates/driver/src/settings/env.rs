@@ -1,12 +1,13 @@
 //! Environment variables from secrets, config maps and the pod's own fields.
 
 use k8s_openapi::api::core::v1::{
-    ConfigMapKeySelector, Container, EnvVar, EnvVarSource, ObjectFieldSelector, SecretKeySelector,
+    ConfigMapKeySelector, EnvVar, EnvVarSource, ObjectFieldSelector, PodSpec, SecretKeySelector,
 };
+use kfpod_types::FieldPath;
 use kfpod_types::kfp_kubernetes::{ConfigMapAsEnv, FieldPathAsEnv, SecretAsEnv};
 
-use super::{Setting, remove_repeats, repeats};
-use crate::field::At;
+use super::{CONTAINERS, Setting, remove_repeats, repeats};
+use crate::field::{At, Field};
 use crate::report::{Report, quote};
 use crate::resolver::{Name, Resolver};
 use crate::{Code, validate};
@@ -20,7 +21,6 @@ pub(super) fn resolve(
 ) -> Vec<Setting<EnvVar>> {
     let mut variables = Vec::new();
 
-    let at = At::Top("secretAsEnv");
     for (index, secret) in secrets.into_iter().enumerate() {
         let SecretAsEnv { secret_name, key_to_env, optional, secret_name_parameter } = secret;
         let name = Name::of_secret(secret_name, secret_name_parameter);
@@ -29,10 +29,17 @@ pub(super) fn resolve(
             secret_key_ref: Some(SecretKeySelector { name, key, optional }),
             ..Default::default()
         };
-        from_object(r, at.index(index), name, "secretKey", keys, source, &mut variables);
+        from_object(
+            r,
+            Field::item("secretAsEnv", index),
+            name,
+            "secretKey",
+            keys,
+            source,
+            &mut variables,
+        );
     }
 
-    let at = At::Top("configMapAsEnv");
     for (index, config_map) in config_maps.into_iter().enumerate() {
         let ConfigMapAsEnv { config_map_name, key_to_env, optional, config_map_name_parameter } =
             config_map;
@@ -42,16 +49,24 @@ pub(super) fn resolve(
             config_map_key_ref: Some(ConfigMapKeySelector { name, key, optional }),
             ..Default::default()
         };
-        from_object(r, at.index(index), name, "configMapKey", keys, source, &mut variables);
+        from_object(
+            r,
+            Field::item("configMapAsEnv", index),
+            name,
+            "configMapKey",
+            keys,
+            source,
+            &mut variables,
+        );
     }
 
-    let at = At::Top("fieldPathAsEnv");
     for (index, FieldPathAsEnv { name, field_path }) in fields.into_iter().enumerate() {
-        let at = at.index(index);
-        variables.extend(r.whole(|r| {
+        let field = Field::item("fieldPathAsEnv", index);
+        let at = At::Setting(&field);
+        variables.extend(r.setting(|r| {
             let field_path = r.valid(at.field("fieldPath"), field_path, validate::field_path);
             let field_ref = Some(ObjectFieldSelector { field_path, ..Default::default() });
-            variable(r, at.field("name"), name, EnvVarSource { field_ref, ..Default::default() })
+            variable(r, field, name, EnvVarSource { field_ref, ..Default::default() })
         }));
     }
     variables
@@ -60,60 +75,79 @@ pub(super) fn resolve(
 /// Adds the variables of one secret or config map. `keys` are pairs of a key and a variable's name.
 fn from_object(
     r: &mut Resolver,
-    at: At,
+    item: Field,
     name: Name,
     key_field: &'static str,
     keys: impl ExactSizeIterator<Item = (String, String)>,
     source: impl Fn(String, String) -> EnvVarSource,
     variables: &mut Vec<Setting<EnvVar>>,
 ) {
+    let at = At::Setting(&item);
     if keys.len() == 0 {
-        r.doubt(at, "keyToEnv is empty, so no variable is set");
+        r.warn_ineffective(at, "keyToEnv is empty, so no variable is set");
     }
-    let object = r.whole(|r| r.name(at, name, validate::object_name));
+    let object = r.setting(|r| r.name(at, name, validate::object_name));
     let is_named = object.is_some();
     let objects = std::iter::repeat_n(object.unwrap_or_default(), keys.len());
-    let at = at.field("keyToEnv");
+
     for (index, ((key, name), object)) in keys.zip(objects).enumerate() {
-        let at = at.index(index);
-        let variable = r.whole(|r| {
+        let field = Field { entry: Some(("keyToEnv", index)), ..item };
+        let at = At::Setting(&field);
+        let variable = r.setting(|r| {
             let key = r.valid(at.field(key_field), key, validate::data_key);
-            variable(r, at.field("envVar"), name, source(object, key))
+            variable(r, field, name, source(object, key))
         });
         variables.extend(variable.filter(|_| is_named));
     }
 }
 
-fn variable(r: &mut Resolver, at: At, name: String, source: EnvVarSource) -> Setting<EnvVar> {
-    let name = r.valid(at, name, validate::variable_name);
-    Setting {
-        field: at.keep(),
-        value: EnvVar { name, value_from: Some(source), ..Default::default() },
+fn variable(r: &mut Resolver, field: Field, name: String, source: EnvVarSource) -> Setting<EnvVar> {
+    let name =
+        r.valid(At::Setting(&field).field(name_field(&field)), name, validate::variable_name);
+    Setting { field, value: EnvVar { name, value_from: Some(source), ..Default::default() } }
+}
+
+fn name_field(variable: &Field) -> &'static str {
+    if matches!(variable.entry, Some(("keyToEnv", _))) { "envVar" } else { "name" }
+}
+
+impl Setting<EnvVar> {
+    /// The config's field that holds the variable's name.
+    pub fn name_path(&self) -> FieldPath {
+        self.field.path().field(name_field(&self.field))
     }
 }
 
 pub(super) fn merge(
     mut variables: Vec<Setting<EnvVar>>,
-    container: &mut Container,
+    spec: &mut PodSpec,
+    main: usize,
     report: &mut Report,
 ) {
     if variables.is_empty() {
         return;
     }
     keep_distinct(&mut variables, report);
-    let env = container.env.get_or_insert_default();
-    let own = env.len();
+    let env = spec.containers[main].env.get_or_insert_default();
+    let (own, container) = (env.len(), CONTAINERS.index(main));
+    let to = container.field("env");
     env.reserve_exact(variables.len());
     for Setting { field, value } in variables {
-        let mut present =
-            env[..own].iter_mut().filter(|present| present.name == value.name).peekable();
+        let at = At::Setting(&field);
+        let mut present = env[..own]
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, present)| present.name == value.name)
+            .peekable();
         if present.peek().is_none() {
+            report.trace(to.index(env.len()), at);
             env.push(value);
             continue;
         }
-        for present in present.filter(|present| !is_same(present, &value)) {
+        for (index, present) in present.filter(|(_, present)| !is_same(present, &value)) {
             let message = format!("replaces the pod's variable {}", quote(&value.name));
-            report.warn(Code::Replaced, At::Kept(&field), message);
+            report.warn(Code::Replaced, at.field(name_field(&field)), message);
+            report.trace(to.index(index), at);
             *present = value.clone();
         }
     }
@@ -124,10 +158,9 @@ pub(super) fn keep_distinct(variables: &mut Vec<Setting<EnvVar>>, report: &mut R
     let repeats = repeats(variables.iter().map(|variable| &variable.value.name));
     for &(index, first) in &repeats {
         if !is_same(&variables[first].value, &variables[index].value) {
-            let Setting { field, value } = &variables[first];
-            let message =
-                format!("the variable {} is also set by {field}; keep one", quote(&value.name));
-            report.error(Code::DuplicateVariable, At::Kept(&variables[index].field), message);
+            let (name, other) = (quote(&variables[first].value.name), variables[first].name_path());
+            let message = format!("the variable {name} is also set by {other}; keep one");
+            report.error(Code::DuplicateVariable, At::Path(&variables[index].name_path()), message);
         }
     }
     remove_repeats(variables, &repeats);

@@ -3,15 +3,16 @@
 use k8s_openapi::api::core::v1::{LocalObjectReference, PodSpec};
 use kfpod_types::kfp_kubernetes::ImagePullSecret;
 
-use super::{add_missing, remove_repeats, repeats};
+use super::{CONTAINERS, Item, SPEC, add_missing, remove_repeats, repeats};
 use crate::field::At;
+use crate::report::Report;
 use crate::resolver::{Name, Resolver};
 use crate::validate;
 
 #[derive(Clone, Debug)]
 pub(super) struct Pull {
     policy: Option<String>,
-    secrets: Vec<LocalObjectReference>,
+    secrets: Vec<Item<LocalObjectReference>>,
 }
 
 pub(super) fn resolve(r: &mut Resolver, policy: String, secrets: Vec<ImagePullSecret>) -> Pull {
@@ -19,7 +20,7 @@ pub(super) fn resolve(r: &mut Resolver, policy: String, secrets: Vec<ImagePullSe
     let policy = if policy.is_empty() {
         None
     } else {
-        r.whole(|r| r.valid(At::Top("imagePullPolicy"), policy, rule))
+        r.setting(|r| r.valid(At::Top("imagePullPolicy"), policy, rule))
     };
 
     let at = At::Top("imagePullSecret");
@@ -27,17 +28,24 @@ pub(super) fn resolve(r: &mut Resolver, policy: String, secrets: Vec<ImagePullSe
         #[allow(deprecated)]
         let ImagePullSecret { secret_name, secret_name_parameter } = secret;
         let name = Name::of_secret(secret_name, secret_name_parameter);
-        let name = r.whole(|r| r.name(at.index(index), name, validate::object_name))?;
-        Some(LocalObjectReference { name })
+        let name = r.setting(|r| r.name(at.index(index), name, validate::object_name))?;
+        Some((index, LocalObjectReference { name }))
     });
     Pull { policy, secrets: secrets.collect() }
 }
 
-pub(super) fn merge(Pull { policy, mut secrets }: Pull, spec: &mut PodSpec, main: usize) {
+pub(super) fn merge(
+    Pull { policy, mut secrets }: Pull,
+    spec: &mut PodSpec,
+    main: usize,
+    report: &mut Report,
+) {
     if policy.is_some() {
         spec.containers[main].image_pull_policy = policy;
+        report.trace(CONTAINERS.index(main).field("imagePullPolicy"), At::Top("imagePullPolicy"));
     }
-    let repeats = repeats(secrets.iter().map(|secret| &secret.name));
+    let repeats = repeats(secrets.iter().map(|(_, secret)| &secret.name));
     remove_repeats(&mut secrets, &repeats);
-    add_missing(&mut spec.image_pull_secrets, secrets);
+    let (to, from) = (SPEC.field("imagePullSecrets"), At::Top("imagePullSecret"));
+    add_missing(&mut spec.image_pull_secrets, secrets, (to, from), report);
 }

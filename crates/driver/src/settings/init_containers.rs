@@ -6,10 +6,10 @@ use k8s_openapi::api::core::v1::{Container, EnvVar, PodSpec, ResourceRequirement
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_types::kfp_kubernetes::{InitContainer, init_container};
 
-use super::mounts::folder;
+use super::mounts::normalized_folder;
 use super::volume_names::VolumeNames;
-use super::{Setting, env, repeats, security, unless_empty};
-use crate::field::At;
+use super::{SPEC, Setting, env, repeats, security, unless_empty};
+use crate::field::{At, Field};
 use crate::placeholder::Reader;
 use crate::report::{Report, quote};
 use crate::resolver::Resolver;
@@ -20,17 +20,17 @@ pub(super) fn resolve(r: &mut Resolver, containers: Vec<InitContainer>) -> Vec<S
     let mut resolved: Vec<Setting<Container>> = Vec::with_capacity(containers.len());
     let mut faulty = Vec::new();
     for (index, container) in containers.into_iter().enumerate() {
-        let at = at.index(index);
+        let field = Field::item("initContainers", index);
         let Setting { value, .. } =
-            resolved.push_mut(Setting { field: at.keep(), value: Container::default() });
-        if r.whole(|r| resolve_container(r, at, container, value)).is_none() {
+            resolved.push_mut(Setting { field, value: Container::default() });
+        if r.setting(|r| resolve_container(r, field, container, value)).is_none() {
             faulty.push(index);
         }
     }
     for (index, _) in repeats(resolved.iter().map(|container| &container.value.name)) {
         let message =
             format!("two init containers are named {}", quote(&resolved[index].value.name));
-        r.whole(|r| r.error(Code::NameConflict, at.index(index).field("name"), message));
+        r.setting(|r| r.error(Code::NameConflict, at.index(index).field("name"), message));
         faulty.push(index);
     }
     let mut indices = 0..;
@@ -39,7 +39,13 @@ pub(super) fn resolve(r: &mut Resolver, containers: Vec<InitContainer>) -> Vec<S
 }
 
 /// A `Container` is slow to move, so it is filled in where it stays.
-fn resolve_container(r: &mut Resolver, at: At, container: InitContainer, own: &mut Container) {
+fn resolve_container(
+    r: &mut Resolver,
+    field: Field,
+    container: InitContainer,
+    own: &mut Container,
+) {
+    let at = At::Setting(&field);
     let InitContainer { name, image, command, args, env, volume_mounts, restart_policy, resources } =
         container;
     let only_always = |policy: &str| {
@@ -53,20 +59,25 @@ fn resolve_container(r: &mut Resolver, at: At, container: InitContainer, own: &m
     own.image = Some(r.valid(at.field("image"), image, validate::image));
     own.command = unless_empty(r.texts(Reader::Kubelet, at.field("command"), command));
     own.args = unless_empty(r.texts(Reader::Kubelet, at.field("args"), args));
-    own.env = unless_empty(variables(r, at.field("env"), env));
+    own.env = unless_empty(variables(r, field, env));
     own.volume_mounts = unless_empty(mounts(r, at.field("volumeMounts"), volume_mounts));
     own.restart_policy =
         restart_policy.map(|policy| r.valid(at.field("restartPolicy"), policy, only_always));
     own.resources = resources.and_then(|resources| amounts(r, at.field("resources"), resources));
 }
 
-fn variables(r: &mut Resolver, at: At, variables: Vec<init_container::EnvVar>) -> Vec<EnvVar> {
+fn variables(
+    r: &mut Resolver,
+    container: Field,
+    variables: Vec<init_container::EnvVar>,
+) -> Vec<EnvVar> {
     let read = |(index, init_container::EnvVar { name, value })| {
-        let at = at.index(index);
-        r.whole(|r| {
+        let field = Field { entry: Some(("env", index)), ..container };
+        let at = At::Setting(&field);
+        r.setting(|r| {
             let name = r.valid(at.field("name"), name, validate::variable_name);
             let value = unless_empty(r.text_for(Reader::Kubelet, at.field("value"), value));
-            Setting { field: at.keep(), value: EnvVar { name, value, ..Default::default() } }
+            Setting { field, value: EnvVar { name, value, ..Default::default() } }
         })
     };
     let mut variables = variables.into_iter().enumerate().filter_map(read).collect();
@@ -85,7 +96,7 @@ fn mounts(r: &mut Resolver, at: At, mounts: Vec<init_container::VolumeMount>) ->
         VolumeMount { name, mount_path, ..Default::default() }
     };
     let mounts: Vec<VolumeMount> = mounts.into_iter().enumerate().map(read).collect();
-    for (index, _) in repeats(mounts.iter().map(|mount| folder(&mount.mount_path))) {
+    for (index, _) in repeats(mounts.iter().map(|mount| normalized_folder(&mount.mount_path))) {
         let message = format!("{} is mounted twice; keep one", quote(&mounts[index].mount_path));
         r.error(Code::DuplicateMount, at.index(index).field("mountPath"), message);
     }
@@ -101,10 +112,10 @@ fn amounts(
     let before = r.stand_ins;
     let [requests, limits] = [("requests", requests), ("limits", limits)].map(|(list, amounts)| {
         r.entries(at.field(list), amounts, |r, at, (name, amount)| {
-            r.exact(|r| (r.text(at, name), r.text(at, amount)))
+            r.known_setting(|r| (r.text(at, name), r.text(at, amount)))
         })
     });
-    // Requests and limits are judged against each other, so one unknown amount leaves them all open.
+    // Requests and limits are checked against each other, so one unknown amount leaves them all out.
     if r.stand_ins != before {
         return None;
     }
@@ -132,26 +143,28 @@ pub(super) fn merge(
 ) {
     let count = containers.len();
     for Setting { field, value: mut container } in containers {
-        let at = At::Kept(&field);
+        let at = At::Setting(&field);
         if let Some(mounts) = &mut container.volume_mounts {
             find_volumes(mounts, spec, volumes, at.field("volumeMounts"), report);
         }
         container.volume_mounts.take_if(|mounts| mounts.is_empty());
         container.security_context = Some(security::hardened(spec, options, at, report));
 
-        let is_namesake = |present: &&Container| present.name == container.name;
-        let namesake = spec.init_containers.iter().flatten().find(is_namesake);
-        if spec.containers.iter().any(|present| is_namesake(&present))
-            || namesake.is_some_and(|present| !covers(present, &container))
+        let has_its_name = |present: &&Container| present.name == container.name;
+        let existing = spec.init_containers.iter().flatten().find(has_its_name);
+        if spec.containers.iter().any(|present| has_its_name(&present))
+            || existing.is_some_and(|present| !covers(present, &container))
         {
             let message = format!(
                 "the pod already has a different container named {}; choose another name",
                 quote(&container.name)
             );
             report.error(Code::NameConflict, at.field("name"), message);
-        } else if namesake.is_none() {
+        } else if existing.is_none() {
             let before = exceeded(spec);
-            spec.init_containers.get_or_insert_with(|| Vec::with_capacity(count)).push(container);
+            let list = spec.init_containers.get_or_insert_with(|| Vec::with_capacity(count));
+            report.trace(SPEC.field("initContainers").index(list.len()), at);
+            list.push(container);
             for (name, most) in exceeded(spec).into_iter().filter(|new| !before.contains(new)) {
                 let message = format!(
                     "takes the containers' {} past the {} in the pod's spec.resources; ask for less",

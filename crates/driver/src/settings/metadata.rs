@@ -14,6 +14,7 @@ use crate::resolver::Resolver;
 use crate::{Code, validate};
 
 const AT: At = At::Top("podMetadata");
+const METADATA: At = At::Top("metadata");
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Metadata {
@@ -25,7 +26,7 @@ fn resolve(r: &mut Resolver, at: At, PodMetadata { labels, annotations }: PodMet
     let labels = r.map(at.field("labels"), labels, validate::label_key, validate::label_value);
     let at = at.field("annotations");
     let annotations = r.map(at, annotations, validate::annotation_key, validate::any);
-    let fits = r.whole(|r| r.check(at, validate::annotation_size(&annotations)));
+    let fits = r.setting(|r| r.check(at, validate::annotation_size(&annotations)));
     Metadata { labels, annotations: fits.map(|()| annotations).unwrap_or_default() }
 }
 
@@ -33,7 +34,7 @@ pub(super) fn resolve_for_pod(r: &mut Resolver, metadata: PodMetadata) -> Metada
     let mut metadata = resolve(r, AT, metadata);
     let at = AT.field("annotations");
     metadata.annotations.retain(|key, value| {
-        r.whole(|r| r.check(at.key(key), validate::pod_annotation(key, value))).is_some()
+        r.setting(|r| r.check(at.key(key), validate::pod_annotation(key, value))).is_some()
     });
     metadata
 }
@@ -59,12 +60,7 @@ pub(super) fn merge(
 ) {
     let Metadata { labels, annotations } = metadata;
     if !labels.is_empty() {
-        add(
-            labels,
-            pod.get_or_insert_default().labels.get_or_insert_default(),
-            AT.field("labels"),
-            report,
-        );
+        add(labels, pod.get_or_insert_default().labels.get_or_insert_default(), "labels", report);
     }
     if annotations.is_empty() {
         return;
@@ -76,7 +72,7 @@ pub(super) fn merge(
             report.error(Code::InvalidValue, at.key(key), violation);
         }
     }
-    add(annotations, all, at, report);
+    add(annotations, all, "annotations", report);
     if let Err(violation) = validate::annotation_size(all) {
         report.error(Code::InvalidValue, at, violation);
     }
@@ -86,9 +82,13 @@ pub(super) fn merge(
 fn add(
     entries: BTreeMap<String, String>,
     own: &mut BTreeMap<String, String>,
-    at: At,
+    map: &'static str,
     report: &mut Report,
 ) {
+    let (to, at) = (METADATA.field(map), AT.field(map));
+    for key in entries.keys().filter(|key| !own.contains_key(*key)) {
+        report.trace(to.key(key), at.key(key));
+    }
     if own.is_empty() {
         *own = entries;
         return;

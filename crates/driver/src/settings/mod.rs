@@ -19,14 +19,13 @@ mod tolerations;
 mod volume_names;
 mod volumes;
 
-use std::collections::BTreeMap;
-
 use k8s_openapi::api::core::v1::{Container, EnvVar, PodSpec, PodTemplateSpec, Toleration};
 use kfpod_types::kfp_kubernetes::SecurityContext;
 use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 
-pub use security::hardened_context;
-pub use volumes::{Mount, Source};
+pub use mounts::{is_same_folder, normalized_folder};
+pub use volumes::Mount;
+use volumes::Source;
 
 use crate::field::{At, Field};
 use crate::limits::{self, MAX_ITEMS};
@@ -43,6 +42,24 @@ pub struct Setting<T> {
     pub value: T,
 }
 
+/// An item of one of the config's lists, or one of several that it gave, with its index there.
+type Item<T> = (usize, T);
+
+const SPEC: At = At::Top("spec");
+const CONTAINERS: At = At::Field(&SPEC, "containers");
+const AFFINITY: At = At::Field(&SPEC, "affinity");
+
+/// What [`Settings::apply_with_origins`] did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Applied {
+    /// The errors, warnings and notes.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Each field of the pod that was written, with the config's field that gave it its value. That
+    /// path is empty for one of the [`Options`].
+    pub origins: Vec<(FieldPath, FieldPath)>,
+}
+
 /// A config with its parameters resolved and its values checked, ready for any number of pods.
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -50,15 +67,15 @@ pub struct Settings {
     image: image::Pull,
     variables: Vec<Setting<EnvVar>>,
     volumes: volumes::Volumes,
-    node_selector: BTreeMap<String, String>,
-    tolerations: Vec<Toleration>,
+    node_selector: node_selector::Labels,
+    tolerations: Vec<Item<Toleration>>,
     node_affinity: node_affinity::Terms,
-    pod_affinity: Vec<pod_affinity::Term>,
+    pod_affinity: Vec<Item<pod_affinity::Term>>,
     metadata: metadata::Metadata,
     deadline: Option<i64>,
     security: Option<SecurityContext>,
     init_containers: Vec<Setting<Container>>,
-    claim_templates: Vec<String>,
+    claim_templates: Vec<Item<String>>,
 }
 
 impl Settings {
@@ -114,7 +131,8 @@ impl Settings {
         volumes.add(r, "genericEphemeralVolume", generic_ephemeral_volume, volumes::ephemeral);
         volumes.add(r, "emptyDirMounts", empty_dir_mounts, volumes::empty_dir);
         if let Some(memory) = enabled_shared_memory {
-            volumes.add_one(r, At::Top("enabledSharedMemory"), memory, volumes::shared_memory);
+            let field = Field { name: "enabledSharedMemory", index: None, entry: None };
+            volumes.add_one(r, field, memory, volumes::shared_memory);
         }
 
         Self {
@@ -147,7 +165,7 @@ impl Settings {
     ) -> Result<Vec<Diagnostic>, Refusal> {
         let mut report = self.take_report();
         let mut draft = pod.clone();
-        self.merge(&mut draft, options, &mut report, At::Top("spec"));
+        self.merge(&mut draft, options, &mut report, SPEC);
         let diagnostics = report.finish()?;
         *pod = draft;
         Ok(diagnostics)
@@ -158,22 +176,26 @@ impl Settings {
         &self.report.diagnostics
     }
 
-    /// The valid environment variables, before those of one name are reconciled.
-    #[doc(hidden)]
-    pub fn variables(&self) -> &[Setting<EnvVar>] {
-        &self.variables
+    /// Like [`Self::apply`], and says where each field came from. The valid settings go into the pod
+    /// even where others are errors.
+    pub fn apply_with_origins(mut self, pod: &mut PodTemplateSpec, options: &Options) -> Applied {
+        let mut report = Report { origins: Some(Vec::new()), ..self.take_report() };
+        self.merge(pod, options, &mut report, SPEC);
+        let origins = report.origins.take().unwrap_or_default();
+        Applied {
+            diagnostics: report.finish().unwrap_or_else(|refusal| refusal.diagnostics),
+            origins,
+        }
     }
 
-    /// The valid mounts, before their volumes get their final names.
-    #[doc(hidden)]
-    pub fn mounts(&self) -> &[Setting<Mount>] {
-        &self.volumes.mounts
+    /// Removes the valid variables, for a caller that merges them in its own way. Several can have one name.
+    pub fn take_variables(&mut self) -> Vec<Setting<EnvVar>> {
+        std::mem::take(&mut self.variables)
     }
 
-    /// The valid init containers, before they are hardened.
-    #[doc(hidden)]
-    pub fn init_containers(&self) -> &[Setting<Container>] {
-        &self.init_containers
+    /// Removes the valid mounts likewise. Their volumes have the names that the config gives them.
+    pub fn take_mounts(&mut self) -> Vec<Setting<Mount>> {
+        std::mem::take(&mut self.volumes.mounts)
     }
 
     pub(crate) fn take_report(&mut self) -> Report {
@@ -197,18 +219,19 @@ impl Settings {
             Ok(main) => main,
             Err(message) => return report.error(Code::InvalidPod, at.field("containers"), message),
         };
-        image::merge(self.image, spec, main);
-        env::merge(self.variables, &mut spec.containers[main], report);
+        image::merge(self.image, spec, main, report);
+        env::merge(self.variables, spec, main, report);
         let pod_name = pod.metadata.as_ref().and_then(|metadata| metadata.name.as_deref());
         let volume_names = mounts::merge(self.volumes, pod_name, spec, main, report);
-        node_selector::merge(self.node_selector, spec);
-        add_missing(&mut spec.tolerations, self.tolerations);
+        node_selector::merge(self.node_selector, spec, report);
+        let (to, from) = (SPEC.field("tolerations"), At::Top("tolerations"));
+        add_missing(&mut spec.tolerations, self.tolerations, (to, from), report);
         node_affinity::merge(self.node_affinity, spec, report);
-        pod_affinity::merge(self.pod_affinity, spec);
-        spec.active_deadline_seconds = self.deadline.or(spec.active_deadline_seconds);
+        pod_affinity::merge(self.pod_affinity, spec, report);
+        deadline::merge(self.deadline, spec, report);
         security::merge(self.security, spec, main, options, report);
         init_containers::merge(self.init_containers, spec, &volume_names, options, report);
-        resource_claims::merge(self.claim_templates, spec, main);
+        resource_claims::merge(self.claim_templates, spec, main, report);
         metadata::merge(self.metadata, &mut pod.metadata, spec, report);
     }
 }
@@ -218,7 +241,7 @@ fn main_container(spec: &PodSpec, options: &Options) -> Result<usize, String> {
     let find = |name: &str| spec.containers.iter().position(|container| container.name == name);
     match &options.container {
         _ if spec.containers.is_empty() => Err("the pod has no container".to_owned()),
-        None => Ok(find("main").unwrap_or(0)),
+        None => Ok(find(kfpod_stock::pod::MAIN).unwrap_or(0)),
         Some(name) => find(name).ok_or_else(|| {
             let names: Vec<String> =
                 spec.containers.iter().map(|container| quote(&container.name)).collect();
@@ -228,11 +251,21 @@ fn main_container(spec: &PodSpec, options: &Options) -> Result<usize, String> {
 }
 
 /// Appends the items that the list did not have before. An absent list stays absent if there are none.
-fn add_missing<T: PartialEq>(list: &mut Option<Vec<T>>, mut items: Vec<T>) {
-    items.retain(|item| !list.iter().flatten().any(|present| present == item));
-    match list {
-        Some(list) => list.append(&mut items),
-        None => *list = Some(items).filter(|items| !items.is_empty()),
+///
+/// `to` is the list's field in the pod, and `from` is the config's list that the items are from.
+fn add_missing<T: PartialEq>(
+    list: &mut Option<Vec<T>>,
+    mut items: Vec<Item<T>>,
+    (to, from): (At, At),
+    report: &mut Report,
+) {
+    items.retain(|(_, item)| !list.iter().flatten().any(|present| present == item));
+    let present = list.as_ref().map_or(0, Vec::len);
+    for (position, (index, _)) in items.iter().enumerate() {
+        report.trace(to.index(present + position), from.index(*index));
+    }
+    if !items.is_empty() {
+        list.get_or_insert_default().extend(items.into_iter().map(|(_, item)| item));
     }
 }
 

@@ -6,7 +6,7 @@ use k8s_openapi::api::core::v1::{PodSpec, VolumeDevice, VolumeMount};
 
 use super::volume_names::{self, VolumeNames};
 use super::volumes::Volumes;
-use super::{Mount, Setting, repeats};
+use super::{CONTAINERS, Mount, SPEC, Setting, repeats};
 use crate::Code;
 use crate::field::{At, Field};
 use crate::report::{Report, quote};
@@ -36,12 +36,12 @@ pub(super) fn merge(
     let own = pod_mounts.len();
     pod_mounts.reserve_exact(mounts.len());
 
-    let repeats = repeats(mounts.iter().map(|mount| folder(&mount.value.mount_path)));
+    let repeats = repeats(mounts.iter().map(|mount| normalized_folder(&mount.value.mount_path)));
     let mut repeats = repeats.into_iter().peekable();
     // Each mount so far: its field, and the index of the pod's mount at its folder.
     let mut placed: Vec<(Field, usize)> = Vec::with_capacity(mounts.len());
     for Setting { field, value: mount } in mounts {
-        let at = At::Kept(&field);
+        let at = At::Setting(&field);
         let (name_at, path_at) = (at.field(mount.name_field), at.field("mountPath"));
         if let Some(claim) =
             pod_name.and_then(|pod| volume_names::contested_claim(pod, &mount, pod_volumes))
@@ -53,13 +53,21 @@ pub(super) fn merge(
             report.error(Code::NameConflict, name_at, message);
         }
         let Mount { name, name_field: _, source, mount_path, sub_path } = mount;
+        let volume_count = pod_volumes.len();
         let name = names.add((name_at, name), source, pod_volumes, report);
+        if pod_volumes.len() > volume_count {
+            report.trace(SPEC.field("volumes").index(volume_count), at);
+        }
         let mount = VolumeMount { name, mount_path, sub_path, ..Default::default() };
         check_devices(&mount, devices, name_at, path_at, report);
 
         let first = repeats.next_if(|(index, _)| *index == placed.len()).map(|(_, first)| first);
         let index = match first.and_then(|first| placed.get(first)) {
-            None => add_mount(mount, pod_mounts, own, path_at, report),
+            None => {
+                let index = add_mount(mount, pod_mounts, own, path_at, report);
+                report.trace(CONTAINERS.index(main).field("volumeMounts").index(index), at);
+                index
+            }
             Some(&(_, index)) if is_same_mount(&pod_mounts[index], &mount) => index,
             Some(&(first_field, index)) => {
                 let message = format!(
@@ -83,7 +91,7 @@ fn add_mount(
     at: At,
     report: &mut Report,
 ) -> usize {
-    let is_there = |present: &VolumeMount| folder(&present.mount_path) == folder(&mount.mount_path);
+    let is_there = |present: &VolumeMount| is_same_folder(&present.mount_path, &mount.mount_path);
     let Some(index) = mounts[..own].iter().position(is_there) else {
         mounts.push(mount);
         return mounts.len() - 1;
@@ -116,7 +124,7 @@ fn check_devices(
         );
         report.error(Code::InvalidValue, name_at, message);
     }
-    if devices.iter().any(|device| folder(&device.device_path) == folder(&mount.mount_path)) {
+    if devices.iter().any(|device| is_same_folder(&device.device_path, &mount.mount_path)) {
         let message = format!(
             "{} is the path of a block device of the container; choose another",
             quote(&mount.mount_path)
@@ -125,15 +133,13 @@ fn check_devices(
     }
 }
 
-impl Mount {
-    /// Whether the mount hides or is hidden by one at `path`, however the two paths are spelt.
-    pub fn is_at(&self, path: &str) -> bool {
-        folder(&self.mount_path) == folder(path)
-    }
+/// Whether a mount at one path hides a mount at the other, as `data` does `/data/`.
+pub fn is_same_folder(a: &str, b: &str) -> bool {
+    normalized_folder(a) == normalized_folder(b)
 }
 
-/// One spelling for `/data`, `/data/` and `//data/.`.
-pub(super) fn folder(path: &str) -> Cow<'_, str> {
+/// One spelling for the mount paths `data`, `/data/` and `//data/.`.
+pub fn normalized_folder(path: &str) -> Cow<'_, str> {
     let mut parts = path.as_bytes().split(|&byte| byte == b'/');
     if parts.next() == Some(b"") && parts.all(|part| !matches!(part, b"" | b"." | b"..")) {
         return path.into();

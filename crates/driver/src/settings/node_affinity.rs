@@ -6,16 +6,16 @@ use k8s_openapi::api::core::v1::{
 use kfpod_types::kfp_kubernetes::NodeAffinityTerm;
 use serde_json::Value;
 
-use super::add_missing;
 use super::requirement::{self, Subject};
+use super::{AFFINITY, Item, add_missing};
 use crate::Code;
 use crate::field::At;
 use crate::report::Report;
 use crate::resolver::Resolver;
 
 const AT: At = At::Top("nodeAffinity");
-const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
-const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+pub(super) const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+pub(super) const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 /// How many tests the terms may hold once the pod's and the config's are multiplied out.
 const MAX_TESTS: usize = 100_000;
@@ -23,8 +23,8 @@ const MAX_TESTS: usize = 100_000;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Terms {
     /// Alternatives.
-    required: Vec<NodeSelectorTerm>,
-    preferred: Vec<PreferredSchedulingTerm>,
+    required: Vec<Item<NodeSelectorTerm>>,
+    preferred: Vec<Item<PreferredSchedulingTerm>>,
 }
 
 pub(super) fn resolve(r: &mut Resolver, terms: Vec<NodeAffinityTerm>) -> Terms {
@@ -40,15 +40,15 @@ pub(super) fn resolve(r: &mut Resolver, terms: Vec<NodeAffinityTerm>) -> Terms {
             }
             let at = at.field("nodeAffinityJson");
             if let Some(value) = r.json(at, &parameter) {
-                add_json(r, at.inside(), &value, &mut resolved);
+                add_json(r, at.inside(), (index, &value), &mut resolved);
             }
             continue;
         }
         if !has_tests {
-            r.doubt(at, "has no matchExpressions and no matchFields, so it is left out");
+            r.warn_ineffective(at, "has no matchExpressions and no matchFields, so it is left out");
             continue;
         }
-        let term = r.exact(|r| {
+        let term = r.known_setting(|r| {
             weight.inspect(|&weight| requirement::check_weight(r, at, weight));
             let labels = if weight.is_some() {
                 Subject::PreferredNodeLabel
@@ -71,27 +71,27 @@ pub(super) fn resolve(r: &mut Resolver, terms: Vec<NodeAffinityTerm>) -> Terms {
             }
         });
         match weight {
-            Some(weight) => resolved
-                .preferred
-                .extend(term.map(|preference| PreferredSchedulingTerm { weight, preference })),
-            None => resolved.required.extend(term),
+            Some(weight) => resolved.preferred.extend(
+                term.map(|preference| (index, PreferredSchedulingTerm { weight, preference })),
+            ),
+            None => resolved.required.extend(term.map(|term| (index, term))),
         }
     }
     resolved
 }
 
-fn add_json(r: &mut Resolver, at: At, value: &Value, terms: &mut Terms) {
+fn add_json(r: &mut Resolver, at: At, (index, value): Item<&Value>, terms: &mut Terms) {
     let [required, preferred] = r.object(at, Some(value), [REQUIRED, PREFERRED]);
 
     let selector = at.field(REQUIRED);
     let [required] = r.object(selector, required, ["nodeSelectorTerms"]);
     let required = r.list(selector.field("nodeSelectorTerms"), required, |r, at, value| {
-        r.whole(|r| json_term(r, at, Some(value), Subject::RequiredNodeLabel))
+        r.setting(|r| json_term(r, at, Some(value), Subject::RequiredNodeLabel))
     });
-    terms.required.extend(required.into_iter().flatten());
+    terms.required.extend(required.into_iter().flatten().map(|term| (index, term)));
 
     let preferred = r.list(at.field(PREFERRED), preferred, |r, at, value| {
-        r.whole(|r| {
+        r.setting(|r| {
             let [weight, preference] = r.object(at, Some(value), ["weight", "preference"]);
             let read = r.integer(at.field("weight"), weight);
             if read.is_some() || weight.is_none() {
@@ -102,11 +102,11 @@ fn add_json(r: &mut Resolver, at: At, value: &Value, terms: &mut Terms) {
             PreferredSchedulingTerm { weight: read.unwrap_or_default(), preference }
         })
     });
-    terms.preferred.extend(preferred.into_iter().flatten());
+    terms.preferred.extend(preferred.into_iter().flatten().map(|term| (index, term)));
 }
 
 fn json_term(r: &mut Resolver, at: At, value: Option<&Value>, labels: Subject) -> NodeSelectorTerm {
-    let said = r.report.diagnostics.len();
+    let reported = r.report.diagnostics.len();
     let [expressions, fields] = r.object(at, value, ["matchExpressions", "matchFields"]);
     let term = NodeSelectorTerm {
         match_expressions: requirement::from_json(
@@ -122,8 +122,8 @@ fn json_term(r: &mut Resolver, at: At, value: Option<&Value>, labels: Subject) -
             Subject::NodeField,
         ),
     };
-    if size(&term) == 0 && r.report.diagnostics.len() == said {
-        r.doubt(at, "has no matchExpressions and no matchFields, so it matches no node");
+    if size(&term) == 0 && r.report.diagnostics.len() == reported {
+        r.warn_ineffective(at, "has no matchExpressions and no matchFields, so it matches no node");
     }
     term
 }
@@ -133,10 +133,11 @@ pub(super) fn merge(terms: Terms, spec: &mut PodSpec, report: &mut Report) {
         return;
     }
     let affinity = spec.affinity.get_or_insert_default().node_affinity.get_or_insert_default();
-    add_missing(
+    let (to, preferred) = (
+        AFFINITY.field("nodeAffinity"),
         &mut affinity.preferred_during_scheduling_ignored_during_execution,
-        terms.preferred,
     );
+    add_missing(preferred, terms.preferred, (to.field(PREFERRED), AT), report);
     if terms.required.is_empty() {
         return;
     }
@@ -144,10 +145,16 @@ pub(super) fn merge(terms: Terms, spec: &mut PodSpec, report: &mut Report) {
         .required_during_scheduling_ignored_during_execution
         .get_or_insert_default()
         .node_selector_terms;
+    let selector = to.field(REQUIRED);
+    let to = selector.field("nodeSelectorTerms");
     if own.is_empty() {
-        *own = terms.required;
+        for (index, term) in terms.required {
+            report.trace(to.index(own.len()), AT.index(index));
+            own.push(term);
+        }
     } else if let Some(both) = conjunction(own, &terms.required) {
         *own = both;
+        report.trace(to, AT);
     } else {
         let (own, added) = (own.len(), terms.required.len());
         let message = format!(
@@ -160,10 +167,11 @@ pub(super) fn merge(terms: Terms, spec: &mut PodSpec, report: &mut Report) {
 /// `(a or b) and (c or d)` as `ac or ad or bc or bd`, since Kubernetes has only the latter form.
 fn conjunction(
     own: &[NodeSelectorTerm],
-    added: &[NodeSelectorTerm],
+    added: &[Item<NodeSelectorTerm>],
 ) -> Option<Vec<NodeSelectorTerm>> {
     // An empty term matches no node, and so does anything ANDed with it.
-    let added: Vec<&NodeSelectorTerm> = added.iter().filter(|term| size(term) > 0).collect();
+    let added: Vec<&NodeSelectorTerm> =
+        added.iter().map(|(_, term)| term).filter(|term| size(term) > 0).collect();
     let (mut product, mut tests) = (Vec::new(), 0);
     for term in own {
         // A term that already implies an added one stays as it is. That makes a second run a no-op.
@@ -177,11 +185,14 @@ fn conjunction(
                 return None;
             }
             let mut both = term.clone();
-            add_missing(
-                &mut both.match_expressions,
-                added.match_expressions.clone().unwrap_or_default(),
-            );
-            add_missing(&mut both.match_fields, added.match_fields.clone().unwrap_or_default());
+            for (tests, added) in [
+                (&mut both.match_expressions, &added.match_expressions),
+                (&mut both.match_fields, &added.match_fields),
+            ] {
+                let is_new = |test: &&_| !tests.iter().flatten().any(|present| present == *test);
+                let new: Vec<_> = added.iter().flatten().filter(is_new).cloned().collect();
+                new.into_iter().for_each(|test| tests.get_or_insert_default().push(test));
+            }
             product.push(both);
         }
     }

@@ -6,16 +6,28 @@ use k8s_openapi::api::core::v1::PodSpec;
 use kfpod_types::kfp_kubernetes::NodeSelector;
 use serde_json::Value;
 
+use super::SPEC;
 use crate::field::At;
+use crate::report::Report;
 use crate::resolver::Resolver;
 use crate::validate::{label_key, label_value};
 
-pub(super) fn resolve(r: &mut Resolver, selector: NodeSelector) -> BTreeMap<String, String> {
+#[derive(Clone, Debug, Default)]
+pub(super) struct Labels {
+    labels: BTreeMap<String, String>,
+    is_from_json: bool,
+}
+
+pub(super) fn resolve(r: &mut Resolver, selector: NodeSelector) -> Labels {
+    Labels { is_from_json: selector.node_selector_json.is_some(), labels: labels(r, selector) }
+}
+
+fn labels(r: &mut Resolver, selector: NodeSelector) -> BTreeMap<String, String> {
     let NodeSelector { labels, node_selector_json } = selector;
     let at = At::Top("nodeSelector");
     let Some(parameter) = node_selector_json else {
         return r.entries(at.field("labels"), labels, |r, at, (key, value)| {
-            r.exact(|r| (r.valid(at, key, label_key), r.valid(at, value, label_value)))
+            r.known_setting(|r| (r.valid(at, key, label_key), r.valid(at, value, label_value)))
         });
     };
     if !labels.is_empty() {
@@ -30,7 +42,7 @@ fn from_json(r: &mut Resolver, at: At, value: &Value) -> BTreeMap<String, String
         return r.wrong_type(at, "an object of labels", value);
     };
     let read = |(key, value): (&String, &Value)| {
-        r.whole(|r| {
+        r.setting(|r| {
             let at = at.key(key);
             let value = r.string(at, Some(value));
             r.check(at, label_key(key));
@@ -41,7 +53,19 @@ fn from_json(r: &mut Resolver, at: At, value: &Value) -> BTreeMap<String, String
     labels.iter().filter(|(_, value)| !value.is_null()).filter_map(read).collect()
 }
 
-pub(super) fn merge(mut labels: BTreeMap<String, String>, spec: &mut PodSpec) {
+pub(super) fn merge(
+    Labels { mut labels, is_from_json }: Labels,
+    spec: &mut PodSpec,
+    report: &mut Report,
+) {
+    let at = At::Top("nodeSelector");
+    let (json, literal) = (at.field("nodeSelectorJson"), at.field("labels"));
+    for key in labels.keys() {
+        report.trace(
+            SPEC.field("nodeSelector").key(key),
+            if is_from_json { json } else { literal.key(key) },
+        );
+    }
     if !labels.is_empty() {
         spec.node_selector.get_or_insert_default().append(&mut labels);
     }

@@ -6,9 +6,11 @@ use k8s_openapi::api::core::v1::{PodAffinityTerm, PodSpec, WeightedPodAffinityTe
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement};
 use kfpod_types::kfp_kubernetes as proto;
 
+use super::node_affinity::{PREFERRED, REQUIRED};
 use super::requirement::{self, Subject};
-use super::{add_missing, unless_empty};
+use super::{AFFINITY, Item, add_missing, unless_empty};
 use crate::field::At;
+use crate::report::Report;
 use crate::resolver::Resolver;
 use crate::validate::{self, label_key, label_value};
 
@@ -19,12 +21,12 @@ pub(super) struct Term {
     term: PodAffinityTerm,
 }
 
-pub(super) fn resolve(r: &mut Resolver, terms: Vec<proto::PodAffinityTerm>) -> Vec<Term> {
+pub(super) fn resolve(r: &mut Resolver, terms: Vec<proto::PodAffinityTerm>) -> Vec<Item<Term>> {
     let at = At::Top("podAffinity");
     terms
         .into_iter()
         .enumerate()
-        .filter_map(|(index, term)| r.whole(|r| resolve_term(r, at.index(index), term)))
+        .filter_map(|(index, term)| r.setting(|r| (index, resolve_term(r, at.index(index), term))))
         .collect()
 }
 
@@ -46,7 +48,10 @@ fn resolve_term(r: &mut Resolver, at: At, term: proto::PodAffinityTerm) -> Term 
         (at.field("matchPodExpressions"), match_pod_expressions),
     );
     if label_selector.is_none() {
-        r.doubt(at, "has no matchPodLabels and no matchPodExpressions, so it matches no pod");
+        r.warn_ineffective(
+            at,
+            "has no matchPodLabels and no matchPodExpressions, so it matches no pod",
+        );
     }
     let namespace_selector = selector(
         r,
@@ -83,7 +88,7 @@ fn selector(
     (labels_at, labels): (At, BTreeMap<String, String>),
     (tests_at, tests): (At, Vec<proto::SelectorRequirement>),
 ) -> Option<LabelSelector> {
-    // The labels are one condition, so a fault in any of them spoils the term.
+    // The labels are one condition, so a fault in any of them discards the term.
     let labels = r.entries(labels_at, labels, |r, at, (key, value)| {
         Some((r.valid(at, key, label_key), r.valid(at, value, label_value)))
     });
@@ -101,32 +106,39 @@ fn selector(
     unless_empty(LabelSelector { match_labels: unless_empty(labels), match_expressions })
 }
 
-pub(super) fn merge(terms: Vec<Term>, spec: &mut PodSpec) {
+pub(super) fn merge(terms: Vec<Item<Term>>, spec: &mut PodSpec, report: &mut Report) {
     if terms.is_empty() {
         return;
     }
     let affinity = spec.affinity.get_or_insert_default();
     let [mut near, mut away] = <[Lists; 2]>::default();
-    for Term { anti, weight, term } in terms {
+    for (index, Term { anti, weight, term }) in terms {
         let (required, preferred) = if anti { &mut away } else { &mut near };
         match weight {
             Some(weight) => {
-                preferred.push(WeightedPodAffinityTerm { weight, pod_affinity_term: term })
+                preferred.push((index, WeightedPodAffinityTerm { weight, pod_affinity_term: term }))
             }
-            None => required.push(term),
+            None => required.push((index, term)),
         }
     }
-    if near != Lists::default() {
-        let own = affinity.pod_affinity.get_or_insert_default();
-        add_missing(&mut own.required_during_scheduling_ignored_during_execution, near.0);
-        add_missing(&mut own.preferred_during_scheduling_ignored_during_execution, near.1);
+    macro_rules! add {
+        ($lists:ident to $field:ident $name:literal) => {
+            if $lists != Lists::default() {
+                let (own, to, from) = (
+                    affinity.$field.get_or_insert_default(),
+                    AFFINITY.field($name),
+                    At::Top("podAffinity"),
+                );
+                let required = &mut own.required_during_scheduling_ignored_during_execution;
+                add_missing(required, $lists.0, (to.field(REQUIRED), from), report);
+                let preferred = &mut own.preferred_during_scheduling_ignored_during_execution;
+                add_missing(preferred, $lists.1, (to.field(PREFERRED), from), report);
+            }
+        };
     }
-    if away != Lists::default() {
-        let own = affinity.pod_anti_affinity.get_or_insert_default();
-        add_missing(&mut own.required_during_scheduling_ignored_during_execution, away.0);
-        add_missing(&mut own.preferred_during_scheduling_ignored_during_execution, away.1);
-    }
+    add!(near to pod_affinity "podAffinity");
+    add!(away to pod_anti_affinity "podAntiAffinity");
 }
 
 /// The required terms and the preferred ones.
-type Lists = (Vec<PodAffinityTerm>, Vec<WeightedPodAffinityTerm>);
+type Lists = (Vec<Item<PodAffinityTerm>>, Vec<Item<WeightedPodAffinityTerm>>);

@@ -3,16 +3,15 @@
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
 use crate::report::quote;
-use crate::validate::{Violation, require};
+use crate::validate::{APPARMOR_PREFIX, Violation, require};
 
-const APPARMOR: &str = "container.apparmor.security.beta.kubernetes.io/";
 const SECCOMP: &str = "container.seccomp.security.alpha.kubernetes.io/";
 const POD_SECCOMP: &str = "seccomp.security.alpha.kubernetes.io/pod";
 
 /// Any other annotation passes.
 pub(super) fn check(key: &str, value: &str, spec: &PodSpec) -> Result<(), Violation> {
     let pod = spec.security_context.as_ref();
-    if let Some(name) = key.strip_prefix(APPARMOR) {
+    if let Some(name) = key.strip_prefix(APPARMOR_PREFIX) {
         let container = container(spec, name)
             .ok_or_else(|| Violation::new(name, "is not a container of the pod"))?;
         let own =

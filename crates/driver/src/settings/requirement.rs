@@ -46,7 +46,7 @@ pub(super) fn from_json(
 ) -> Option<Vec<Requirement>> {
     unless_empty(r.list(at, tests, |r, at, value| {
         let [key, operator, values] = r.object(at, Some(value), ["key", "operator", "values"]);
-        let said = r.report.diagnostics.len();
+        let reported = r.report.diagnostics.len();
         let test = Requirement {
             key: r.string(at.field("key"), key),
             operator: r.string(at.field("operator"), operator),
@@ -55,7 +55,7 @@ pub(super) fn from_json(
             ),
         };
         // A value of the wrong type would only cause further, misleading faults.
-        if value.is_object() && r.report.diagnostics.len() == said {
+        if value.is_object() && r.report.diagnostics.len() == reported {
             check(r, at, &test, subject);
         }
         test
@@ -64,7 +64,7 @@ pub(super) fn from_json(
 
 fn check(r: &mut Resolver, at: At, test: &Requirement, subject: Subject) {
     let (operator, values) = (test.operator.as_str(), test.values.as_deref().unwrap_or_default());
-    let (key_verdict, operators): (_, &[&str]) = match subject {
+    let (key_result, operators): (_, &[&str]) = match subject {
         Subject::NodeField => (one_of(&test.key, &["metadata.name"]), &["In", "NotIn"]),
         Subject::PodOrNamespaceLabel => {
             (validate::label_key(&test.key), &["In", "NotIn", "Exists", "DoesNotExist"])
@@ -73,7 +73,7 @@ fn check(r: &mut Resolver, at: At, test: &Requirement, subject: Subject) {
             (validate::label_key(&test.key), &["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"])
         }
     };
-    r.check(at.field("key"), key_verdict);
+    r.check(at.field("key"), key_result);
     r.check(at.field("operator"), one_of(operator, operators));
 
     let is_numeric = matches!(operator, "Gt" | "Lt");
@@ -89,16 +89,18 @@ fn check(r: &mut Resolver, at: At, test: &Requirement, subject: Subject) {
 
     for (index, value) in values.iter().enumerate() {
         let at = at.index(index);
-        let verdict = if subject == Subject::NodeField {
+        let result = if subject == Subject::NodeField {
             validate::object_name(value)
         } else {
             validate::label_value(value)
         };
-        match verdict {
+        match result {
             // The API server does not check a preference's values, but the scheduler does.
-            Err(violation) if subject == Subject::PreferredNodeLabel => r.doubt(at, violation),
+            Err(violation) if subject == Subject::PreferredNodeLabel => {
+                r.warn_ineffective(at, violation)
+            }
             Ok(()) if is_numeric && value.parse::<i64>().is_err() => {
-                r.doubt(
+                r.warn_ineffective(
                     at,
                     Violation::new(
                         value,
@@ -108,7 +110,7 @@ fn check(r: &mut Resolver, at: At, test: &Requirement, subject: Subject) {
                     ),
                 );
             }
-            verdict => r.check(at, verdict),
+            result => r.check(at, result),
         }
     }
 }

@@ -6,16 +6,17 @@ use k8s_openapi::api::core::v1::{PodResourceClaim, PodSpec, ResourceClaim};
 use kfpod_types::kfp_kubernetes as proto;
 
 use super::volume_names::candidate_names;
+use super::{CONTAINERS, Item, SPEC};
 use crate::field::At;
 use crate::limits::MAX_ITEMS;
-use crate::report::quote;
+use crate::report::{Report, quote};
 use crate::resolver::Resolver;
 use crate::{Code, validate};
 
 const TEMPLATE: &str = "resourceClaimTemplateName";
 
 /// The names of the templates. One that is named twice gives two claims.
-pub(super) fn resolve(r: &mut Resolver, claims: Vec<proto::PodResourceClaim>) -> Vec<String> {
+pub(super) fn resolve(r: &mut Resolver, claims: Vec<proto::PodResourceClaim>) -> Vec<Item<String>> {
     let mut templates = Vec::new();
     let at = At::Top("podResourceClaims");
     for (
@@ -25,8 +26,9 @@ pub(super) fn resolve(r: &mut Resolver, claims: Vec<proto::PodResourceClaim>) ->
     {
         let at = at.index(index);
         let Some(parameter) = resource_claim_json else {
-            templates
-                .extend(r.whole(|r| r.valid(at.field(TEMPLATE), literal, validate::object_name)));
+            templates.extend(
+                r.setting(|r| (index, r.valid(at.field(TEMPLATE), literal, validate::object_name))),
+            );
             continue;
         };
         if !literal.is_empty() {
@@ -40,7 +42,7 @@ pub(super) fn resolve(r: &mut Resolver, claims: Vec<proto::PodResourceClaim>) ->
             if value.is_object() && name.is_none_or(|name| name.is_string()) {
                 r.check(at.field(TEMPLATE), validate::object_name(&template));
             }
-            template
+            (index, template)
         }));
     }
     if templates.len() > MAX_ITEMS {
@@ -50,7 +52,12 @@ pub(super) fn resolve(r: &mut Resolver, claims: Vec<proto::PodResourceClaim>) ->
     templates
 }
 
-pub(super) fn merge(templates: Vec<String>, spec: &mut PodSpec, main: usize) {
+pub(super) fn merge(
+    templates: Vec<Item<String>>,
+    spec: &mut PodSpec,
+    main: usize,
+    report: &mut Report,
+) {
     if templates.is_empty() {
         return;
     }
@@ -59,7 +66,8 @@ pub(super) fn merge(templates: Vec<String>, spec: &mut PodSpec, main: usize) {
         spec.containers[main].resources.get_or_insert_default().claims.get_or_insert_default();
     // The pod's claims that no template of the config has taken yet.
     let mut spare: Vec<usize> = (0..claims.len()).collect();
-    for template in templates {
+    let list = At::Top("podResourceClaims");
+    for (index, template) in templates {
         let is_of_template =
             |&index: &usize| claims[index].resource_claim_template_name.as_ref() == Some(&template);
         let name = match spare.iter().position(is_of_template) {
@@ -69,6 +77,7 @@ pub(super) fn merge(templates: Vec<String>, spec: &mut PodSpec, main: usize) {
                 let name = candidate_names(&template)
                     .find(|name| !taken.contains(name))
                     .unwrap_or_default();
+                report.trace(SPEC.field("resourceClaims").index(claims.len()), list.index(index));
                 claims.push(PodResourceClaim {
                     name: name.clone(),
                     resource_claim_template_name: Some(template),
@@ -78,6 +87,10 @@ pub(super) fn merge(templates: Vec<String>, spec: &mut PodSpec, main: usize) {
             }
         };
         if !own.iter().any(|claim| claim.name == name) {
+            report.trace(
+                CONTAINERS.index(main).field("resources").field("claims").index(own.len()),
+                list.index(index),
+            );
             own.push(ResourceClaim { name, ..Default::default() });
         }
     }

@@ -2,11 +2,12 @@
 
 use std::fmt::Display;
 
-use k8s_openapi::api::core::v1::{Capabilities, PodSpec, SeccompProfile, SecurityContext};
+use k8s_openapi::api::core::v1::{PodSpec, SecurityContext};
+use kfpod_stock::pod::hardened_context;
 use kfpod_types::FieldPath;
 use kfpod_types::kfp_kubernetes as proto;
 
-use super::unless_empty;
+use super::{CONTAINERS, SPEC, unless_empty};
 use crate::field::At;
 use crate::report::Report;
 use crate::resolver::Resolver;
@@ -20,7 +21,7 @@ pub(super) fn resolve(
     context: proto::SecurityContext,
 ) -> Option<proto::SecurityContext> {
     let proto::SecurityContext { run_as_user, run_as_group, run_as_non_root } = context;
-    r.whole(|r| {
+    r.setting(|r| {
         for (field, id) in [("runAsUser", run_as_user), ("runAsGroup", run_as_group)] {
             id.inspect(|&id| r.check(AT.field(field), check_id(id)));
         }
@@ -48,7 +49,12 @@ pub(super) fn merge(
             "the default hostUsers=false cannot go with the pod's hostNetwork, hostPID or hostIPC";
         report.error(Code::InvalidValue, At::Path(&FieldPath::default()), message);
     }
-    spec.host_users = spec.host_users.or(options.host_users);
+    let no_field = FieldPath::default();
+    let of_options = At::Path(&no_field);
+    if spec.host_users.is_none() && options.host_users.is_some() {
+        spec.host_users = options.host_users;
+        report.trace(SPEC.field("hostUsers"), of_options);
+    }
     for (name, id) in [("user", options.run_as_user), ("group", options.run_as_group)] {
         if let Some(Err(violation)) = id.map(check_id) {
             report.error(
@@ -66,24 +72,28 @@ pub(super) fn merge(
     }
     if context != own {
         check(&context, spec, AT, report);
+        let container = CONTAINERS.index(main);
+        let to = container.field("securityContext");
+        for (field, is_changed, has_default) in [
+            ("runAsUser", context.run_as_user != own.run_as_user, options.run_as_user.is_some()),
+            (
+                "runAsGroup",
+                context.run_as_group != own.run_as_group,
+                options.run_as_group.is_some(),
+            ),
+            (
+                "runAsNonRoot",
+                context.run_as_non_root != own.run_as_non_root,
+                options.run_as_non_root.is_some(),
+            ),
+            ("capabilities", context.capabilities != own.capabilities, false),
+        ] {
+            if is_changed {
+                report
+                    .trace(to.field(field), if has_default { of_options } else { AT.field(field) });
+            }
+        }
         spec.containers[main].security_context = unless_empty(context);
-    }
-}
-
-/// What stock KFP gives a task's containers: no privilege escalation, no capabilities, and the
-/// runtime's seccomp profile.
-pub fn hardened_context() -> SecurityContext {
-    SecurityContext {
-        allow_privilege_escalation: Some(false),
-        capabilities: Some(Capabilities {
-            drop: Some(vec!["ALL".to_owned()]),
-            ..Default::default()
-        }),
-        seccomp_profile: Some(SeccompProfile {
-            type_: "RuntimeDefault".to_owned(),
-            ..Default::default()
-        }),
-        ..Default::default()
     }
 }
 

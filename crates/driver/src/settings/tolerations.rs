@@ -4,14 +4,17 @@ use k8s_openapi::api::core::v1::Toleration;
 use kfpod_types::kfp_kubernetes as proto;
 use serde_json::Value;
 
-use super::unless_empty;
+use super::{Item, unless_empty};
 use crate::field::At;
 use crate::resolver::Resolver;
 use crate::validate::{self, require};
 
 const TEXT_FIELDS: [&str; 4] = ["key", "operator", "value", "effect"];
 
-pub(super) fn resolve(r: &mut Resolver, tolerations: Vec<proto::Toleration>) -> Vec<Toleration> {
+pub(super) fn resolve(
+    r: &mut Resolver,
+    tolerations: Vec<proto::Toleration>,
+) -> Vec<Item<Toleration>> {
     let mut resolved = Vec::new();
     let at = At::Top("tolerations");
     for (index, toleration) in tolerations.into_iter().enumerate() {
@@ -19,14 +22,14 @@ pub(super) fn resolve(r: &mut Resolver, tolerations: Vec<proto::Toleration>) -> 
             toleration;
         let (at, mut texts) = (at.index(index), [key, operator, value, effect]);
         let Some(parameter) = toleration_json else {
-            let filled = r.exact(|r| {
+            let filled = r.known_setting(|r| {
                 std::array::from_fn(|field| {
                     r.text(at.field(TEXT_FIELDS[field]), std::mem::take(&mut texts[field]))
                 })
             });
-            resolved.extend(
-                filled.and_then(|texts| r.whole(|r| checked(r, at, texts, toleration_seconds))),
-            );
+            resolved.extend(filled.and_then(|texts| {
+                r.setting(|r| (index, checked(r, at, texts, toleration_seconds)))
+            }));
             continue;
         };
         if toleration_seconds.is_some() || texts.iter().any(|text| !text.is_empty()) {
@@ -34,7 +37,8 @@ pub(super) fn resolve(r: &mut Resolver, tolerations: Vec<proto::Toleration>) -> 
         }
         let at = at.field("tolerationJson");
         if let Some(value) = r.json(at, &parameter) {
-            resolved.extend(r.one_or_many(at.inside(), &value, from_json).into_iter().flatten());
+            let items = r.one_or_many(at.inside(), &value, from_json);
+            resolved.extend(items.into_iter().flatten().map(|item| (index, item)));
         }
     }
     resolved
@@ -44,7 +48,7 @@ fn from_json(r: &mut Resolver, at: At, value: &Value) -> Option<Toleration> {
     let fields =
         r.object(at, Some(value), ["key", "operator", "value", "effect", "tolerationSeconds"]);
     // A value of the wrong type would only cause further, misleading faults.
-    let (texts, seconds) = r.whole(|r| {
+    let (texts, seconds) = r.setting(|r| {
         let texts =
             std::array::from_fn(|field| r.string(at.field(TEXT_FIELDS[field]), fields[field]));
         (texts, r.integer(at.field("tolerationSeconds"), fields[4]))
@@ -59,7 +63,7 @@ fn checked(
     seconds: Option<i64>,
 ) -> Toleration {
     let exists = operator == "Exists";
-    let key_verdict = if key.is_empty() {
+    let key_result = if key.is_empty() {
         require(
             exists,
             &key,
@@ -68,16 +72,16 @@ fn checked(
     } else {
         validate::label_key(&key)
     };
-    r.check(at.field("key"), key_verdict);
+    r.check(at.field("key"), key_result);
     if !operator.is_empty() {
         r.check(at.field("operator"), validate::one_of(&operator, &["Equal", "Exists"]));
     }
-    let value_verdict = require(
+    let value_result = require(
         !exists || value.is_empty(),
         &value,
         "cannot go with Exists: remove it, or use Equal",
     );
-    r.check(at.field("value"), value_verdict.and_then(|()| validate::label_value(&value)));
+    r.check(at.field("value"), value_result.and_then(|()| validate::label_value(&value)));
     if !effect.is_empty() {
         r.check(
             at.field("effect"),
@@ -85,12 +89,12 @@ fn checked(
         );
     }
     if seconds.is_some() {
-        let verdict = require(
+        let result = require(
             effect == "NoExecute",
             &effect,
             "is the effect, but tolerationSeconds needs NoExecute",
         );
-        r.check(at.field("tolerationSeconds"), verdict);
+        r.check(at.field("tolerationSeconds"), result);
     }
     Toleration {
         key: unless_empty(key),

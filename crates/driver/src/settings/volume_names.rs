@@ -37,7 +37,7 @@ impl VolumeNames {
         volumes: &mut Vec<Volume>,
         report: &mut Report,
     ) -> String {
-        let say = if source.is_object() { Report::note } else { Report::warn };
+        let add = if source.is_object() { Report::note } else { Report::warn };
         let index = add_volume(&wanted, source, volumes);
         let name = &volumes[index].name;
         if *name == wanted {
@@ -49,7 +49,7 @@ impl VolumeNames {
             quote(&wanted),
             quote(name)
         );
-        say(report, Code::VolumeRenamed, at, message);
+        add(report, Code::VolumeRenamed, at, message);
         self.added.push((index, Some(wanted)));
         name.clone()
     }
@@ -65,7 +65,7 @@ pub(super) fn check_chosen(mounts: &[Setting<Mount>], report: &mut Report) {
                 quote(&mount.name),
                 first.field
             );
-            report.error(Code::NameConflict, At::Kept(field).field(mount.name_field), message);
+            report.error(Code::NameConflict, At::Setting(field).field(mount.name_field), message);
         }
     }
 }
@@ -165,7 +165,7 @@ fn has_source(present: &Volume, name: &str, source: &Source) -> bool {
         template.spec.volume_mode.take_if(|mode| mode == "Filesystem");
         template.metadata.take_if(|metadata| *metadata == Default::default());
     }
-    // The API server also respells quantities: 1024Mi comes back as 1Gi.
+    // The API server also rewrites quantities: 1024Mi comes back as 1Gi.
     if let (Some(size), Some(wanted)) = (size_mut(&mut plain), size_mut(&mut wanted))
         && size.parse::<validate::Quantity>().is_ok_and(|size| Ok(size) == wanted.parse())
     {

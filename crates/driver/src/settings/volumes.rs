@@ -3,7 +3,7 @@
 use k8s_openapi::api::core::v1::{
     ConfigMapVolumeSource, EmptyDirVolumeSource, EphemeralVolumeSource, PersistentVolumeClaimSpec,
     PersistentVolumeClaimTemplate, PersistentVolumeClaimVolumeSource, SecretVolumeSource, Volume,
-    VolumeResourceRequirements,
+    VolumeMount, VolumeResourceRequirements,
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_types::FieldPath;
@@ -14,7 +14,7 @@ use kfpod_types::kfp_kubernetes::{
 };
 
 use super::{Setting, metadata, unless_empty};
-use crate::field::At;
+use crate::field::{At, Field};
 use crate::report::quote;
 use crate::resolver::{Name, Resolver};
 use crate::validate::{self, Violation};
@@ -23,16 +23,22 @@ use crate::{Code, Severity};
 /// A volume, and where the main container sees it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mount {
-    /// The name that the config gives the volume, or its object.
-    pub name: String,
-    /// The setting's field that holds that name.
-    pub name_field: &'static str,
-    /// What the volume holds.
-    pub source: Source,
-    /// The folder in the container.
-    pub mount_path: String,
-    /// The folder in the volume.
-    pub sub_path: Option<String>,
+    pub(super) name: String,
+    /// The setting's field that holds the name.
+    pub(super) name_field: &'static str,
+    pub(super) source: Source,
+    pub(super) mount_path: String,
+    pub(super) sub_path: Option<String>,
+}
+
+impl Mount {
+    /// The volume and its mount, under the name that the config gives the volume or its object.
+    pub fn into_parts(self) -> (Volume, VolumeMount) {
+        let Self { name, source, mount_path, sub_path, .. } = self;
+        let mut volume = Volume { name: name.clone(), ..Default::default() };
+        source.write(&name, &mut volume);
+        (volume, VolumeMount { name, mount_path, sub_path, ..Default::default() })
+    }
 }
 
 impl Setting<Mount> {
@@ -44,22 +50,11 @@ impl Setting<Mount> {
 
 /// What a volume holds. k8s-openapi's `Volume` has room for thirty kinds, and is slow to move.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Source {
-    /// The claim of the mount's name.
+pub(super) enum Source {
     Claim,
-    /// The secret of that name.
-    Secret {
-        /// The pod starts without it.
-        optional: bool,
-    },
-    /// The config map of that name.
-    ConfigMap {
-        /// The pod starts without it.
-        optional: bool,
-    },
-    /// A claim that lives as long as the pod.
+    Secret { optional: bool },
+    ConfigMap { optional: bool },
     Ephemeral(Box<PersistentVolumeClaimTemplate>),
-    /// A folder that starts empty.
     EmptyDir(EmptyDirVolumeSource),
 }
 
@@ -124,17 +119,17 @@ impl Volumes {
         read: Read<T>,
     ) {
         for (index, item) in items.into_iter().enumerate() {
-            self.add_one(r, At::Top(field).index(index), item, read);
+            self.add_one(r, Field::item(field, index), item, read);
         }
     }
 
-    pub(super) fn add_one<T>(&mut self, r: &mut Resolver, at: At, item: T, read: Read<T>) {
-        let said = r.report.diagnostics.len();
-        let mount = r.whole(|r| read(r, at, item));
-        let mut new = r.report.diagnostics[said..].iter();
+    pub(super) fn add_one<T>(&mut self, r: &mut Resolver, field: Field, item: T, read: Read<T>) {
+        let reported = r.report.diagnostics.len();
+        let mount = r.setting(|r| read(r, At::Setting(&field), item));
+        let mut new = r.report.diagnostics[reported..].iter();
         self.names_are_uncertain |=
             new.any(|new| new.severity == Severity::Error || new.code == Code::Unresolved);
-        self.mounts.extend(mount.map(|value| Setting { field: at.keep(), value }));
+        self.mounts.extend(mount.map(|value| Setting { field, value }));
     }
 }
 
@@ -164,10 +159,10 @@ pub(super) fn claim(r: &mut Resolver, at: At, claim: PvcMount) -> Mount {
         };
         (field, reference.to_parameter())
     });
-    let said = r.report.diagnostics.len();
+    let reported = r.report.diagnostics.len();
     let name = match (&pvc_name_parameter, &deprecated) {
         (Some(parameter), deprecated) => {
-            if let Some((field, _)) = deprecated.as_ref().filter(|(_, twin)| twin != parameter) {
+            if let Some((field, _)) = deprecated.as_ref().filter(|(_, old)| old != parameter) {
                 r.superseded(at.field(field), field, PARAMETER);
             }
             (PARAMETER, r.name_from(at.field(PARAMETER), parameter, validate::object_name))
@@ -180,7 +175,9 @@ pub(super) fn claim(r: &mut Resolver, at: At, claim: PvcMount) -> Mount {
             (PARAMETER, String::new())
         }
     };
-    for null in r.report.diagnostics[said..].iter_mut().filter(|said| said.code == Code::NullValue)
+    for null in r.report.diagnostics[reported..]
+        .iter_mut()
+        .filter(|diagnostic| diagnostic.code == Code::NullValue)
     {
         null.severity = Severity::Error;
         null.message = format!(
@@ -261,7 +258,7 @@ pub(super) fn empty_dir(r: &mut Resolver, at: At, folder: EmptyDirMount) -> Moun
     if !matches!(medium.as_str(), "" | "Memory" | "HugePages") && !medium.starts_with("HugePages-")
     {
         let help = "is no medium that a kubelet knows, so the pod would not start: use Memory, or nothing for disk";
-        r.doubt(at.field("medium"), Violation::new(&medium, help));
+        r.warn_ineffective(at.field("medium"), Violation::new(&medium, help));
     }
     let source = folder_of(r, medium, at.field("sizeLimit"), size_limit.unwrap_or_default());
     mount(r, at, name, source, mount_path)
@@ -276,7 +273,7 @@ pub(super) fn shared_memory(r: &mut Resolver, at: At, memory: EnabledSharedMemor
 
 /// A size that is null or unknown is left out, and the volume stays.
 fn folder_of(r: &mut Resolver, medium: String, size_at: At, size: String) -> Source {
-    let size = r.whole(|r| r.valid(size_at, size, validate::size_limit));
+    let size = r.setting(|r| r.valid(size_at, size, validate::size_limit));
     Source::EmptyDir(EmptyDirVolumeSource {
         medium: unless_empty(medium),
         size_limit: size.and_then(unless_empty).map(Quantity),

@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use super::names::{at_most, is_dns_subdomain, is_word};
 use super::{Violation, one_of, require};
 
+/// With a container's name after it, the annotation that gives that container an AppArmor profile.
+pub const APPARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
+
 fn is_label_word(word: &[u8]) -> bool {
     word.len() <= 63
         && is_word(word, u8::is_ascii_alphanumeric, |byte| matches!(byte, b'-' | b'_' | b'.'))
@@ -73,10 +76,7 @@ pub(crate) fn pod_annotation(key: &str, value: &str) -> Result<(), Violation> {
                 &["runtime/default", "docker/default", "unconfined", "localhost/PROFILE"],
             ),
         }
-    } else if key.starts_with("container.apparmor.security.beta.kubernetes.io/")
-        && !value.is_empty()
-        && local_profile.is_none()
-    {
+    } else if key.starts_with(APPARMOR_PREFIX) && !value.is_empty() && local_profile.is_none() {
         one_of(value, &["runtime/default", "unconfined", "localhost/PROFILE"])
     } else {
         Ok(())

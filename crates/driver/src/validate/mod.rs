@@ -16,7 +16,7 @@ mod storage;
 
 use std::fmt;
 
-pub use metadata::{annotation_key, label_key, label_value};
+pub use metadata::{APPARMOR_PREFIX, annotation_key, label_key, label_value};
 pub(crate) use metadata::{annotation_size, field_path, pod_annotation};
 pub(crate) use names::data_key;
 pub use names::{dns_label, image, object_name, variable_name};

@@ -17,12 +17,12 @@ pub fn resources(
     let mut faults = Vec::new();
     for (list, amounts) in [("requests", requests), ("limits", limits)] {
         for (name, text) in amounts {
-            let verdict = amount(name, text, has_cpu_or_memory).and_then(|amount| match list {
+            let result = amount(name, text, has_cpu_or_memory).and_then(|amount| match list {
                 "requests" => within_limit(name, text, amount, limits.get(name)),
                 _ => Ok(()),
             });
             faults.extend(
-                verdict
+                result
                     .err()
                     .map(|violation| (FieldPath::default().field(list).key(name), violation)),
             );
@@ -73,10 +73,10 @@ fn within_limit(
     request: Quantity,
     limit: Option<&String>,
 ) -> Result<(), Violation> {
-    let exact = is_extended(name) || name.starts_with("hugepages-");
+    let must_equal_limit = is_extended(name) || name.starts_with("hugepages-");
     let Some(limit) = limit else {
         return require(
-            !exact,
+            !must_equal_limit,
             text,
             format_args!("is a request for {name}, which needs an equal limit"),
         );
@@ -84,7 +84,7 @@ fn within_limit(
     // A limit that is no quantity has a fault of its own. The API server rounds both to thousandths.
     let Ok(most) = limit.parse::<Quantity>().map(Quantity::millis) else { return Ok(()) };
     require(
-        !exact || request.millis() == most,
+        !must_equal_limit || request.millis() == most,
         text,
         format_args!("must equal the {name} limit of {limit}"),
     )?;

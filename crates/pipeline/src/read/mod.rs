@@ -16,7 +16,7 @@ use kfpod_types::{Fault, Faults, FieldPath};
 pub use edit::Edit;
 pub(crate) use source::Source;
 
-use crate::{Pipeline, paths};
+use crate::{Pipeline, paths, walk};
 
 impl Pipeline {
     /// Reads the SDK's YAML or JSON, a `PipelineJob`, the API's `{pipeline_spec, platform_spec}`, a
@@ -39,7 +39,6 @@ impl Pipeline {
     }
 
     /// Whether a file is meant as a pipeline, however broken, for picking them out of a folder.
-    #[doc(hidden)]
     pub fn is_pipeline(bytes: &[u8]) -> bool {
         Source::is_pipeline(bytes)
     }
@@ -63,7 +62,11 @@ impl Pipeline {
             let path = paths::config(&label);
             (label, parts.decode(source.find(&path), path))
         };
-        let configs = labels.map(config).collect();
+        let configs: BTreeMap<_, _> = labels.map(config).collect();
+        let config_parameters = configs
+            .iter()
+            .map(|(label, config)| (label.clone(), walk::parameters_of(config)))
+            .collect();
         spec.deployment_spec = None;
 
         let mut pipeline = Self {
@@ -71,7 +74,8 @@ impl Pipeline {
             spec,
             executors: deployment.executors,
             configs,
-            workspace: kubernetes.pipeline_config.and_then(|config| config.workspace),
+            config_parameters,
+            pipeline_config: kubernetes.pipeline_config.unwrap_or_default(),
             job_inputs: source.job_inputs(),
             task_order: BTreeMap::new(),
             unknown_fields: source

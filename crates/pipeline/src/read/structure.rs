@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
 use kfpod_types::ml_pipelines::component_spec::Implementation;
-use kfpod_types::ml_pipelines::task_inputs_spec::{input_artifact_spec, input_parameter_spec};
+use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
 use kfpod_types::ml_pipelines::{ComponentSpec, DagSpec, PipelineTaskSpec};
 use kfpod_types::{Fault, FieldPath};
 
@@ -156,48 +155,16 @@ impl<'a> Checker<'a> {
     }
 
     /// The tasks that one waits for, or whose outputs it or its config reads.
-    #[allow(deprecated)]
     fn needs(&self, spec: &'a PipelineTaskSpec) -> impl Iterator<Item = &'a str> + use<'a> {
-        let component = spec
-            .component_ref
-            .as_ref()
-            .and_then(|component| self.pipeline.component(Some(&component.name)));
-        let config = component.and_then(|component| match &component.implementation {
-            Some(Implementation::ExecutorLabel(label)) => self.pipeline.configs.get(label),
-            _ => None,
-        });
-        let of_config = config
-            .into_iter()
-            .flat_map(|config| config.parameters().into_iter().map(|(_, parameter)| parameter));
-        let parameters =
-            spec.inputs.iter().flat_map(|inputs| inputs.parameters.values()).chain(of_config);
-        let parameters = parameters.filter_map(|parameter| match &parameter.kind {
-            Some(input_parameter_spec::Kind::TaskOutputParameter(output)) => {
-                Some(&output.producer_task)
-            }
-            _ => None,
-        });
-        let claims =
-            config.into_iter().flat_map(|config| &config.pvc_mount).filter_map(
-                |claim| match &claim.pvc_reference {
-                    Some(PvcReference::TaskOutputParameter(output)) => Some(&output.producer_task),
-                    _ => None,
-                },
-            );
-        let artifacts = spec.inputs.iter().flat_map(|inputs| inputs.artifacts.values()).filter_map(
-            |artifact| match &artifact.kind {
-                Some(input_artifact_spec::Kind::TaskOutputArtifact(output)) => {
-                    Some(&output.producer_task)
-                }
+        let executor =
+            self.pipeline.callee(spec).and_then(|callee| self.pipeline.executor_of(callee));
+        let parameters = executor.and_then(|(label, _)| self.pipeline.config_parameters.get(label));
+        let of_config =
+            parameters.into_iter().flatten().filter_map(|(_, parameter)| match &parameter.kind {
+                Some(Kind::TaskOutputParameter(output)) => Some(output.producer_task.as_str()),
                 _ => None,
-            },
-        );
-        spec.dependent_tasks
-            .iter()
-            .chain(parameters)
-            .chain(claims)
-            .chain(artifacts)
-            .map(String::as_str)
+            });
+        spec.upstream_tasks().chain(of_config)
     }
 
     fn fault(&mut self, path: FieldPath, message: String) {

@@ -1,27 +1,19 @@
-//! From a pipeline and its arguments to pods and claims.
+//! From a pipeline and its arguments to the pods and claims that `kfpod render` prints.
 
-mod claim;
-mod command;
-mod executor_input;
 mod list;
-mod notes;
-mod passthrough;
-mod pod;
-mod resources;
 
 use std::collections::{BTreeSet, HashSet};
 
 use kfpod_driver::k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_driver::{Options, Severity, validate};
+use kfpod_stock::Release;
 use kfpod_types::FieldPath;
 
-use notes::Notes;
-
-use crate::select::without_iterations;
-use crate::walk::Budget;
+use crate::walk::{Action, Budget, Task};
 use crate::{
-    Action, Arguments, Cause, Open, Pipeline, Problem, Problems, Task, names, select_tasks,
+    Arguments, Cause, ComposeOptions, Open, Pipeline, Problem, Problems, Stage, TaskClaim, TaskPod,
+    select_tasks, without_iterations,
 };
 
 /// What to render, and how.
@@ -37,6 +29,8 @@ pub struct RenderOptions {
     pub namespace: Option<String>,
     /// The operator's defaults.
     pub defaults: Options,
+    /// Renders the pods that this stock release creates. Unset, they are as their author meant them.
+    pub backend: Option<Release>,
 }
 
 /// The objects of one run.
@@ -50,7 +44,7 @@ pub struct Rendering {
     /// A pod for each iteration of each chosen task that can run.
     pub pods: Vec<Pod>,
     /// Warnings and notes. One that repeats over a loop's iterations is here once, and so is each
-    /// value that was left open.
+    /// value that was unresolved.
     pub problems: Vec<Problem>,
 }
 
@@ -68,7 +62,7 @@ impl Pipeline {
         arguments: &Arguments,
         options: &RenderOptions,
     ) -> Result<Rendering, Problems> {
-        let bad_option = |option, message| {
+        let bad_option = |option, message: String| {
             Problems(vec![Problem::new(
                 Severity::Error,
                 Cause::BadOption(option),
@@ -76,191 +70,143 @@ impl Pipeline {
                 message,
             )])
         };
-        if let Some(Err(violation)) = options.namespace.as_deref().map(validate::dns_label) {
+        let RenderOptions { tasks: patterns, strict, namespace, defaults, backend } =
+            options.clone();
+        if let Some(Err(violation)) = namespace.as_deref().map(validate::dns_label) {
             return Err(bad_option("namespace", format!("the namespace {violation}")));
         }
-        let walk = self.walk(arguments)?;
-        let paths: Vec<&str> = walk.tasks.iter().map(Task::path).collect();
+        let run = self.compose(
+            arguments,
+            ComposeOptions { backend, defaults, namespace, without_commands: false },
+        )?;
+        let paths: Vec<&str> = run.walk.tasks.iter().map(Task::path).collect();
         let chosen =
-            select_tasks(&options.tasks, &paths).map_err(|message| bad_option("tasks", message))?;
-        let running = || {
-            walk.tasks.iter().zip(chosen.iter().copied()).filter(|(task, _)| !task.is_ruled_out())
-        };
-        if !options.tasks.is_empty() && !running().any(|(_, is_chosen)| is_chosen) {
-            return Err(bad_option(
-                "tasks",
-                "the chosen tasks are in a branch that these values rule out".to_owned(),
-            ));
+            select_tasks(&patterns, &paths).map_err(|message| bad_option("tasks", message))?;
+        let chosen = run
+            .walk
+            .tasks
+            .iter()
+            .zip(chosen)
+            .filter(|(task, is_chosen)| *is_chosen && !task.call.is_skipped);
+        let chosen: Vec<&Task> = chosen.map(|(task, _)| task).collect();
+        if !patterns.is_empty() && chosen.is_empty() {
+            let message = "the chosen tasks are in a branch that these values rule out";
+            return Err(bad_option("tasks", message.to_owned()));
         }
 
-        let mut renderer = Renderer::new(options);
-        let chosen_paths: Vec<&str> =
-            running().filter(|(_, is_chosen)| *is_chosen).map(|(task, _)| task.path()).collect();
-        let concerns = |task: &String| {
-            chosen_paths.iter().any(|path| {
-                path.strip_prefix(task)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '[']))
+        // The chosen tasks, and every DAG and loop above them.
+        let with_dags: HashSet<&str> = chosen
+            .iter()
+            .map(|task| task.path())
+            .flat_map(|path| {
+                path.match_indices(['/', '[']).map(|(end, _)| &path[..end]).chain([path])
             })
+            .collect();
+        let concerns_them = |problem: &&Problem| {
+            let stops_every_task = problem.stage.is_some_and(|stage| stage < Stage::Driver);
+            patterns.is_empty()
+                || stops_every_task
+                || problem.task.as_deref().is_none_or(|task| with_dags.contains(task))
         };
-        renderer.report(
-            walk.problems
-                .iter()
-                .filter(|problem| {
-                    options.tasks.is_empty() || problem.task.as_ref().is_none_or(concerns)
-                })
-                .cloned(),
-        );
+        let mut renderer = Renderer { strict, ..Default::default() };
+        renderer.report(run.walk.problems.iter().filter(concerns_them).cloned());
 
-        let mut pods = Vec::new();
-        for (task, _) in
-            running().filter(|(task, is_chosen)| *is_chosen && task.action() == Action::RunPod)
-        {
-            pods.push(renderer.pod(task));
-            renderer.budget.check()?;
+        let (mut pods, mut budget) = (Vec::new(), Budget::default());
+        for task in chosen.iter().filter(|task| task.action() == Action::RunPod) {
+            let TaskPod { task, field, mut pod, unresolved, problems, .. } =
+                run.pod(task, run.workflow.as_ref(), &mut budget);
+            budget.check()?;
+            renderer.report(problems);
+            renderer.annotate(&mut pod.metadata, &task, &field, unresolved);
+            pods.push(pod);
         }
+
         let volumes = pods
             .iter()
             .flat_map(|pod| pod.spec.iter().flat_map(|spec| spec.volumes.iter().flatten()));
         let mounted: HashSet<&String> = volumes
             .filter_map(|volume| Some(&volume.persistent_volume_claim.as_ref()?.claim_name))
             .collect();
-
+        let is_needed = |made: &&TaskClaim| {
+            made.task.as_deref().map_or(patterns.is_empty(), |task| with_dags.contains(task))
+                || made.claim.metadata.name.as_ref().is_some_and(|name| mounted.contains(name))
+        };
         let mut claims = Vec::new();
-        if let Some((mut claim, problems)) = self
-            .workspace_claim()
-            .filter(|_| options.tasks.is_empty() || mounted.contains(&claim::workspace_name(self)))
-        {
-            claim.metadata.namespace.clone_from(&options.namespace);
-            claims.push(claim);
+        for made in run.claims.iter().filter(|made| !made.is_skipped).filter(is_needed) {
+            let TaskClaim { task, field, mut claim, unresolved, problems, .. } = made.clone();
             renderer.report(problems);
-        }
-        for (task, is_chosen) in running().filter(|(task, _)| task.action() == Action::CreateClaim)
-        {
-            if is_chosen
-                || task
-                    .claim_name
-                    .as_ref()
-                    .and_then(|name| name.to_text())
-                    .is_some_and(|name| mounted.contains(&name))
-            {
-                claims.push(renderer.claim(task));
-            }
+            task.inspect(|task| renderer.annotate(&mut claim.metadata, task, &field, unresolved));
+            claims.push(claim);
         }
 
         let mut problems = renderer.problems;
-        let is_fault = |problem: &Problem| {
-            problem.severity == Severity::Error && !matches!(problem.cause, Cause::Open(_))
-        };
-        if problems.iter().any(is_fault) {
+        let is_error = |problem: &Problem| problem.severity == Severity::Error;
+        if problems
+            .iter()
+            .any(|problem| is_error(problem) && !matches!(problem.cause, Cause::Open(_)))
+        {
             // What is broken got a stand-in so that the walk could go on. Its error says it all.
             problems.retain(|problem| !matches!(problem.cause, Cause::Open(Open::Other(_))));
         }
-        if problems.iter().any(|problem| problem.severity == Severity::Error) {
-            return Err(Problems(problems));
+        if problems.iter().any(is_error) {
+            Err(Problems(problems))
+        } else {
+            Ok(Rendering { claims, pods, problems })
         }
-        Ok(Rendering { claims, pods, problems })
     }
 }
 
-impl Task<'_> {
-    /// Renders just this task's pod, with its warnings and notes.
-    pub fn pod(&self, defaults: &Options) -> Result<(Pod, Vec<Problem>), Problems> {
-        let options = RenderOptions { defaults: defaults.clone(), ..Default::default() };
-        let mut renderer = Renderer::new(&options);
-        let pod = renderer.pod(self);
-        let is_refused =
-            renderer.problems.iter().any(|problem| problem.severity == Severity::Error);
-        if is_refused { Err(Problems(renderer.problems)) } else { Ok((pod, renderer.problems)) }
-    }
-}
-
-struct Renderer<'a> {
-    options: &'a RenderOptions,
-    budget: Budget,
+#[derive(Default)]
+struct Renderer {
+    strict: bool,
     problems: Vec<Problem>,
-    seen: HashSet<(Option<String>, FieldPath, String)>,
-    open: BTreeSet<Open>,
+    /// For each field of each task, the first iteration that had a problem of this kind there.
+    first_iterations: std::collections::HashMap<(Option<String>, FieldPath, Cause), Option<String>>,
+    unresolved: BTreeSet<Open>,
 }
 
-impl<'a> Renderer<'a> {
-    fn new(options: &'a RenderOptions) -> Self {
-        Self {
-            options,
-            budget: Budget::default(),
-            problems: Vec::new(),
-            seen: HashSet::new(),
-            open: BTreeSet::new(),
-        }
-    }
-
-    fn pod(&mut self, task: &Task) -> Pod {
-        let mut notes = Notes::new(task, &mut self.budget);
-        let template = pod::pod(&mut notes, &self.options.defaults);
-        let (open, problems) = (notes.take_open(), notes.problems);
-        let metadata = ObjectMeta {
-            name: Some(names::label(task.pipeline.name(), task.path())),
-            ..template.metadata.unwrap_or_default()
-        };
-        Pod {
-            metadata: self.finish(task, metadata, open, problems),
-            spec: template.spec,
-            ..Default::default()
-        }
-    }
-
-    fn claim(&mut self, task: &Task) -> PersistentVolumeClaim {
-        let mut notes = Notes::new(task, &mut self.budget);
-        let claim = claim::created(&mut notes);
-        let (open, problems) = (notes.take_open(), notes.problems);
-        PersistentVolumeClaim {
-            metadata: self.finish(task, claim.metadata, open, problems),
-            ..claim
-        }
-    }
-
-    fn finish(
+impl Renderer {
+    fn annotate(
         &mut self,
-        task: &Task,
-        mut metadata: ObjectMeta,
-        open: BTreeSet<Open>,
-        problems: Vec<Problem>,
-    ) -> ObjectMeta {
-        self.report(problems);
-        metadata.namespace.clone_from(&self.options.namespace);
+        metadata: &mut ObjectMeta,
+        task: &str,
+        field: &FieldPath,
+        unresolved: BTreeSet<Open>,
+    ) {
         let annotations = metadata.annotations.get_or_insert_default();
-        annotations.insert(Rendering::TASK.to_owned(), task.path().to_owned());
-        if !open.is_empty() {
-            annotations.insert(
-                Rendering::UNRESOLVED.to_owned(),
-                open.iter().map(Open::to_string).collect::<Vec<_>>().join(", "),
-            );
+        annotations.insert(Rendering::TASK.to_owned(), task.to_owned());
+        if !unresolved.is_empty() {
+            let names: Vec<String> = unresolved.iter().map(Open::to_string).collect();
+            annotations.insert(Rendering::UNRESOLVED.to_owned(), names.join(", "));
         }
-        for value in open {
+        for value in unresolved {
             // One flag gives an output of every iteration.
             let value = match value {
                 Open::Output { task, key } => Open::Output { task: without_iterations(&task), key },
                 other => other,
             };
-            if self.open.insert(value.clone()) {
-                let severity =
-                    if self.options.strict { Severity::Error } else { Severity::Warning };
+            if self.unresolved.insert(value.clone()) {
+                let severity = if self.strict { Severity::Error } else { Severity::Warning };
                 let message = format!("{value} is not known before the run");
                 self.problems.push(
-                    Problem::new(severity, Cause::Open(value), task.call.field(), message)
-                        .of_task(task.path()),
+                    Problem::new(severity, Cause::Open(value), field.clone(), message)
+                        .of_task(task),
                 );
             }
         }
-        metadata
     }
 
     fn report(&mut self, problems: impl IntoIterator<Item = Problem>) {
         for problem in problems {
-            if self.seen.insert((
+            let key = (
                 problem.task.as_deref().map(without_iterations),
                 problem.path.clone(),
-                problem.message.clone(),
-            )) {
+                problem.cause.clone(),
+            );
+            let is_first =
+                *self.first_iterations.entry(key).or_insert_with(|| problem.task.clone())
+                    == problem.task;
+            if is_first && self.problems.last() != Some(&problem) {
                 self.problems.push(problem);
             }
         }

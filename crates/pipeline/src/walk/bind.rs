@@ -1,6 +1,5 @@
 //! Gives a component's inputs their values, for one call.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use kfpod_driver::placeholder::{self, Reader};
@@ -12,12 +11,11 @@ use kfpod_types::{FieldPath, InputParameterSpec};
 use serde_json::Value;
 
 use super::run_values::run_value;
-use super::scope::{Bindings, Bound, Scope};
+use super::scope::{Artifact, Bindings, Bound, Scope};
 use super::{Call, Walker};
-use crate::arguments::input_type;
 use crate::{Argument, Cause, Open, Problem, paths};
 
-impl<'p> Walker<'p> {
+impl<'p> Walker<'_, 'p> {
     /// The pipeline's own inputs.
     pub(super) fn root_inputs(&mut self, call: &Call<'p>) -> Bindings<'p> {
         let mut inputs = Bindings::default();
@@ -33,7 +31,7 @@ impl<'p> Walker<'p> {
             .artifacts
             .iter()
             .filter(|(_, input)| !input.is_optional)
-            .map(|(name, _)| (name.as_str(), false))
+            .map(|(name, _)| (name.as_str(), Artifact::default()))
             .collect();
         inputs
     }
@@ -58,12 +56,12 @@ impl<'p> Walker<'p> {
                 spec.kind.as_ref(),
             ) {
                 Ok(found) => {
-                    passed.artifacts.extend(found.map(|in_workspace| (name.as_str(), in_workspace)))
+                    passed.artifacts.extend(found.map(|artifact| (name.as_str(), artifact)))
                 }
                 Err(reason) => {
                     let path = call.field().field("inputs").field("artifacts").key(name);
                     self.report(call, Problem::error(Code::BadReference, path, reason));
-                    passed.artifacts.insert(name, false);
+                    passed.artifacts.insert(name, Artifact::default());
                 }
             }
         }
@@ -78,11 +76,17 @@ impl<'p> Walker<'p> {
         spec: &InputParameterSpec,
         earlier: &Bindings,
     ) -> Bound {
-        let path = || paths::argument(call.dag, call.name, name);
-        let value = scope.parameter(spec).unwrap_or_else(|reason| {
-            self.report(call, Problem::error(Code::BadReference, path(), reason));
-            Open::Other(format!("the broken input {name}")).unknown()
-        });
+        let path = || call.argument_field(name);
+        let value = match scope.parameter(spec) {
+            Ok(value) => value,
+            Err(reason) => {
+                self.report(call, Problem::error(Code::BadReference, path(), reason));
+                return Bound {
+                    is_invalid: true,
+                    ..Open::Other(format!("the broken input {name}")).unknown().into()
+                };
+            }
+        };
         let declared = call.input(name);
         if spec.as_constant().is_some() {
             let path = path().field("runtimeValue").field("constant");
@@ -90,16 +94,23 @@ impl<'p> Walker<'p> {
             let typed =
                 self.typed_text(declared, &value, &path).filter(|text| !text.ends_with(".0"));
             let value = typed.map_or(value, |text| Value::from(text).into());
-            let value = self.fill(call, value, &path, Some(earlier), declared.map(input_type));
-            return Bound { value, origin: Some(Rc::new(path)) };
+            let value = self.fill(
+                call,
+                value,
+                &path,
+                Some(earlier),
+                declared.map(|input| input.declared_type()),
+            );
+            return Bound::written_at(value, path);
         }
         let origin = scope.origin(spec);
         if value == Resolved::Null && declared.is_some_and(|input| !input.is_optional) {
             let message = format!("None is passed to {name:?}, which is not an optional input");
-            let problem = Problem::new(Severity::Note, Cause::NullInput, path(), message);
+            let severity = if self.workflow.is_some() { Severity::Error } else { Severity::Note };
+            let problem = Problem::new(severity, Cause::NullInput, path(), message);
             self.report(call, Problem { origin: origin.as_deref().cloned(), ..problem });
         }
-        Bound { value, origin }
+        Bound { origin, ..value.into() }
     }
 
     /// Adds defaults, and turns what a string input gets into text.
@@ -109,7 +120,7 @@ impl<'p> Walker<'p> {
         {
             let passed = inputs.parameters.remove(name.as_str());
             let is_supplied_by_backend =
-                matches!(input_type(input), Type::TaskConfig | Type::TaskFinalStatus);
+                matches!(input.declared_type(), Type::TaskConfig | Type::TaskFinalStatus);
             let mut bound = match passed {
                 Some(passed)
                     if passed.value != Resolved::Null
@@ -130,7 +141,7 @@ impl<'p> Walker<'p> {
                     Open::Other(format!("the missing input {name}")).unknown().into()
                 }),
             };
-            if input_type(input) == Type::String
+            if input.declared_type() == Type::String
                 && matches!(&bound.value, Resolved::Value(value) if !value.is_string())
             {
                 let text = bound.value.to_text().unwrap_or_default();
@@ -146,9 +157,7 @@ impl<'p> Walker<'p> {
     fn default(&mut self, call: &Call<'p>, name: &str, input: &ParameterSpec) -> Option<Bound> {
         let path = paths::input(call.component_name, name);
         let Some(default) = &input.default_value else {
-            return input
-                .is_optional
-                .then(|| Bound { value: Resolved::Null, origin: Some(Rc::new(path)) });
+            return input.is_optional.then(|| Bound::written_at(Resolved::Null, path));
         };
         let (value, path) = (Resolved::from(default), path.field("defaultValue"));
         let value = self
@@ -156,10 +165,7 @@ impl<'p> Walker<'p> {
             .map(|text| Value::from(text).into())
             .or_else(|| quoted_scalar(input, &value))
             .unwrap_or(value);
-        Some(Bound {
-            value: self.fill(call, value, &path, None, None),
-            origin: Some(Rc::new(path)),
-        })
+        Some(Bound::written_at(self.fill(call, value, &path, None, None), path))
     }
 
     /// How an unquoted number or boolean for a string input was typed: `12.10` is not `12.1`.
@@ -171,7 +177,7 @@ impl<'p> Walker<'p> {
     ) -> Option<&'p str> {
         let is_unquoted =
             matches!(value, Resolved::Value(value) if value.is_number() || value.is_boolean());
-        if !is_unquoted || input.map(input_type) != Some(Type::String) {
+        if !is_unquoted || input.map(|input| input.declared_type()) != Some(Type::String) {
             return None;
         }
         self.pipeline.source.find(path)?.as_text()
@@ -242,7 +248,7 @@ fn quoted_scalar(input: &ParameterSpec, value: &Resolved) -> Option<Resolved> {
     let (
         Resolved::Value(value),
         declared @ (Type::NumberInteger | Type::NumberDouble | Type::Boolean),
-    ) = (value, input_type(input))
+    ) = (value, input.declared_type())
     else {
         return None;
     };
@@ -258,25 +264,25 @@ fn for_each_string(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
     }
 }
 
-/// Whether the artifact lies in the workspace, or `None` for an optional one that is absent.
+/// `None` for an optional one that is absent.
 fn artifact(
     declared: Option<&kfpod_types::ml_pipelines::ComponentInputsSpec>,
     scope: &Scope,
     source: Option<&Kind>,
-) -> Result<Option<bool>, String> {
+) -> Result<Option<Artifact>, String> {
     match source.ok_or("names no input or task output")? {
         Kind::ComponentInputArtifact(name) => match scope.inputs.artifacts.get(name.as_str()) {
             None if !declared.is_some_and(|declared| declared.artifacts.contains_key(name)) => {
                 Err(format!("{} has no input artifact {name:?}", scope.name()))
             }
-            found => Ok(found.copied()),
+            found => Ok(found.cloned()),
         },
         Kind::TaskOutputArtifact(output) => scope.with_outputs(&output.producer_task, |outputs| {
             let (task, key) = (&output.producer_task, &output.output_artifact_key);
             outputs
                 .artifacts
                 .get(key.as_str())
-                .copied()
+                .cloned()
                 .map(Some)
                 .ok_or_else(|| format!("the task {task:?} has no output artifact {key:?}"))
         }),

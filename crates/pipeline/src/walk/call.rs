@@ -17,13 +17,23 @@ pub(crate) struct Call<'p> {
     pub(crate) spec: Option<&'p PipelineTaskSpec>,
     pub(crate) component_name: Option<&'p str>,
     pub(crate) component: &'p ComponentSpec,
-    pub(crate) is_ruled_out: bool,
+    /// It is in a branch that is known not to run, or in a loop over no items.
+    pub(crate) is_skipped: bool,
+    /// It is in a branch whose condition is known only at run time.
+    pub(crate) is_undecided: bool,
+    /// Other iterations of it can run at the same time.
     pub(crate) is_parallel: bool,
+    /// It, or a DAG above it, has a retry policy.
+    pub(crate) has_retries: bool,
 }
 
 impl<'p> Call<'p> {
     pub(crate) fn field(&self) -> FieldPath {
         if self.spec.is_some() { paths::task(self.dag, self.name) } else { paths::component(None) }
+    }
+
+    pub(crate) fn argument_field(&self, name: &str) -> FieldPath {
+        paths::argument(self.dag, self.name, name)
     }
 
     pub(crate) fn input(&self, name: &str) -> Option<&'p ParameterSpec> {
@@ -34,7 +44,7 @@ impl<'p> Call<'p> {
         self.spec?.inputs.as_ref()?.parameters.get(name)
     }
 
-    pub(super) fn passes_constant(&self, name: &str) -> bool {
+    pub(crate) fn passes_constant(&self, name: &str) -> bool {
         self.argument(name).is_some_and(|spec| spec.as_constant().is_some())
     }
 }

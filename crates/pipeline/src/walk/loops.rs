@@ -8,10 +8,10 @@ use kfpod_types::ml_pipelines::parameter_iterator_spec::items_spec::Kind as Item
 use serde_json::Value;
 
 use super::scope::{Bindings, Bound, Scope};
-use super::{Call, Walker, outputs, rule_out, ruled_out_value};
+use super::{Call, Walker, outputs, skip, skipped_value};
 use crate::{Open, Problem};
 
-impl<'p> Walker<'p> {
+impl<'p> Walker<'_, 'p> {
     pub(super) fn run_loop(
         &mut self,
         scope: &Rc<Scope<'p>>,
@@ -19,9 +19,9 @@ impl<'p> Walker<'p> {
         iterator: &'p ParameterIteratorSpec,
         mut passed: Bindings<'p>,
     ) -> Bindings<'p> {
-        let Bound { value: items, origin } = self.items(&call, iterator, &passed);
+        let Bound { value: items, origin, .. } = self.items(&call, iterator, &passed);
         let known = if let Resolved::Value(list) = &items {
-            list.as_array().filter(|_| !call.is_ruled_out)
+            list.as_array().filter(|_| !call.is_skipped)
         } else {
             None
         };
@@ -34,7 +34,7 @@ impl<'p> Walker<'p> {
             let mut inputs = passed.clone();
             inputs.parameters.insert(
                 &iterator.item_input,
-                Bound { value: item.clone().into(), origin: origin.clone() },
+                Bound { origin: origin.clone(), ..Resolved::from(item.clone()).into() },
             );
             iterations.push(self.run_iteration(
                 scope,
@@ -52,11 +52,11 @@ impl<'p> Walker<'p> {
         self.take_given(&call, &mut outputs);
         if iterations.is_empty() {
             if known.is_some() {
-                rule_out(&mut call, &mut passed);
+                skip(&mut call, &mut passed);
             }
             let item = match &items {
                 Resolved::Unknown(list) => Open::combine([list], "unresolved-item"),
-                _ => ruled_out_value(&iterator.item_input),
+                _ => skipped_value(&iterator.item_input),
             };
             passed.parameters.insert(&iterator.item_input, item.into());
             self.run_iteration(scope, &call, "*", true, passed);
@@ -91,10 +91,9 @@ impl<'p> Walker<'p> {
     ) -> Bound {
         let path = call.field().field("parameterIterator").field("items");
         let source = match iterator.items.as_ref().and_then(|items| items.kind.as_ref()) {
-            Some(Items::Raw(text)) => Ok(Bound {
-                value: Value::from(text.as_str()).into(),
-                origin: Some(Rc::new(path.clone().field("raw"))),
-            }),
+            Some(Items::Raw(text)) => {
+                Ok(Bound::written_at(Value::from(text.as_str()).into(), path.clone().field("raw")))
+            }
             Some(Items::InputParameter(name)) => passed
                 .parameters
                 .get(name.as_str())
@@ -102,7 +101,7 @@ impl<'p> Walker<'p> {
                 .ok_or_else(|| (Code::BadReference, format!("the task has no input {name:?}"))),
             None => Err((Code::BadReference, "names no list".to_owned())),
         };
-        let list = source.and_then(|Bound { value, origin }| {
+        let list = source.and_then(|Bound { value, origin, .. }| {
             let list = match &value {
                 Resolved::Value(list) if list.is_array() => Some(value.clone()),
                 Resolved::Value(text) => text
@@ -115,7 +114,7 @@ impl<'p> Walker<'p> {
                 Resolved::Unknown(_) => Some(value.clone()),
             };
             let shown = || value.to_text().unwrap_or_default().chars().take(80).collect::<String>();
-            list.map(|value| Bound { value, origin }).ok_or_else(|| {
+            list.map(|value| Bound { origin, ..value.into() }).ok_or_else(|| {
                 (Code::WrongType, format!("expected a list to loop over, found {:?}", shown()))
             })
         });

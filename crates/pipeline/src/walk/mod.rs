@@ -24,85 +24,90 @@ use serde_json::Value;
 pub(crate) use budget::Budget;
 use budget::too_large;
 pub(crate) use call::Call;
-pub(crate) use run_values::{WORKSPACE_PATH, run_value};
-use scope::{Bindings, Ended, Scope};
-pub use task::{Action, Task};
+pub(crate) use outputs::claim_suffix;
+pub(crate) use run_values::run_value;
+pub(crate) use scope::{Bindings, Ended, Scope};
+pub(crate) use task::{Action, Task, parameters_of};
 
 use crate::arguments::Typed;
-use crate::{Arguments, Cause, Open, Pipeline, Problem, Problems};
+use crate::outline::child_path;
+use crate::stages::Workflow;
+use crate::{Arguments, Cause, Open, Pipeline, Problem, Problems, Stage};
 
 /// How many calls of a component loops and shared DAGs may multiply into.
-const MAX_CALLS: usize = 100_000;
+pub(crate) const MAX_CALLS: usize = 100_000;
+
+pub(crate) fn too_many_calls() -> Problems {
+    too_large(format!(
+        "its loops and inner pipelines multiply past the limit of {MAX_CALLS} task runs"
+    ))
+}
 
 /// The tasks of one run.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Walk<'p> {
+#[derive(Debug, Default)]
+pub(crate) struct Walk<'p> {
     /// Each iteration of each task that has a container, after those that it needs. Tasks that the
-    /// arguments rule out are here too, once each.
-    pub tasks: Vec<Task<'p>>,
+    /// arguments skip are here too, once each.
+    pub(crate) tasks: Vec<Task<'p>>,
     /// Faults in the wiring of what can run.
-    pub problems: Vec<Problem>,
-    /// Faults in the wiring of what the arguments rule out.
-    pub ruled_out_problems: Vec<Problem>,
+    pub(crate) problems: Vec<Problem>,
+    /// Faults in the wiring of what the arguments skip.
+    pub(crate) skipped_problems: Vec<Problem>,
 }
 
 impl Pipeline {
-    /// Resolves every task's inputs. It fails only on a bad argument, or past a limit.
-    #[doc(hidden)]
-    pub fn walk(&self, arguments: &Arguments) -> Result<Walk<'_>, Problems> {
-        let walk = Walk { tasks: Vec::new(), problems: Vec::new(), ruled_out_problems: Vec::new() };
+    /// Resolves every task's inputs, as the author meant them or as the `workflow` gets them. It
+    /// fails only on a bad argument, or past a limit.
+    pub(crate) fn walk<'p>(
+        &'p self,
+        arguments: &Arguments,
+        workflow: Option<&Workflow<'p>>,
+    ) -> Result<Walk<'p>, Problems> {
         let mut walker = Walker {
             pipeline: self,
+            workflow,
             arguments: arguments.typed(self)?,
-            walk,
+            walk: Walk::default(),
             calls: 0,
             budget: Budget::default(),
         };
         let root = Call {
-            // A root that is no DAG is the pipeline's only task.
-            path: if matches!(self.root.implementation, Some(Implementation::Dag(_))) {
-                String::new()
-            } else {
-                "root".to_owned()
-            },
+            path: self.root_path(),
             name: "root",
             dag: None,
             spec: None,
             component_name: None,
             component: &self.root,
-            is_ruled_out: false,
+            is_skipped: false,
+            is_undecided: false,
             is_parallel: false,
+            has_retries: false,
         };
         let inputs = walker.root_inputs(&root);
         let scope = Rc::new(Scope { inputs: inputs.clone(), ..Default::default() });
         walker.run(&scope, &root, inputs);
         if walker.calls > MAX_CALLS {
-            return Err(too_large(format!(
-                "its loops and inner pipelines multiply past the limit of {MAX_CALLS} task runs"
-            )));
+            return Err(too_many_calls());
         }
         walker.budget.check().map(|()| walker.walk)
     }
 }
 
-struct Walker<'p> {
-    pipeline: &'p Pipeline,
+pub(crate) struct Walker<'w, 'p> {
+    pub(crate) pipeline: &'p Pipeline,
+    pub(crate) workflow: Option<&'w Workflow<'p>>,
     arguments: Typed,
     walk: Walk<'p>,
     calls: usize,
     budget: Budget,
 }
 
-impl<'p> Walker<'p> {
-    fn report(&mut self, call: &Call, problem: Problem) {
-        let problems = if call.is_ruled_out {
-            &mut self.walk.ruled_out_problems
-        } else {
-            &mut self.walk.problems
-        };
+impl<'p> Walker<'_, 'p> {
+    pub(crate) fn report(&mut self, call: &Call, problem: Problem) {
+        let problems =
+            if call.is_skipped { &mut self.walk.skipped_problems } else { &mut self.walk.problems };
         if self.budget.spend(size_of::<Problem>() + 1000) {
-            problems.push(if call.path.is_empty() { problem } else { problem.of_task(&call.path) });
+            problems.push(problem.of_task(&call.path));
         }
     }
 
@@ -133,8 +138,7 @@ impl<'p> Walker<'p> {
     fn take_given(&mut self, call: &Call, outputs: &mut Bindings) {
         self.budget.spend((call.path.len() + 200) * outputs.parameters.len());
         for (key, output) in &mut outputs.parameters {
-            if let Some(given) =
-                self.arguments.output(&call.path, key).filter(|_| !call.is_ruled_out)
+            if let Some(given) = self.arguments.output(&call.path, key).filter(|_| !call.is_skipped)
             {
                 *output = given.clone().into();
             }
@@ -167,15 +171,19 @@ impl<'p> Walker<'p> {
                     claim_name: None,
                 };
                 if task.action() == Action::CreateClaim {
-                    outputs.parameters.insert("name", outputs::claim_name(call, &task.inputs));
+                    outputs.parameters.insert(
+                        "name",
+                        outputs::claim_name(call, &task.inputs, self.workflow.is_some()),
+                    );
                     self.take_given(call, &mut outputs);
                     task.claim_name = outputs.parameters.get("name").map(|name| name.value.clone());
                 }
                 self.walk.tasks.push(task);
             }
-            Some(Executor::Importer(importer)) => {
-                outputs.artifacts.values_mut().for_each(|at| *at = importer.download_to_workspace)
-            }
+            Some(Executor::Importer(importer)) => outputs
+                .artifacts
+                .values_mut()
+                .for_each(|artifact| artifact.is_in_workspace = importer.download_to_workspace),
             _ => {}
         }
         outputs
@@ -184,20 +192,16 @@ impl<'p> Walker<'p> {
     fn run_dag(&mut self, call: &Call<'p>, dag: &'p DagSpec, inputs: Bindings<'p>) -> Bindings<'p> {
         let scope = Rc::new(Scope { dag: call.component_name, inputs, ..Default::default() });
         let pipeline = self.pipeline;
-        for name in
-            pipeline.task_order.get(&call.component_name.map(str::to_owned)).into_iter().flatten()
-        {
-            let Some(spec) = dag.tasks.get(name) else { continue };
+        for (name, spec) in pipeline.tasks_of(call.component_name) {
             let component_name =
                 spec.component_ref.as_ref().map(|component| component.name.as_str());
             let Some(component) = pipeline.component(component_name) else { continue };
             if self.is_over_limit() {
                 return Bindings::default();
             }
-            let path =
-                if call.path.is_empty() { name.clone() } else { format!("{}/{name}", call.path) };
             let task = Call {
-                path,
+                path: child_path(&call.path, name),
+                has_retries: call.has_retries || spec.retry_policy.is_some(),
                 name,
                 dag: call.component_name,
                 spec: Some(spec),
@@ -218,9 +222,12 @@ impl<'p> Walker<'p> {
         spec: &'p PipelineTaskSpec,
     ) -> Ended<'p> {
         let mut passed = self.passed(scope, &call);
-        let is_skipped = !call.is_ruled_out && self.condition(&call, spec, &passed) == Some(false);
+        let is_taken =
+            if call.is_skipped { Some(true) } else { self.condition(&call, spec, &passed) };
+        let is_skipped = is_taken == Some(false);
+        call.is_undecided |= is_taken.is_none();
         if is_skipped {
-            rule_out(&mut call, &mut passed);
+            skip(&mut call, &mut passed);
         }
         let outputs = match &spec.iterator {
             None => {
@@ -232,20 +239,26 @@ impl<'p> Walker<'p> {
             }
             Some(Iterator::ArtifactIterator(iterator)) => {
                 let path = call.field().field("artifactIterator");
-                self.report(
-                    &call,
-                    Problem::new(
+                let problem = match self.workflow {
+                    Some(_) => Problem::failure(
+                        Stage::Compile,
+                        Cause::ArtifactLoop,
+                        path,
+                        "KFP's own backend has no loops over artifacts",
+                    ),
+                    None => Problem::new(
                         Severity::Note,
                         Cause::ArtifactLoop,
                         path,
                         "the loop runs over artifacts",
                     ),
-                );
+                };
+                self.report(&call, problem);
                 let list = iterator
                     .items
                     .as_ref()
                     .and_then(|items| passed.artifacts.get(items.input_artifact.as_str()));
-                passed.artifacts.insert(&iterator.item_input, list == Some(&true));
+                passed.artifacts.insert(&iterator.item_input, list.cloned().unwrap_or_default());
                 self.run_iteration(scope, &call, "*", true, passed);
                 outputs::declared(&call)
             }
@@ -253,17 +266,14 @@ impl<'p> Walker<'p> {
         Ended { outputs, is_skipped }
     }
 
+    /// Whether the task runs. `None` if that is not known before the run.
     fn condition(
         &mut self,
         call: &Call<'p>,
         spec: &PipelineTaskSpec,
         passed: &Bindings,
     ) -> Option<bool> {
-        let condition = spec
-            .trigger_policy
-            .as_ref()
-            .map(|policy| policy.condition.trim())
-            .filter(|text| !text.is_empty())?;
+        let Some(condition) = spec.condition() else { return Some(true) };
         // Reading a condition takes far longer than copying it.
         self.budget.spend(10 * condition.len());
         let (missing, budget) = (RefCell::new(None), RefCell::new(&mut self.budget));
@@ -301,15 +311,15 @@ impl<'p> Walker<'p> {
 }
 
 /// The values that come into a branch which does not run say nothing about those with which it does.
-fn rule_out(call: &mut Call, passed: &mut Bindings) {
-    call.is_ruled_out = true;
+fn skip(call: &mut Call, passed: &mut Bindings) {
+    call.is_skipped = true;
     for (name, bound) in
         passed.parameters.iter_mut().filter(|(name, _)| !call.passes_constant(name))
     {
-        *bound = ruled_out_value(name).into();
+        *bound = skipped_value(name).into();
     }
 }
 
-fn ruled_out_value(name: &str) -> Resolved {
+fn skipped_value(name: &str) -> Resolved {
     Open::Other(format!("{name} in a branch that does not run")).unknown()
 }

@@ -1,31 +1,39 @@
 //! The outputs of leaves, DAGs and loops.
 
-use kfpod_driver::{Code, Resolved, Unknown, Values};
+use kfpod_driver::{Code, Resolved, Values};
 use kfpod_types::ml_pipelines::DagSpec;
 use kfpod_types::ml_pipelines::dag_outputs_spec::ParameterSelectorSpec;
 use kfpod_types::ml_pipelines::dag_outputs_spec::dag_output_parameter_spec::Kind;
 use serde_json::Value;
 
-use super::scope::{Bindings, Bound, Scope};
+use super::scope::{Artifact, Bindings, Bound, Scope};
 use super::{Call, Walker};
 use crate::{Open, Problem, names, paths};
 
 /// Every output that the component declares, as a value that is known only at run time.
 pub(super) fn declared<'p>(call: &Call<'p>) -> Bindings<'p> {
     let Some(outputs) = &call.component.output_definitions else { return Bindings::default() };
-    let unknown = |key: &'p String| (key.as_str(), open(call, key).unknown().into());
+    let unknown = |key: &'p String| (key.as_str(), output_of(call, key).unknown().into());
     Bindings {
         parameters: outputs.parameters.keys().map(unknown).collect(),
-        artifacts: outputs.artifacts.keys().map(|key| (key.as_str(), false)).collect(),
+        artifacts: outputs.artifacts.keys().map(|key| (key.as_str(), Default::default())).collect(),
     }
 }
 
-fn open(call: &Call, key: &str) -> Open {
+fn output_of(call: &Call, key: &str) -> Open {
     Open::Output { task: call.path.clone(), key: key.to_owned() }
 }
 
-/// The name that a `CreatePVC` task gives its claim.
-pub(super) fn claim_name(call: &Call, inputs: &Bindings) -> Bound {
+const ID_START: &str = "unresolved-id-";
+
+/// The suffix in the stand-in for the name of a claim that KFP names with a random id.
+pub(crate) fn claim_suffix(name: &str) -> Option<&str> {
+    name.strip_prefix(ID_START)?.get(22..)
+}
+
+/// The name that a `CreatePVC` task gives its claim. On a backend its length matters, so an unknown
+/// suffix gets a short stand-in there.
+pub(super) fn claim_name(call: &Call, inputs: &Bindings, is_on_backend: bool) -> Bound {
     let given = |name| {
         inputs
             .parameters
@@ -36,12 +44,15 @@ pub(super) fn claim_name(call: &Call, inputs: &Bindings) -> Bound {
         return name.clone();
     }
     let suffix = given("pvc_name_suffix");
-    let text = suffix.and_then(|suffix| suffix.value.to_text()).unwrap_or_default();
+    let text = match suffix.map(|suffix| &suffix.value) {
+        Some(Resolved::Unknown(_)) if is_on_backend => "-unresolved".to_owned(),
+        suffix => suffix.and_then(Resolved::to_text).unwrap_or_default(),
+    };
     // As long as the UUID that KFP puts here, and different for each task.
-    let stand_in = format!("unresolved-id-{:022x}{text}", names::hash(&call.path));
+    let stand_in = format!("{ID_START}{:022x}{text}", names::hash(&call.path));
     Bound {
-        value: open(call, "name").standing_in(stand_in),
         origin: suffix.and_then(|suffix| suffix.origin.clone()),
+        ..output_of(call, "name").standing_in(stand_in).into()
     }
 }
 
@@ -60,13 +71,14 @@ pub(super) fn collected<'p>(call: &Call<'p>, iterations: &[Bindings<'p>]) -> Bin
             output.value = list.into();
         }
     }
-    for (key, in_workspace) in &mut outputs.artifacts {
-        *in_workspace = iterations.iter().any(|outputs| outputs.artifacts.get(key) == Some(&true));
+    for (key, artifact) in &mut outputs.artifacts {
+        let mut parts = iterations.iter().filter_map(|outputs| outputs.artifacts.get(key));
+        artifact.is_in_workspace = parts.any(|part| part.is_in_workspace);
     }
     outputs
 }
 
-impl<'p> Walker<'p> {
+impl<'p> Walker<'_, 'p> {
     pub(super) fn dag_outputs(
         &mut self,
         call: &Call<'p>,
@@ -88,18 +100,21 @@ impl<'p> Walker<'p> {
                     .field("parameters")
                     .key(key);
                 self.report(call, Problem::error(Code::BadReference, path, reason));
-                open(call, key).unknown().into()
+                output_of(call, key).unknown().into()
             });
             outputs.parameters.insert(key, bound);
         }
         for (key, source) in &sources.artifacts {
-            let in_workspace = source.artifact_selectors.iter().any(|selector| {
+            let is_in_workspace = source.artifact_selectors.iter().any(|selector| {
                 let found = scope.with_outputs(&selector.producer_subtask, |outputs| {
-                    Ok(outputs.artifacts.get(selector.output_artifact_key.as_str()).copied())
+                    Ok(outputs
+                        .artifacts
+                        .get(selector.output_artifact_key.as_str())
+                        .map(|artifact| artifact.is_in_workspace))
                 });
                 found == Ok(Some(true))
             });
-            outputs.artifacts.insert(key, in_workspace);
+            outputs.artifacts.insert(key, Artifact { is_in_workspace });
         }
         outputs
     }
@@ -120,9 +135,9 @@ fn one_of(scope: &Scope, candidates: &[ParameterSelectorSpec]) -> Result<Bound, 
     if possible.iter().all(|other| other.value == first.value) {
         return Ok(first.clone());
     }
-    let branch = Unknown::new("the branch that runs", "");
-    let unknown = possible.iter().filter_map(|bound| {
+    let branch = Bound::from(Open::Other("the branch that runs".to_owned()).unknown());
+    let unknown = possible.iter().chain([&branch]).filter_map(|bound| {
         if let Resolved::Unknown(unknown) = &bound.value { Some(unknown) } else { None }
     });
-    Ok(Open::combine(unknown.chain([&branch]), "unresolved-one-of").into())
+    Ok(Open::combine(unknown, "unresolved-one-of").into())
 }

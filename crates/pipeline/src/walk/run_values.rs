@@ -1,29 +1,27 @@
 //! Placeholders that stand for facts about a run.
 
-use kfpod_driver::{Resolved, placeholder};
+use kfpod_driver::Resolved;
+use kfpod_stock::argo;
+use kfpod_stock::pod::{ID_STAND_IN, WORKSPACE_PATH};
 use serde_json::Value;
 
 use crate::Open;
 
-pub(crate) const WORKSPACE_PATH: &str = "/kfp-workspace";
-
 /// The value of `{{expression}}`, if KFP, Argo Workflows or another platform gives it one that
 /// does not depend on the task's inputs or outputs.
 pub(crate) fn run_value(expression: &str, task_name: &str) -> Option<Resolved> {
-    let open = || Open::Other(format!("{{{{{expression}}}}}"));
+    let fact = || Open::Other(format!("{{{{{expression}}}}}"));
     Some(match expression.trim() {
         "$.workspace_path" => Value::from(WORKSPACE_PATH).into(),
         "$.pipeline_task_name" => Value::from(task_name).into(),
         "$.pipeline_job_uuid" | "$.pipeline_task_uuid" | "workflow.uid" => {
-            open().standing_in("00000000-0000-0000-0000-000000000000")
+            fact().standing_in(ID_STAND_IN)
         }
         "$.pipeline_job_create_time_utc" | "$.pipeline_job_schedule_time_utc" => {
-            open().standing_in("1970-01-01T00:00:00Z")
+            fact().standing_in("1970-01-01T00:00:00Z")
         }
         other if other.starts_with("$.inputs") || other.starts_with("$.outputs") => return None,
-        other if other.starts_with("$.") || placeholder::is_argo_variable(other) => {
-            open().unknown()
-        }
+        other if other.starts_with("$.") || argo::is_variable(other) => fact().unknown(),
         _ => return None,
     })
 }

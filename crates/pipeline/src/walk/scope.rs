@@ -15,11 +15,25 @@ use crate::names;
 pub(crate) struct Bound {
     pub(crate) value: Resolved,
     pub(crate) origin: Option<Rc<FieldPath>>,
+    /// The value could not be resolved, and a problem says why.
+    pub(crate) is_invalid: bool,
+}
+
+impl Bound {
+    pub(crate) fn written_at(value: Resolved, origin: FieldPath) -> Self {
+        Self { origin: Some(Rc::new(origin)), ..value.into() }
+    }
+}
+
+/// What is known of an artifact before the run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Artifact {
+    pub(crate) is_in_workspace: bool,
 }
 
 impl From<Resolved> for Bound {
     fn from(value: Resolved) -> Self {
-        Self { value, origin: None }
+        Self { value, origin: None, is_invalid: false }
     }
 }
 
@@ -27,8 +41,8 @@ impl From<Resolved> for Bound {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Bindings<'p> {
     pub(crate) parameters: BTreeMap<&'p str, Bound>,
-    /// The artifacts that are present, and whether each lies in the workspace.
-    pub(crate) artifacts: BTreeMap<&'p str, bool>,
+    /// The artifacts that are present.
+    pub(crate) artifacts: BTreeMap<&'p str, Artifact>,
 }
 
 #[derive(Debug)]

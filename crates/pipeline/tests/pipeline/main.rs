@@ -5,6 +5,7 @@ mod arguments;
 mod claims;
 mod edits;
 mod flow;
+mod origins;
 mod pod;
 mod properties;
 mod reading;

@@ -1,7 +1,8 @@
 //! Values that a setting can take.
 
+use kfpod_driver::to_proto;
 use kfpod_types::InputParameterSpec;
-use kfpod_types::prost_types::{self, value::Kind};
+use kfpod_types::prost_types::value::Kind;
 use serde_json::Value;
 
 /// A literal, a pipeline input or a task's output. Strings and JSON values convert into one.
@@ -57,22 +58,6 @@ impl From<Value> for Param {
     fn from(json: Value) -> Self {
         Self(InputParameterSpec::constant(to_proto(json)))
     }
-}
-
-fn to_proto(json: Value) -> prost_types::Value {
-    let kind = match json {
-        Value::Null => Kind::NullValue(0),
-        Value::Bool(value) => Kind::BoolValue(value),
-        Value::Number(number) => Kind::NumberValue(number.as_f64().unwrap_or_default()),
-        Value::String(text) => Kind::StringValue(text),
-        Value::Array(items) => Kind::ListValue(prost_types::ListValue {
-            values: items.into_iter().map(to_proto).collect(),
-        }),
-        Value::Object(map) => Kind::StructValue(prost_types::Struct {
-            fields: map.into_iter().map(|(key, value)| (key, to_proto(value))).collect(),
-        }),
-    };
-    kind.into()
 }
 
 /// A secret or a config map. Anything that makes a [`Param`] names one that must exist.

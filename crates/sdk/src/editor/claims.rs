@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use kfpod_driver::validate;
+use kfpod_stock::pod::{CREATE_CLAIM_IMAGE, DELETE_CLAIM_IMAGE};
 use kfpod_types::InputParameterSpec;
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
@@ -16,7 +17,7 @@ use serde_json::{Map, Value, json};
 use super::Editor;
 use super::graph::Graph;
 use crate::config::volumes::mode_names;
-use crate::{AccessMode, Error, Param};
+use crate::{AccessMode, Backend, Error, Param};
 
 /// A claim for [`Editor::create_claim`] to make: Python's `CreatePVC`.
 #[derive(Clone, Debug, PartialEq)]
@@ -96,7 +97,7 @@ impl Editor {
             .get_or_insert_default()
             .parameters
             .insert("name".to_owned(), name);
-        self.add_task(task, component, "argostub/createpvc", claim.arguments, &[])?;
+        self.add_task(task, component, CREATE_CLAIM_IMAGE, claim.arguments, &[])?;
         Ok(Param::output(task, "name"))
     }
 
@@ -112,7 +113,7 @@ impl Editor {
         self.add_task(
             task,
             component,
-            "argostub/deletepvc",
+            DELETE_CLAIM_IMAGE,
             [("pvc_name", claim.into())].into(),
             after,
         )
@@ -156,8 +157,7 @@ impl Editor {
             ..Default::default()
         };
         graph.add_task(name, task, component, image)?;
-        self.replace_by(self.checked(graph)?);
-        Ok(())
+        self.commit(graph, Backend::default(), false).map(drop)
     }
 }
 

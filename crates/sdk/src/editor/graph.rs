@@ -1,8 +1,8 @@
 //! A working copy of a pipeline's components, which records each change as an edit of the file.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
-use kfpod_pipeline::{Edit, Pipeline, Task, paths, without_iterations};
+use kfpod_pipeline::{Edit, Pipeline, paths};
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::component_spec::Implementation;
 use kfpod_types::ml_pipelines::{ComponentSpec, PipelineTaskSpec};
@@ -10,32 +10,6 @@ use kfpod_types::prost::Name;
 use kfpod_types::{Fault, FieldPath, InputParameterSpec, KubernetesExecutorConfig, codec};
 
 use super::difference;
-
-/// A task that runs a pod.
-pub(super) struct Leaf {
-    pub(super) path: String,
-    pub(super) executor: String,
-    pub(super) config: KubernetesExecutorConfig,
-    /// The variables that its container sets.
-    pub(super) variables: Vec<String>,
-}
-
-impl Leaf {
-    pub(super) fn of(task: &Task) -> Self {
-        Self {
-            path: without_iterations(task.path()),
-            executor: task.executor().to_owned(),
-            config: task.config().map(|(_, config)| config.clone()).unwrap_or_default(),
-            variables: task
-                .container_spec()
-                .1
-                .env
-                .iter()
-                .map(|variable| variable.name.clone())
-                .collect(),
-        }
-    }
-}
 
 /// A component's name. The root has none.
 pub(super) type Dag = Option<String>;
@@ -46,7 +20,7 @@ pub(super) struct Graph {
     callers: HashMap<String, usize>,
     /// How many components run each executor.
     runners: HashMap<String, usize>,
-    configured: HashSet<String>,
+
     edits: Vec<Edit>,
 }
 
@@ -57,10 +31,10 @@ impl Graph {
             callers: HashMap::new(),
             runners: pipeline
                 .executors()
-                .chain(pipeline.configs().map(|(label, ..)| label))
+                .chain(pipeline.configs().keys().map(String::as_str))
                 .map(|label| (label.to_owned(), 0))
                 .collect(),
-            configured: HashSet::new(),
+
             edits: Vec::new(),
         };
         pipeline
@@ -149,14 +123,12 @@ impl Graph {
         before: &KubernetesExecutorConfig,
         after: &KubernetesExecutorConfig,
     ) -> Result<(), Fault> {
-        if self.configured.insert(executor.to_owned()) {
-            difference::edits(
-                &paths::config(executor),
-                &codec::to_json(before)?,
-                codec::to_json(after)?,
-                &mut self.edits,
-            );
-        }
+        difference::edits(
+            &paths::config(executor),
+            &codec::to_json(before)?,
+            codec::to_json(after)?,
+            &mut self.edits,
+        );
         Ok(())
     }
 

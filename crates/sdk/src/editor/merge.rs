@@ -2,32 +2,44 @@
 
 use std::collections::BTreeMap;
 
-use kfpod_driver::Resolved;
+use kfpod_driver::{Resolved, normalized_folder};
 use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
 use kfpod_types::kfp_kubernetes::{NodeAffinityTerm, NodeSelector, Toleration};
+use kfpod_types::ml_pipelines::pipeline_deployment_config::PipelineContainerSpec;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
 use kfpod_types::{InputParameterSpec, KubernetesExecutorConfig as Config};
 
-use super::graph::Leaf;
 use super::{Change, OnConflict};
 
-pub(super) fn merge(leaf: &Leaf, added: &Config, on_conflict: OnConflict) -> (Config, Change) {
+/// Adds `added` to a task's config. `handed` is the part of its settings that the webhook applies,
+/// and `container` sets variables that no config can replace.
+pub(super) fn merge(
+    own: &mut Config,
+    handed: &mut Config,
+    container: &PipelineContainerSpec,
+    mut added: Config,
+    on_conflict: OnConflict,
+) -> Change {
     let mut merger = Merger { on_conflict, kept: Vec::new() };
-    let (mut own, mut added) = (leaf.config.clone(), added.clone());
-
-    let own_slots = slots(&own);
+    let before = (own.clone(), handed.clone());
+    let taken: BTreeMap<Slot, String> = slots(own).into_iter().chain(slots(handed)).collect();
     for (slot, value) in slots(&added) {
-        let is_containers = matches!(&slot, Slot::Variable(name) if leaf.variables.contains(name));
-        match own_slots.get(&slot) {
+        let is_containers = matches!(&slot, Slot::Variable(name) if container.env.iter().any(|own| own.name == *name));
+        match taken.get(&slot) {
             None if !is_containers => {}
             Some(same) if *same == value => vacate(&mut added, &slot),
-            _ if on_conflict == OnConflict::Override && !is_containers => vacate(&mut own, &slot),
+            _ if on_conflict == OnConflict::Override && !is_containers => {
+                vacate(own, &slot);
+                vacate(handed, &slot);
+            }
             _ => {
                 merger.kept.push(slot.to_string());
                 vacate(&mut added, &slot);
             }
         }
     }
+    added.pod_affinity.retain(|term| !handed.pod_affinity.contains(term));
+    added.pod_resource_claims.retain(|claim| !handed.pod_resource_claims.contains(claim));
 
     // No `..`: a new field of the proto does not compile until it is handled.
     let Config {
@@ -61,7 +73,7 @@ pub(super) fn merge(leaf: &Leaf, added: &Config, on_conflict: OnConflict) -> (Co
     own.generic_ephemeral_volume.extend(generic_ephemeral_volume);
     own.empty_dir_mounts.extend(empty_dir_mounts);
     own.init_containers.extend(init_containers);
-    own.enabled_shared_memory = enabled_shared_memory.or(own.enabled_shared_memory);
+    own.enabled_shared_memory = enabled_shared_memory.or(own.enabled_shared_memory.take());
 
     #[allow(deprecated)]
     add_missing(&mut own.image_pull_secret, image_pull_secret, |secret| {
@@ -90,7 +102,10 @@ pub(super) fn merge(leaf: &Leaf, added: &Config, on_conflict: OnConflict) -> (Co
         merger.map("annotation", &mut own.annotations, added.annotations);
     }
     if let Some(added) = security_context {
-        let own = own.security_context.get_or_insert_default();
+        let own = handed
+            .security_context
+            .as_mut()
+            .unwrap_or_else(|| own.security_context.get_or_insert_default());
         merger.single("runAsUser", &mut own.run_as_user, added.run_as_user);
         merger.single("runAsGroup", &mut own.run_as_group, added.run_as_group);
         merger.single("runAsNonRoot", &mut own.run_as_non_root, added.run_as_non_root);
@@ -98,19 +113,18 @@ pub(super) fn merge(leaf: &Leaf, added: &Config, on_conflict: OnConflict) -> (Co
 
     let required =
         |terms: &[NodeAffinityTerm]| terms.iter().filter(|term| term.weight.is_none()).count();
-    let (had, had_secrets) = (required(&leaf.config.node_affinity), secrets(&leaf.config));
-    let change = Change {
-        task: leaf.path.clone(),
-        is_changed: own != leaf.config,
-        new_secrets: secrets(&own)
+    let (had, had_secrets) =
+        (required(&before.0.node_affinity), &secrets(&before.0) | &secrets(&before.1));
+    Change {
+        is_changed: (&*own, &*handed) != (&before.0, &before.1),
+        new_secrets: secrets(own)
             .into_iter()
             .filter(|secret| !had_secrets.contains(secret))
             .collect(),
         kept: merger.kept,
         widens_affinity: had > 0 && required(&own.node_affinity) > had,
         ..Default::default()
-    };
-    (own, change)
+    }
 }
 
 struct Merger {
@@ -181,7 +195,7 @@ impl std::fmt::Display for Slot {
 }
 
 fn mount(path: &str) -> Slot {
-    Slot::Mount(path.trim_end_matches('/').to_owned())
+    Slot::Mount(normalized_folder(path).into_owned())
 }
 
 /// What fills each slot, in a form that is the same for every spelling of it.

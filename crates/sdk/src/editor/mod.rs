@@ -10,17 +10,13 @@ mod validity;
 mod webhook;
 mod wiring;
 
-use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::Path;
 
-use kfpod_pipeline::{Action, Arguments, Pipeline, Task, select_tasks, without_iterations};
-use kfpod_types::{Fault, KubernetesExecutorConfig};
+use kfpod_pipeline::Pipeline;
+use kfpod_types::KubernetesExecutorConfig;
 
-use graph::{Graph, Leaf};
-
-use crate::Error;
-use crate::config::validity::validate;
+use crate::{Error, SetOptions};
 
 /// What happens where a task already has another value: a pull policy, a label, a variable, a
 /// mount at the same path.
@@ -102,106 +98,8 @@ impl Editor {
         config: &KubernetesExecutorConfig,
         on_conflict: OnConflict,
     ) -> Result<Vec<Change>, Error> {
-        let (edited, changes) = self.attached(tasks, config, on_conflict)?;
-        self.replace_by(edited);
-        Ok(changes)
-    }
-
-    fn attached(
-        &self,
-        tasks: &[impl AsRef<str>],
-        config: &KubernetesExecutorConfig,
-        on_conflict: OnConflict,
-    ) -> Result<(Option<Self>, Vec<Change>), Error> {
-        validate(config)?;
-        let leaves: Vec<Leaf> = self.pod_tasks()?.iter().map(Leaf::of).collect();
-        let paths: Vec<&str> = leaves.iter().map(|leaf| leaf.path.as_str()).collect();
-        let chosen = select_tasks(tasks, &paths).map_err(Error::Task)?;
-        let unchosen: HashSet<&str> = leaves
-            .iter()
-            .zip(&chosen)
-            .filter(|(_, is_chosen)| !**is_chosen)
-            .map(|(leaf, _)| leaf.executor.as_str())
-            .collect();
-
-        let mut graph = Graph::of(&self.pipeline);
-        let (mut changes, mut refusals) = (Vec::new(), Vec::new());
-        for (leaf, _) in leaves.iter().zip(&chosen).filter(|(_, is_chosen)| **is_chosen) {
-            let plan = match wiring::plan(&graph, &leaf.path, config) {
-                Ok(plan) => plan,
-                Err(reason) => {
-                    refusals.push((leaf.path.clone(), reason));
-                    continue;
-                }
-            };
-            let (merged, change) = merge::merge(leaf, &plan.config, on_conflict);
-            if change.is_changed {
-                // A reference is spelt for the DAG around one task, so tasks with references cannot share.
-                let needs_its_own =
-                    plan.has_references || unchosen.contains(leaf.executor.as_str());
-                let executor = if needs_its_own {
-                    graph.unshare(&leaf.path, &leaf.executor)
-                } else {
-                    leaf.executor.clone()
-                };
-                plan.wire(&mut graph, &leaf.path, &merged)?;
-                graph.set_config(&executor, &leaf.config, &merged)?;
-            }
-            changes.push(change);
-        }
-        if !refusals.is_empty() {
-            return Err(Error::Attach(refusals));
-        }
-        Ok((self.checked(graph)?, changes))
-    }
-
-    /// Lets `edit` change each executor's config as it is written, with no wiring and no checks. It
-    /// gets the tasks that use the config.
-    fn with_configs(
-        &self,
-        mut edit: impl FnMut(&[Task], &mut KubernetesExecutorConfig),
-    ) -> Result<Option<Self>, Error> {
-        let mut users: BTreeMap<&str, Vec<Task>> = BTreeMap::new();
-        for task in self.pod_tasks()? {
-            users.entry(task.executor()).or_default().push(task);
-        }
-        let mut graph = Graph::of(&self.pipeline);
-        for (executor, _, config) in self.pipeline.configs() {
-            let mut edited = config.clone();
-            edit(&users.remove(executor).unwrap_or_default(), &mut edited);
-            if edited != *config {
-                graph.set_config(executor, config, &edited)?;
-            }
-        }
-        self.edited(graph)
-    }
-
-    /// The pipeline after the graph's edits, or `None` if it has none.
-    fn edited(&self, graph: Graph) -> Result<Option<Self>, Error> {
-        let edits = graph.into_edits();
-        if edits.is_empty() {
-            return Ok(None);
-        }
-        Self::from_bytes(self.pipeline.rewrite(&self.bytes, &edits)?).map(Some)
-    }
-
-    fn replace_by(&mut self, edited: Option<Self>) {
-        if let Some(edited) = edited {
-            *self = edited;
-        }
-    }
-
-    fn tasks(&self) -> Result<Vec<Task<'_>>, Error> {
-        let walk = self.pipeline.walk(&Arguments::default());
-        Ok(walk.map_err(|problems| Fault::new(problems.to_string()))?.tasks)
-    }
-
-    /// The tasks that run a pod, with one iteration of each.
-    fn pod_tasks(&self) -> Result<Vec<Task<'_>>, Error> {
-        let (mut tasks, mut seen) = (self.tasks()?, HashSet::new());
-        tasks.retain(|task| {
-            task.action() == Action::RunPod && seen.insert(without_iterations(task.path()))
-        });
-        Ok(tasks)
+        let tasks = tasks.iter().map(ToString::to_string).collect();
+        self.change(Some(config), &SetOptions { tasks, on_conflict, ..Default::default() })
+            .map(|outcome| outcome.changes)
     }
 }

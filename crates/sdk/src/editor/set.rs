@@ -1,14 +1,17 @@
 //! Adds a config, and writes the whole pipeline for a release of the backend.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use kfpod_check::{Backend, Finding, Gap};
-use kfpod_driver::{Severity, annotation};
-use kfpod_pipeline::{Arguments, Task, without_iterations};
-use kfpod_types::KubernetesExecutorConfig;
+use kfpod_check::Backend;
+use kfpod_driver::annotation;
+use kfpod_pipeline::{TaskOutline, select_tasks};
+use kfpod_stock::{Feature, Loss};
+use kfpod_types::{Fault, KubernetesExecutorConfig};
 
-use super::{Change, Editor, OnConflict, webhook};
+use super::graph::Graph;
+use super::{Change, Editor, OnConflict, merge, webhook, wiring};
 use crate::Error;
+use crate::config::validity::validate;
 
 /// What [`Editor::set`] does, beside adding its config.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -43,125 +46,137 @@ impl Editor {
         config: Option<&KubernetesExecutorConfig>,
         options: &SetOptions,
     ) -> Result<Outcome, Error> {
+        let mut outcome = self.change(config, options)?;
+        outcome.changes.sort_by(|a, b| a.task.cmp(&b.task));
+        Ok(outcome)
+    }
+
+    /// Works out every task's new config in memory, and then edits the file once.
+    pub(super) fn change(
+        &mut self,
+        config: Option<&KubernetesExecutorConfig>,
+        options: &SetOptions,
+    ) -> Result<Outcome, Error> {
         let backend = options.backend.unwrap_or_default();
-        if options.via_webhook && !backend.keeps_metadata_apart() {
+        if options.via_webhook && !backend.has(Feature::TaskMetadata) {
             return Err(Error::TooOldForWebhook(backend));
         }
-        let (mut draft, mut attached, mut warnings) = (None, Vec::new(), Vec::new());
-        if options.via_webhook {
-            // The config has to meet all of a task's settings, and what moves is chosen anew.
-            draft = self.unless_refused(|config| webhook::take_back(config).err())?;
-        }
-        if let Some(config) = config {
-            let now = draft.as_ref().unwrap_or(self);
-            let (edited, changes) = now.attached(&options.tasks, config, options.on_conflict)?;
-            (draft, attached) = (edited.or(draft), changes);
-        }
-        if options.via_webhook {
-            draft = draft.as_ref().unwrap_or(self).handed_over(backend, &mut warnings)?.or(draft);
-        }
-        if options.backend.is_some() {
-            draft = draft.as_ref().unwrap_or(self).respelt(backend)?.or(draft);
-        }
+        config.map(validate).transpose()?;
+        let tasks = self.pipeline.outline().map_err(|problems| Fault::new(problems.to_string()))?;
+        let paths: Vec<&str> = tasks.iter().map(|task| task.path.as_str()).collect();
+        let chosen = match config {
+            Some(_) => select_tasks(&options.tasks, &paths).map_err(Error::Task)?,
+            None => vec![false; tasks.len()],
+        };
+        let mut users: HashMap<&str, Vec<&TaskOutline>> = HashMap::new();
+        tasks.iter().for_each(|task| users.entry(task.executor).or_default().push(task));
+        let unchosen = tasks.iter().zip(&chosen).filter(|(_, is_chosen)| !**is_chosen);
+        let of_unchosen: HashSet<&str> = unchosen.map(|(task, _)| task.executor).collect();
 
-        let changes = draft.as_ref().unwrap_or(self).changes_since(self, attached)?;
-        // One step can undo another, and the file then keeps its bytes.
-        let draft = draft.filter(|_| changes.iter().any(|change| change.is_changed));
-        warnings.extend(self.faults_to_tell(draft.as_ref(), options.backend));
-        self.replace_by(draft);
-        Ok(Outcome { changes, warnings })
-    }
-
-    /// Edits each config, and refuses the tasks of those for which `edit` gives reasons.
-    fn unless_refused<Reasons: IntoIterator<Item = String>>(
-        &self,
-        edit: impl Fn(&mut KubernetesExecutorConfig) -> Reasons,
-    ) -> Result<Option<Self>, Error> {
-        let mut refusals = Vec::new();
-        let edited = self.with_configs(|tasks, config| {
-            for reason in edit(config) {
-                refusals.extend(tasks.iter().map(|task| (path(task), reason.clone())));
+        let (mut graph, mut outcome, mut refusals) =
+            (Graph::of(&self.pipeline), Outcome::default(), Vec::new());
+        let (no_config, mut edited) = (KubernetesExecutorConfig::default(), BTreeMap::new());
+        for (task, is_chosen) in tasks.iter().zip(chosen) {
+            let before = self.pipeline.configs().get(task.executor).unwrap_or(&no_config);
+            let plan = config
+                .filter(|_| is_chosen)
+                .map(|config| wiring::plan(&graph, &task.path, config))
+                .transpose();
+            let passes_through =
+                |field: &str| users[task.executor].iter().any(|user| user.passes_through(field));
+            let rewritten = plan.map_err(|reason| vec![reason]).and_then(|plan| {
+                let added = plan.as_ref().map(|plan| &plan.config);
+                Ok((rewrite(task, before, added, options, &passes_through)?, plan))
+            });
+            let (Rewritten { config: after, change, warnings }, plan) = match rewritten {
+                Ok(rewritten) => rewritten,
+                Err(reasons) => {
+                    refusals.extend(reasons.into_iter().map(|reason| (task.path.clone(), reason)));
+                    continue;
+                }
+            };
+            outcome
+                .warnings
+                .extend(warnings.iter().map(|reason| format!("task {}: {reason}", task.path)));
+            if change.is_changed {
+                let mut executor = task.executor.to_owned();
+                if let Some(plan) = plan.filter(|_| !change.is_respelt) {
+                    // A reference is written for the DAG around one task, so tasks with references cannot share.
+                    if plan.has_references || of_unchosen.contains(task.executor) {
+                        executor = graph.unshare(&task.path, task.executor);
+                    }
+                    plan.wire(&mut graph, &task.path, &after)?;
+                }
+                edited.entry(executor).or_insert((before, after));
             }
-        })?;
-        if refusals.is_empty() { Ok(edited) } else { Err(Error::Attach(refusals)) }
-    }
-
-    fn respelt(&self, backend: Backend) -> Result<Option<Self>, Error> {
-        self.unless_refused(|config| {
-            let lost = backend.respell(config).into_iter().filter(Gap::is_inexpressible);
-            lost.map(move |gap| format!("cannot be written for KFP {backend}: {gap}"))
-        })
-    }
-
-    fn handed_over(
-        &self,
-        backend: Backend,
-        warnings: &mut Vec<String>,
-    ) -> Result<Option<Self>, Error> {
-        self.with_configs(|tasks, config| {
-            let passes_through = |field: &str| tasks.iter().any(|task| task.passes_through(field));
-            for reason in webhook::hand_over(config, backend, &passes_through) {
-                warnings.extend(tasks.iter().map(|task| format!("task {}: {reason}", path(task))));
-            }
-        })
-    }
-
-    /// Brings what attaching did to each task up to date with the steps around it.
-    fn changes_since(&self, before: &Self, attached: Vec<Change>) -> Result<Vec<Change>, Error> {
-        fn handed(config: Option<&KubernetesExecutorConfig>) -> Option<&String> {
-            config?.pod_metadata.as_ref()?.annotations.get(annotation::KEY)
+            outcome.changes.extend((is_chosen || change.is_changed).then_some(change));
         }
-        let mut changes: BTreeMap<String, Change> =
-            attached.into_iter().map(|change| (change.task.clone(), change)).collect();
-        let old: BTreeMap<&str, &KubernetesExecutorConfig> =
-            before.pipeline.configs().map(|(executor, _, config)| (executor, config)).collect();
-        for task in self.pod_tasks()? {
-            let (old, new) = (old.get(task.executor()).copied(), task.config().map(|(_, new)| new));
-            let path = path(&task);
-            if old == new && !changes.contains_key(&path) {
-                continue;
-            }
-            let change =
-                changes.entry(path.clone()).or_insert(Change { task: path, ..Default::default() });
-            change.is_respelt = old != new && !change.is_changed;
-            change.is_changed = old != new;
-            change.hands_to_webhook = handed(new).is_some() && handed(new) != handed(old);
+        if !refusals.is_empty() {
+            return Err(Error::Attach(refusals));
         }
-        Ok(changes.into_values().collect())
-    }
-
-    /// The driver takes settings that a stock backend does not, and respelling mends only configs.
-    fn faults_to_tell(&self, edited: Option<&Self>, backend: Option<Backend>) -> Vec<String> {
-        if edited.is_none() && backend.is_none() {
-            return Vec::new();
+        for (executor, (before, after)) in &edited {
+            graph.set_config(executor, before, after)?;
         }
-        let faults = |editor: &Self| {
-            let findings = kfpod_check::check(
-                &editor.pipeline,
-                &Arguments::default(),
-                backend.unwrap_or_default(),
-            );
-            let mut findings = findings.unwrap_or_default();
-            findings.retain(|finding| finding.severity > Severity::Note);
-            findings
-        };
-        let line = |finding: &Finding| {
-            let task =
-                finding.task.as_ref().map(|task| format!("task {task}: ")).unwrap_or_default();
-            format!("{task}{}; see kfpod explain {}", finding.message, finding.rule)
-        };
-        let after = faults(edited.unwrap_or(self));
-        let known: HashSet<String> = match edited {
-            Some(_) if !after.is_empty() => faults(self).iter().map(line).collect(),
-            _ => after.iter().map(line).collect(),
-        };
-        let is_told = |finding: &&Finding| {
-            (backend.is_some() && finding.rule.is_silent_loss()) || !known.contains(&line(finding))
-        };
-        after.iter().filter(is_told).map(line).collect()
+        outcome.warnings.extend(self.commit(graph, backend, options.backend.is_some())?);
+        Ok(outcome)
     }
 }
 
-fn path(task: &Task) -> String {
-    without_iterations(task.path())
+struct Rewritten {
+    config: KubernetesExecutorConfig,
+    change: Change,
+    warnings: Vec<String>,
+}
+
+/// One task's new config, or the reasons why it can have none.
+fn rewrite(
+    task: &TaskOutline,
+    before: &KubernetesExecutorConfig,
+    added: Option<&KubernetesExecutorConfig>,
+    options: &SetOptions,
+    passes_through: &dyn Fn(&str) -> bool,
+) -> Result<Rewritten, Vec<String>> {
+    let release = options.backend.unwrap_or_default();
+    let (mut config, mut change, mut warnings) = (before.clone(), Change::default(), Vec::new());
+    if options.via_webhook {
+        // The new settings have to meet all of the task's, and what moves is chosen anew.
+        webhook::take_back(&mut config).map_err(|reason| vec![reason])?;
+    }
+    if let Some(added) = added {
+        // An annotation that cannot be read whole stays as it is.
+        let was_handed = webhook::handed(&config).ok().flatten().unwrap_or_default();
+        let mut handed = was_handed.clone();
+        change = merge::merge(
+            &mut config,
+            &mut handed,
+            task.container,
+            added.clone(),
+            options.on_conflict,
+        );
+        if handed != was_handed {
+            annotation::write(&mut config, &handed);
+        }
+    }
+    if options.via_webhook {
+        warnings = webhook::hand_over(&mut config, release, passes_through);
+    }
+    if options.backend.is_some() {
+        let lost =
+            release.downgrade(&mut config).into_iter().filter(|field| field.loss == Loss::Setting);
+        let reasons: Vec<String> =
+            lost.map(|field| format!("cannot be written for KFP {release}: {field}")).collect();
+        if !reasons.is_empty() {
+            return Err(reasons);
+        }
+    }
+
+    let (is_changed, handed) = (config != *before, annotation::of_config(&config));
+    let change = Change {
+        task: task.path.clone(),
+        is_changed,
+        is_respelt: is_changed && !change.is_changed,
+        hands_to_webhook: handed.is_some() && handed != annotation::of_config(before),
+        ..change
+    };
+    Ok(Rewritten { config, change, warnings })
 }

@@ -1,67 +1,95 @@
-//! Refuses an edit that gives a task an error which it did not have.
+//! Makes an edit, unless it gives a task an error which it did not have.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
-use kfpod_driver::{Diagnostic, Options, Settings, Severity};
-use kfpod_pipeline::{Action, without_iterations};
-use kfpod_types::KubernetesExecutorConfig;
-use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
+use kfpod_check::{Backend, Finding, check_run};
+use kfpod_driver::Severity;
+use kfpod_pipeline::{Arguments, Pipeline, Problem, paths, without_iterations};
+use kfpod_types::{Fault, Segment};
 
 use super::Editor;
 use super::graph::Graph;
 use crate::Error;
 
-impl Editor {
-    /// Like [`Self::edited`], unless a task's settings no longer go together.
-    pub(super) fn checked(&self, graph: Graph) -> Result<Option<Self>, Error> {
-        let Some(edited) = self.edited(graph)? else { return Ok(None) };
-        let errors = edited.errors()?;
-        let known = if errors.is_empty() { BTreeSet::new() } else { self.errors()? };
-        let new: Vec<_> = errors.difference(&known).cloned().collect();
-        if new.is_empty() { Ok(Some(edited)) } else { Err(Error::Attach(new)) }
-    }
+/// What is wrong with a pipeline, with its defaults.
+struct Faults {
+    /// What kfpod's driver refuses in each task.
+    errors: BTreeSet<(String, String)>,
+    /// What the backend would refuse or lose.
+    findings: Vec<Finding>,
+}
 
-    /// What the driver refuses in each task, with the pipeline's defaults.
-    fn errors(&self) -> Result<BTreeSet<(String, String)>, Error> {
-        let mut errors = BTreeSet::new();
-        for task in self.tasks()? {
-            let mut found: Vec<String> = task
-                .claim()
-                .into_iter()
-                .flat_map(|(_, problems)| problems)
-                .map(|problem| problem.message)
-                .collect();
-            if let Some(config) = task.pod_config().filter(|_| task.action() == Action::RunPod) {
-                let mut pod = PodTemplateSpec { spec: Some(task.base_pod().0), metadata: None };
-                let refusal = Settings::resolve((*config).clone(), &task)
-                    .apply(&mut pod, &Options::default())
-                    .err();
-                let diagnostics = refusal.into_iter().flat_map(|refusal| refusal.diagnostics);
-                found.extend(
-                    diagnostics
-                        .filter(|diagnostic| diagnostic.severity == Severity::Error)
-                        .map(|error| explain(&error, &config)),
-                );
-            }
-            errors.extend(found.into_iter().map(|error| (without_iterations(task.path()), error)));
+impl Editor {
+    /// Applies the graph's edits, and returns a line for each fault that they newly give a run on the
+    /// backend. With `tell_losses` it also returns the older ones in which the backend drops a setting.
+    pub(super) fn commit(
+        &mut self,
+        graph: Graph,
+        backend: Backend,
+        tell_losses: bool,
+    ) -> Result<Vec<String>, Error> {
+        let edits = graph.into_edits();
+        if edits.is_empty() && !tell_losses {
+            return Ok(Vec::new());
         }
-        Ok(errors)
+        let edited = (!edits.is_empty())
+            .then(|| Self::from_bytes(self.pipeline.rewrite(&self.bytes, &edits)?))
+            .transpose()?;
+        let after = faults(&edited.as_ref().unwrap_or(self).pipeline, backend)?;
+        let has_faults = !after.errors.is_empty() || !after.findings.is_empty();
+        let before = (edited.is_some() && has_faults)
+            .then(|| faults(&self.pipeline, backend))
+            .transpose()?;
+        let before = before.as_ref().unwrap_or(&after);
+
+        let new_errors: Vec<_> = after.errors.difference(&before.errors).cloned().collect();
+        if !new_errors.is_empty() {
+            return Err(Error::Attach(new_errors));
+        }
+        let known: HashSet<String> = before.findings.iter().map(line).collect();
+        let is_loss = |finding: &Finding| {
+            ["ignored-setting", "shared-pod-metadata"].contains(&finding.rule.name())
+        };
+        let is_told = |finding: &&Finding| {
+            (tell_losses && is_loss(finding)) || !known.contains(&line(finding))
+        };
+        let lines = after.findings.iter().filter(is_told).map(line).collect();
+        if let Some(edited) = edited {
+            *self = edited;
+        }
+        Ok(lines)
     }
 }
 
+fn faults(pipeline: &Pipeline, backend: Backend) -> Result<Faults, Error> {
+    let run = pipeline.compose(&Arguments::default(), kfpod_check::compose_options(backend));
+    let run = run.map_err(|problems| Fault::new(problems.to_string()))?;
+    let of_claims = run.claims().iter().flat_map(|made| made.problems.clone());
+    let problems = of_claims.chain(run.intended_pods().flat_map(|pod| pod.problems));
+    let errors = problems.filter(|problem| problem.severity == Severity::Error);
+    let errors = errors.map(|error| {
+        (without_iterations(error.task.as_deref().unwrap_or_default()), explain(&error))
+    });
+    let mut findings = check_run(&run, None);
+    findings.retain(|finding| finding.severity > Severity::Note);
+    Ok(Faults { errors: errors.collect(), findings })
+}
+
 /// Says where a refused value comes from, when the config only names an input.
-fn explain(error: &Diagnostic, config: &KubernetesExecutorConfig) -> String {
-    let parameters = config.parameters();
-    let parameter =
-        parameters.iter().find(|(field, _)| error.path.segments().starts_with(field.segments()));
-    match parameter.and_then(|(_, parameter)| parameter.kind.as_ref()) {
-        Some(Kind::ComponentInputParameter(input)) => {
-            format!(
-                "{error} (the input {:?} has this value by default)",
-                input.trim_start_matches("pipelinechannel--")
-            )
+fn explain(error: &Problem) -> String {
+    let setting = paths::config_label(&error.path)
+        .map(|_| format!("{}: ", error.short_path()))
+        .unwrap_or_default();
+    let default = match error.origin.as_ref().map(|origin| origin.segments()) {
+        Some([.., Segment::Key(input), Segment::Field(field)]) if field == "defaultValue" => {
+            format!(" (the input {input:?} has this value by default)")
         }
-        _ => error.to_string(),
-    }
+        _ => String::new(),
+    };
+    format!("{setting}{}{default}", error.message)
+}
+
+fn line(finding: &Finding) -> String {
+    let task = finding.task.as_ref().map(|task| format!("task {task}: ")).unwrap_or_default();
+    format!("{task}{}; see kfpod explain {}", finding.message, finding.rule)
 }

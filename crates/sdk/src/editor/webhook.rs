@@ -1,8 +1,7 @@
 //! Moves what a release would ignore or refuse into the annotation that the webhook applies.
 
-use kfpod_check::Backend;
 use kfpod_driver::{Code, Settings, Severity, annotation, validate};
-use kfpod_pipeline::stock;
+use kfpod_stock::{Loss, Release, pod};
 use kfpod_types::KubernetesExecutorConfig as Config;
 use kfpod_types::prost::Message;
 
@@ -14,12 +13,23 @@ use kfpod_types::prost::Message;
 /// which a webhook denies by default.
 pub(super) fn hand_over(
     config: &mut Config,
-    backend: Backend,
+    release: Release,
     passes_through: &dyn Fn(&str) -> bool,
 ) -> Vec<String> {
+    if *config == Config::default() {
+        return Vec::new();
+    }
     let mut mover =
-        Mover { backend, passes_through, moved: Config::default(), warnings: Vec::new() };
+        Mover { release, passes_through, moved: Config::default(), warnings: Vec::new() };
     // KFP would merge a secret or config map with any other volume of its name. A secret keeps its name against a config map.
+    let of_backend =
+        pod::task_pod(release, "", false).spec.and_then(|spec| spec.volumes).unwrap_or_default();
+    let volume_names = |config: &Config| {
+        volume_names(config)
+            .into_iter()
+            .chain(of_backend.iter().map(|own| own.name.clone()))
+            .collect::<Vec<_>>()
+    };
     let taken_for_secrets = volume_names(&Config {
         secret_as_volume: Vec::new(),
         config_map_as_volume: Vec::new(),
@@ -68,37 +78,30 @@ pub(super) fn hand_over(
         );
     }
 
-    if mover.moved != Config::default() {
-        let metadata = config.pod_metadata.get_or_insert_default();
-        metadata.annotations.insert(annotation::KEY.to_owned(), annotation::encode(&mover.moved));
-        metadata.labels.insert(annotation::KEY.to_owned(), "true".to_owned());
-    }
+    annotation::write(config, &mover.moved);
     mover.warnings
 }
 
-/// Undoes [`hand_over`]. The error says why the annotation cannot be read whole.
-pub(super) fn take_back(config: &mut Config) -> Result<(), String> {
-    let Some(metadata) = config
-        .pod_metadata
-        .as_mut()
-        .filter(|metadata| metadata.annotations.contains_key(annotation::KEY))
-    else {
-        return Ok(());
+/// The settings in the config's annotation. The error says why they cannot be read whole.
+pub(super) fn handed(config: &Config) -> Result<Option<Config>, String> {
+    let Some(encoded) = annotation::of_config(config) else { return Ok(None) };
+    let reason = match annotation::decode(encoded) {
+        Ok((settings, false)) => return Ok(Some(settings)),
+        Ok(_) => "has fields of a newer KFP, which would be lost".to_owned(),
+        Err(reason) => reason,
     };
-    let unreadable = |reason: &str| format!("the annotation {} {reason}", annotation::KEY);
-    let (moved, has_unknown_fields) = annotation::decode(&metadata.annotations[annotation::KEY])
-        .map_err(|reason| unreadable(&reason))?;
-    if has_unknown_fields {
-        return Err(unreadable("has fields of a newer KFP, which would be lost"));
-    }
-    metadata.annotations.remove(annotation::KEY);
-    metadata.labels.remove(annotation::KEY);
-    config.pod_metadata.take_if(|metadata| *metadata == Default::default());
-    config.merge(moved.encode_to_vec().as_slice()).map_err(|error| unreadable(&error.to_string()))
+    Err(format!("the annotation {} {reason}", annotation::KEY))
+}
+
+/// Undoes [`hand_over`].
+pub(super) fn take_back(config: &mut Config) -> Result<(), String> {
+    let Some(settings) = handed(config)? else { return Ok(()) };
+    annotation::write(config, &Config::default());
+    config.merge(settings.encode_to_vec().as_slice()).map_err(|error| error.to_string())
 }
 
 struct Mover<'a> {
-    backend: Backend,
+    release: Release,
     passes_through: &'a dyn Fn(&str) -> bool,
     moved: Config,
     warnings: Vec<String>,
@@ -113,16 +116,21 @@ impl Mover<'_> {
         alone: &Config,
         is_forced: bool,
     ) -> bool {
-        let is_lacking =
-            self.backend.respell(&mut alone.clone()).iter().any(|gap| gap.is_inexpressible());
+        let is_lacking = self
+            .release
+            .downgrade(&mut alone.clone())
+            .iter()
+            .any(|field| field.loss == Loss::Setting);
         let has_no_volume_name =
             volume_name(alone).is_some_and(|name| validate::dns_label(&name).is_err());
         if !is_lacking && !has_no_volume_name && !is_forced {
             return false;
         }
         let settings = resolve(alone);
-        let mut errors =
-            settings.diagnostics().iter().filter(|said| said.severity == Severity::Error);
+        let mut errors = settings
+            .diagnostics()
+            .iter()
+            .filter(|diagnostic| diagnostic.severity == Severity::Error);
         let obstacle = if field == "pvcMount" {
             "KFP's cache key holds a task's claims".to_owned()
         } else if (self.passes_through)(field) {
@@ -147,18 +155,17 @@ fn resolve(config: &Config) -> Settings {
 }
 
 fn volume_name(alone: &Config) -> Option<String> {
-    resolve(alone).mounts().first().map(|mount| mount.value.name.clone())
+    volume_names(alone).pop()
 }
 
-/// The names of the config's volumes, and of those that KFP and Argo add.
 fn volume_names(config: &Config) -> Vec<String> {
-    let stock = stock::VOLUMES.iter().map(|own| own.name.to_owned());
-    resolve(config).mounts().iter().map(|mount| mount.value.name.clone()).chain(stock).collect()
+    resolve(config).take_mounts().into_iter().map(|mount| mount.value.into_parts().0.name).collect()
 }
 
 fn mounts_a_volume_of(containers: &Config, volumes: &Config) -> bool {
-    let volumes = resolve(volumes);
-    let mut mounts =
-        containers.init_containers.iter().flat_map(|container| &container.volume_mounts);
-    mounts.any(|mount| volumes.mounts().iter().any(|moved| moved.value.name == mount.volume_name))
+    let (names, containers) = (volume_names(volumes), &containers.init_containers);
+    containers
+        .iter()
+        .flat_map(|container| &container.volume_mounts)
+        .any(|mount| names.contains(&mount.volume_name))
 }

@@ -7,8 +7,6 @@ use kfpod_types::ml_pipelines::PipelineTaskSpec;
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::parameter_iterator_spec::items_spec::Kind as Items;
 use kfpod_types::ml_pipelines::pipeline_task_spec::Iterator;
-use kfpod_types::ml_pipelines::pipeline_task_spec::trigger_policy::TriggerStrategy;
-use kfpod_types::ml_pipelines::task_inputs_spec::input_artifact_spec::Kind as Artifact;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::{
     Kind, TaskOutputParameterSpec,
 };
@@ -16,7 +14,7 @@ use kfpod_types::{Fault, InputParameterSpec, KubernetesExecutorConfig};
 
 use super::graph::{Dag, Graph, free_name};
 
-/// A config as one task has to spell it, and the wiring that it needs. Nothing is changed yet.
+/// A config as one task has to write it, and the wiring that it needs. Nothing is changed yet.
 pub(super) struct Plan {
     pub(super) config: KubernetesExecutorConfig,
     pub(super) has_references: bool,
@@ -111,7 +109,7 @@ fn from_input(graph: &Graph, steps: &[(Dag, &str)], name: &str) -> Result<Route,
         format!("the pipeline has no input {name:?}; it has {names:?}")
     })?;
     let declaration = ParameterSpec {
-        parameter_type: input.parameter_type,
+        parameter_type: input.declared_type().into(),
         is_optional: input.is_optional,
         ..Default::default()
     };
@@ -159,10 +157,7 @@ fn from_output(
         ));
     }
     if let Some(spec) = graph.task(dag, consumer)
-        && spec
-            .trigger_policy
-            .as_ref()
-            .is_some_and(|policy| policy.strategy() == TriggerStrategy::AllUpstreamTasksCompleted)
+        && spec.ignores_upstream_failure()
         && !spec.dependent_tasks.iter().any(|needed| needed == producer)
     {
         return Err(format!(
@@ -174,7 +169,7 @@ fn from_output(
         dependency: Some((depth, producer.to_owned())),
         forwards: Vec::new(),
         declaration: ParameterSpec {
-            parameter_type: declared.parameter_type,
+            parameter_type: declared.declared_type().into(),
             ..Default::default()
         },
     };
@@ -186,29 +181,12 @@ fn waits_for(graph: &Graph, dag: &Dag, task: &str, other: &str) -> bool {
     let (mut seen, mut pending) = (BTreeSet::new(), vec![task]);
     while let Some(task) = pending.pop() {
         if seen.insert(task) {
-            pending.extend(graph.task(dag, task).into_iter().flat_map(needs));
+            pending.extend(
+                graph.task(dag, task).into_iter().flat_map(PipelineTaskSpec::upstream_tasks),
+            );
         }
     }
     seen.contains(other)
-}
-
-/// The tasks that one names as dependencies, or whose outputs it takes.
-fn needs(spec: &PipelineTaskSpec) -> impl std::iter::Iterator<Item = &str> {
-    let parameters =
-        spec.inputs.iter().flat_map(|inputs| inputs.parameters.values()).filter_map(|value| {
-            match &value.kind {
-                Some(Kind::TaskOutputParameter(output)) => Some(&output.producer_task),
-                _ => None,
-            }
-        });
-    let artifacts =
-        spec.inputs.iter().flat_map(|inputs| inputs.artifacts.values()).filter_map(|value| {
-            match &value.kind {
-                Some(Artifact::TaskOutputArtifact(output)) => Some(&output.producer_task),
-                _ => None,
-            }
-        });
-    spec.dependent_tasks.iter().chain(parameters).chain(artifacts).map(String::as_str)
 }
 
 fn descend(
@@ -249,12 +227,13 @@ fn descend(
 }
 
 /// A loop, a condition or an exit handler, whose inputs are the compiler's to choose. An inner
-/// pipeline's are its author's.
+/// pipeline's are its author's. Only their names mark an exit handler, and the DAG around an `If` and its `Else`.
 fn is_group(name: &str, spec: &PipelineTaskSpec) -> bool {
     let is_numbered =
         |kind: &&str| name.strip_prefix(kind).is_some_and(|number| number.parse::<u32>().is_ok());
     spec.iterator.is_some()
-        || ["condition-", "condition-branches-", "exit-handler-"].iter().any(is_numbered)
+        || spec.condition().is_some()
+        || ["condition-branches-", "exit-handler-"].iter().any(is_numbered)
 }
 
 /// KFP removes a loop's list from the inputs of its iterations.

@@ -98,7 +98,7 @@ pub(crate) fn documents(file: &[u8]) -> Vec<Value> {
 
 /// The first config, without unknown fields.
 pub(crate) fn config_of(editor: &Editor) -> Value {
-    kfpod_types::codec::to_json(editor.pipeline().configs().next().unwrap().2).unwrap()
+    kfpod_types::codec::to_json(editor.pipeline().configs().values().next().unwrap()).unwrap()
 }
 
 /// `task=value` for each rendered pod that has a value at a JSON pointer.

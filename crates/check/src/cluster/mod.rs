@@ -1,0 +1,192 @@
+//! What a check has to ask a cluster, and what the answers mean. `kfpod-cluster` does the asking.
+
+mod objects;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use kfpod_driver::k8s_openapi::api::core::v1::Pod;
+use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
+use kfpod_driver::{Severity, validate};
+use kfpod_pipeline::{Pipeline, TaskPod};
+use kfpod_stock::{argo, pod};
+use kfpod_types::FieldPath;
+
+pub use objects::ObjectKind;
+pub(crate) use objects::Reference;
+
+use crate::check::Context;
+use crate::findings::{Findings, Hit};
+use crate::rules::Detect;
+use crate::{Finding, Rule};
+
+/// A task, if it is about one, and a field.
+type Place = (Option<String>, FieldPath);
+
+/// The pods to try on a cluster, and the objects to look for there. [`check_run`](crate::check_run) fills it in.
+#[derive(Clone, Debug, Default)]
+pub struct ClusterQuestions {
+    /// By their JSON. Pods that differ only in name and command are alike to admission.
+    pods: BTreeMap<String, DryRun>,
+    objects: Vec<(Place, Reference)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct DryRun {
+    pod: Pod,
+    pub(crate) has_unknown_values: bool,
+    pub(crate) is_driver: bool,
+    places: Vec<Place>,
+}
+
+/// What a cluster said of an object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Lookup {
+    /// It exists, with these keys in its data.
+    Found(BTreeSet<String>),
+    /// It does not exist.
+    Missing,
+    /// The user may not read it.
+    Forbidden,
+}
+
+/// One answer, for the rules.
+pub(crate) enum Answer<'a> {
+    Refused { dry_run: &'a DryRun, reason: &'a str },
+    Object { reference: &'a Reference, lookup: &'a Lookup },
+}
+
+impl ClusterQuestions {
+    /// The distinct pods. A task that the arguments skip has none here, nor has one whose pod has errors.
+    pub fn pods(&self) -> impl Iterator<Item = &Pod> {
+        self.pods.values().map(|dry_run| &dry_run.pod)
+    }
+
+    /// The kind and the name of each distinct object.
+    pub fn objects(&self) -> BTreeSet<(ObjectKind, &str)> {
+        self.objects.iter().map(|(_, object)| (object.kind, object.name.as_str())).collect()
+    }
+
+    /// The findings that follow from the answers. `refusals` has the API server's reason for each of
+    /// [`Self::pods`] that it refused, and `lookups` an answer for each of [`Self::objects`], in their order.
+    pub fn findings(
+        &self,
+        pipeline: &Pipeline,
+        namespace: &str,
+        refusals: &[Option<String>],
+        lookups: &[Lookup],
+    ) -> Vec<Finding> {
+        let lookups: BTreeMap<_, _> = self.objects().into_iter().zip(lookups).collect();
+        let of_pods = self.pods.values().zip(refusals).filter_map(|(dry_run, reason)| {
+            Some((Answer::Refused { dry_run, reason: reason.as_ref()? }, dry_run.places.as_slice()))
+        });
+        let of_objects = self.objects.iter().filter_map(|(place, reference)| {
+            let lookup = lookups.get(&(reference.kind, reference.name.as_str()))?;
+            Some((Answer::Object { reference, lookup }, std::slice::from_ref(place)))
+        });
+        let mut findings = Findings::new(pipeline);
+        for (answer, places) in of_pods.chain(of_objects) {
+            let explain = |rule: Rule| match rule.detect() {
+                Detect::Answer(explain) => Some((rule, explain(&answer, namespace)?)),
+                _ => None,
+            };
+            // A note that the cluster could not say comes last in the list, and goes first.
+            let Some((rule, (message, help))) = Rule::all().filter_map(explain).last() else {
+                continue;
+            };
+            for (task, path) in places {
+                let hit = Hit {
+                    path: path.clone(),
+                    origin: None,
+                    message: message.clone(),
+                    help: help.clone(),
+                };
+                findings.add(rule, task.as_deref(), false, hit);
+            }
+        }
+        findings.finish()
+    }
+
+    pub(crate) fn add_run(&mut self, context: &Context) {
+        let run = context.run;
+        for made in run.claims().iter().filter(|made| !made.is_skipped) {
+            let class = made.claim.spec.as_ref().and_then(objects::of_claim);
+            self.objects
+                .extend(class.map(|class| ((made.task.clone(), made.field.clone()), class)));
+        }
+        for deleted in run.deleted_claims().filter(|deleted| !deleted.is_skipped) {
+            let name =
+                deleted.claim.metadata.name.filter(|name| validate::object_name(name).is_ok());
+            let claim = name.map(|name| Reference::to(ObjectKind::Claim, &name));
+            claim.into_iter().for_each(|claim| {
+                self.add_object((deleted.task.clone(), deleted.field.clone()), claim, context)
+            });
+        }
+        if let Some(release) = run.options().backend {
+            let driver = pod::driver_pod(release, &argo::workflow_name(run.pipeline().name()));
+            let pod = Pod {
+                metadata: driver.metadata.unwrap_or_default(),
+                spec: driver.spec,
+                ..Default::default()
+            };
+            let places = vec![(None, kfpod_pipeline::paths::component(None))];
+            self.add_dry_run(
+                DryRun { pod, has_unknown_values: false, is_driver: true, places },
+                context,
+            );
+        }
+    }
+
+    pub(crate) fn add_pod(&mut self, pod: TaskPod, context: &Context) {
+        if pod.is_skipped {
+            return;
+        }
+        for (path, reference) in objects::of_pod(&pod) {
+            self.add_object((Some(pod.task.clone()), path), reference, context);
+        }
+        if pod.problems.iter().all(|problem| problem.severity < Severity::Error) {
+            let (has_unknown_values, places) =
+                (!pod.unresolved.is_empty(), vec![(Some(pod.task), pod.field)]);
+            self.add_dry_run(
+                DryRun { pod: pod.pod, has_unknown_values, is_driver: false, places },
+                context,
+            );
+        }
+    }
+
+    fn add_object(&mut self, place: Place, object: Reference, context: &Context) {
+        if object.kind != ObjectKind::Claim || !context.claims.contains_key(object.name.as_str()) {
+            self.objects.push((place, object));
+        }
+    }
+
+    fn add_dry_run(&mut self, mut dry_run: DryRun, context: &Context) {
+        // kfpod's webhook reads the workflow's name from the pod's owner.
+        let owner = OwnerReference {
+            api_version: "argoproj.io/v1alpha1".to_owned(),
+            kind: "Workflow".to_owned(),
+            name: argo::workflow_name(context.run.pipeline().name()),
+            uid: pod::ID_STAND_IN.to_owned(),
+            ..Default::default()
+        };
+        let ObjectMeta { labels, annotations, .. } = dry_run.pod.metadata;
+        let (generate_name, owner_references) =
+            (Some("kfpod-dry-run-".to_owned()), Some(vec![owner]));
+        dry_run.pod.metadata = ObjectMeta {
+            labels,
+            annotations,
+            generate_name,
+            owner_references,
+            ..Default::default()
+        };
+        // The run's account has one name in a single-user install, and another in a multi-user one.
+        dry_run.pod.spec.iter_mut().for_each(|spec| spec.service_account_name = None);
+        let key = format!(
+            "{} {}",
+            dry_run.has_unknown_values,
+            serde_json::to_string(&dry_run.pod).unwrap_or_default()
+        );
+        let places = std::mem::take(&mut dry_run.places);
+        self.pods.entry(key).or_insert(dry_run).places.extend(places);
+    }
+}

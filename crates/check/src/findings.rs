@@ -1,0 +1,140 @@
+//! Collects findings, one for each cause.
+
+use std::collections::HashMap;
+
+use kfpod_driver::Severity;
+use kfpod_pipeline::{Pipeline, Problem, Release, Stage};
+use kfpod_types::FieldPath;
+
+use crate::{Finding, Location, Rule, python};
+
+/// What a rule found, for one task or for none.
+pub(crate) struct Hit {
+    pub(crate) path: FieldPath,
+    /// Where the value is written, if that is elsewhere.
+    pub(crate) origin: Option<FieldPath>,
+    pub(crate) message: String,
+    pub(crate) help: String,
+}
+
+/// Hits of one rule and severity have one cause if they agree in any of these.
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Field(FieldPath),
+    /// One default or constant goes to the same kind of setting.
+    Value(FieldPath, Vec<String>),
+    /// The SDK writes a call anew for each task that it is made on.
+    Text(String, String),
+}
+
+pub(crate) struct Findings<'p> {
+    pipeline: &'p Pipeline,
+    found: Vec<Finding>,
+    index: HashMap<(Rule, Severity, Key), usize>,
+}
+
+impl<'p> Findings<'p> {
+    pub(crate) fn new(pipeline: &'p Pipeline) -> Self {
+        Self { pipeline, found: Vec::new(), index: HashMap::new() }
+    }
+
+    pub(crate) fn add_problem(&mut self, problem: &Problem) {
+        let Some((rule, help)) = Rule::explain(problem) else { return };
+        let Problem { path, origin, message, .. } = problem.clone();
+        let hit = Hit { path, origin, message, help };
+        self.insert(
+            rule,
+            (problem.severity, problem.stage, problem.fixed_in),
+            problem.task.as_deref(),
+            hit,
+        );
+    }
+
+    /// The errors that rules find by themselves all stop a pod.
+    pub(crate) fn add(&mut self, rule: Rule, task: Option<&str>, is_skipped: bool, mut hit: Hit) {
+        let (mut severity, stage) =
+            (rule.severity(), (rule.severity() == Severity::Error).then_some(Stage::Pod));
+        if is_skipped && stage.is_some() {
+            severity = Severity::Warning;
+            hit.message += "; the run fails when it takes this branch, which these inputs skip";
+        }
+        self.insert(rule, (severity, stage, None), task, hit);
+    }
+
+    fn insert(
+        &mut self,
+        rule: Rule,
+        (severity, stage, fixed_in): (Severity, Option<Stage>, Option<Release>),
+        task: Option<&str>,
+        hit: Hit,
+    ) {
+        let setting = || {
+            hit.path
+                .fields()
+                .filter(|field| !["root", "components"].contains(field))
+                .map(str::to_owned)
+                .collect()
+        };
+        let keys = [
+            Some(Key::Field(hit.path.clone())),
+            hit.origin.clone().map(|origin| Key::Value(origin, setting())),
+            hit.origin.is_none().then(|| Key::Text(hit.message.clone(), hit.help.clone())),
+        ];
+        let keys: Vec<_> = keys.into_iter().flatten().map(|key| (rule, severity, key)).collect();
+        let index = keys.iter().find_map(|key| self.index.get(key).copied()).unwrap_or_else(|| {
+            self.found.push(self.finding(rule, severity, stage, fixed_in, hit));
+            self.found.len() - 1
+        });
+        self.index.extend(keys.into_iter().map(|key| (key, index)));
+        self.found[index].tasks.extend(task.map(str::to_owned));
+    }
+
+    fn finding(
+        &self,
+        rule: Rule,
+        severity: Severity,
+        stage: Option<Stage>,
+        fixed_in: Option<Release>,
+        hit: Hit,
+    ) -> Finding {
+        let Hit { path, origin, mut message, mut help } = hit;
+        if let Some(condition) = origin.as_ref().and_then(python::default_of_the_run) {
+            message += &format!(" ({condition})");
+        }
+
+        if python::is_in_annotation(&path) && !help.contains("--via-webhook") {
+            help =
+                "correct the setting, and run `kfpod set --via-webhook` on a newly compiled file"
+                    .to_owned();
+        }
+        if let Some(release) = fixed_in {
+            help += &format!("; KFP {release} mends this");
+        }
+        let (location, origin) = (
+            Location::of(self.pipeline, path),
+            origin.map(|path| Location::of(self.pipeline, path)),
+        );
+        Finding {
+            rule,
+            severity,
+            message,
+            help,
+            task: None,
+            tasks: Vec::new(),
+            stage,
+            location,
+            origin,
+        }
+    }
+
+    /// The findings, in the order of the file.
+    pub(crate) fn finish(mut self) -> Vec<Finding> {
+        for finding in &mut self.found {
+            let mut seen = std::collections::HashSet::new();
+            finding.tasks.retain(|task| seen.insert(task.clone()));
+            finding.task = finding.tasks.first().cloned();
+        }
+        self.found.sort_by_key(|finding| (finding.location.line, finding.location.column));
+        self.found
+    }
+}

@@ -1,0 +1,32 @@
+use kfpod_driver::Severity;
+use kfpod_pipeline::{Cause, Problem};
+
+use super::{Definition, Detect};
+
+pub(super) const RULE: Definition = Definition {
+    name: "artifact-loop",
+    severity: Severity::Error,
+    summary: "A loop runs over a list of artifacts.",
+    why: "The SDK compiles such a loop, but KFP's own backend refuses it.",
+    backend: None,
+    bad: r#"
+@dsl.pipeline
+def pipeline():
+    with dsl.ParallelFor([1, 2]):
+        part = export()
+    with dsl.ParallelFor(dsl.Collected(part.output)) as shard:
+        score(data=shard)
+"#,
+    good: r#"
+@dsl.pipeline
+def pipeline():
+    with dsl.ParallelFor([1, 2]):
+        score(data=export().output)
+"#,
+    detect: Detect::Problem(help),
+};
+
+fn help(problem: &Problem) -> Option<String> {
+    let help = "use each artifact in the loop that makes it, or give `dsl.ParallelFor()` a list of URIs and import each with `dsl.importer()`";
+    (problem.cause == Cause::ArtifactLoop).then(|| help.to_owned())
+}

@@ -1,0 +1,30 @@
+use kfpod_driver::Severity;
+use kfpod_pipeline::{Problem, StockCause};
+
+use super::{Definition, Detect};
+
+pub(super) const RULE: Definition = Definition {
+    name: "shared-pod-metadata",
+    severity: Severity::Warning,
+    summary: "Tasks have different labels or annotations, on a backend before 2.14.0.",
+    why: "Those releases give every task's pod the metadata of the first task, even if that has none.",
+    backend: Some("2.5.0"),
+    bad: r#"
+@dsl.pipeline
+def pipeline():
+    kubernetes.add_pod_label(export(), "stage", "export")
+    kubernetes.add_pod_label(train(), "stage", "train")
+"#,
+    good: r#"
+@dsl.pipeline
+def pipeline():
+    for task in (export(), train()):
+        kubernetes.add_pod_label(task, "team", "vision")
+"#,
+    detect: Detect::Problem(help),
+};
+
+fn help(problem: &Problem) -> Option<String> {
+    let help = "make the same calls of `kubernetes.add_pod_label()` and `kubernetes.add_pod_annotation()` on every task";
+    (problem.cause == StockCause::SharedMetadata.into()).then(|| help.to_owned())
+}

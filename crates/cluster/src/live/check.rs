@@ -1,0 +1,154 @@
+//! Dry runs and look-ups.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use futures_util::TryFutureExt;
+use futures_util::future::try_join_all;
+use kfpod_check::{Backend, ClusterQuestions, Finding, Lookup, ObjectKind as Kind, check_run};
+use kfpod_driver::Options;
+use kfpod_driver::k8s_openapi::api::core::v1::{
+    ConfigMap, Namespace, PersistentVolumeClaim, Pod, Secret,
+};
+use kfpod_driver::k8s_openapi::api::storage::v1::StorageClass;
+use kfpod_pipeline::{Arguments, Pipeline};
+use kube::Api;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, PostParams};
+
+use super::{Cluster, ClusterError, is_status};
+
+impl Cluster {
+    /// Sends each distinct pod of the newest backend as a dry run, and looks up the objects that the
+    /// tasks need. [`Self::answer`] does the same for any backend.
+    ///
+    /// A task that the arguments rule out is skipped, and one whose pod has errors gets no dry run.
+    /// `progress` gets the number of answers so far, and of questions.
+    pub async fn check(
+        &self,
+        pipeline: &Pipeline,
+        arguments: &Arguments,
+        defaults: &Options,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<Vec<Finding>, ClusterError> {
+        let (mut options, mut questions) =
+            (kfpod_check::compose_options(Backend::default()), ClusterQuestions::default());
+        (options.defaults, options.namespace) = (defaults.clone(), Some(self.namespace.clone()));
+        // A run is not `Send`, so it ends before the first wait.
+        let checked =
+            pipeline.compose(arguments, options).map(|run| check_run(&run, Some(&mut questions)));
+        checked.map_err(|problems| ClusterError(problems.to_string()))?;
+        self.answer(pipeline, &questions, progress).await
+    }
+
+    /// The namespace in which it tries pods and looks for objects.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    /// Asks what [`check_run`] gathered for the pipeline.
+    pub async fn answer(
+        &self,
+        pipeline: &Pipeline,
+        questions: &ClusterQuestions,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<Vec<Finding>, ClusterError> {
+        self.find_namespace().await?;
+        let (pods, objects): (Vec<&Pod>, _) = (questions.pods().collect(), questions.objects());
+        let answered = AtomicUsize::new(0);
+        let count =
+            || progress(answered.fetch_add(1, Ordering::Relaxed) + 1, pods.len() + objects.len());
+        let dry_runs =
+            try_join_all(pods.iter().map(|pod| self.dry_run(pod).inspect_ok(|_| count())));
+        let lookups = try_join_all(
+            objects.iter().map(|&(kind, name)| self.look_up(kind, name).inspect_ok(|_| count())),
+        );
+        let (refusals, lookups) = tokio::try_join!(dry_runs, lookups)?;
+        Ok(questions.findings(pipeline, &self.namespace, &refusals, &lookups))
+    }
+
+    /// In a namespace that does not exist, every object would be reported as missing.
+    async fn find_namespace(&self) -> Result<(), ClusterError> {
+        let _turn = self.requests.acquire().await;
+        match Api::<Namespace>::all(self.client.clone()).get_metadata(&self.namespace).await {
+            Err(error) if !is_status(&error, 403) => {
+                Err(ClusterError::new(format_args!("use the namespace {}", self.namespace), &error))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The API server's reason, if it refuses the pod.
+    async fn dry_run(&self, pod: &Pod) -> Result<Option<String>, ClusterError> {
+        let _turn = self.requests.acquire().await;
+        let pods = Api::<Pod>::namespaced(self.client.clone(), &self.namespace);
+        match pods.create(&PostParams { dry_run: true, ..Default::default() }, pod).await {
+            Ok(_) => Ok(None),
+            Err(kube::Error::Api(status)) if matches!(status.code, 400 | 403 | 413 | 422) => {
+                // The pod's name is made up, and would only keep equal reasons apart.
+                let reason = status
+                    .message
+                    .split_once(" is forbidden: ")
+                    .or_else(|| status.message.split_once(" is invalid: "));
+                Ok(Some(reason.map_or(status.message.as_str(), |(_, reason)| reason).to_owned()))
+            }
+            Err(error) => Err(ClusterError::new(
+                format_args!("try a pod in the namespace {}", self.namespace),
+                &error,
+            )),
+        }
+    }
+
+    async fn look_up(&self, kind: Kind, name: &str) -> Result<Lookup, ClusterError> {
+        let _turn = self.requests.acquire().await;
+        let (client, namespace) = (self.client.clone(), self.namespace.as_str());
+        let keys = match kind {
+            Kind::Secret => Api::<Secret>::namespaced(client, namespace)
+                .get(name)
+                .await
+                .map(|secret| secret.data.into_iter().flat_map(BTreeMap::into_keys).collect()),
+            // A variable cannot come from a config map's binary data.
+            Kind::ConfigMap => Api::<ConfigMap>::namespaced(client, namespace)
+                .get(name)
+                .await
+                .map(|map| map.data.into_iter().flat_map(BTreeMap::into_keys).collect()),
+            Kind::Claim => Api::<PersistentVolumeClaim>::namespaced(client, namespace)
+                .get_metadata(name)
+                .await
+                .map(|_| BTreeSet::new()),
+            Kind::StorageClass => {
+                Api::<StorageClass>::all(client).get_metadata(name).await.map(|_| BTreeSet::new())
+            }
+            Kind::ClaimTemplate => self.claim_template(name).await.map(|()| BTreeSet::new()),
+        };
+        match keys {
+            Ok(keys) => Ok(Lookup::Found(keys)),
+            Err(error) if is_status(&error, 404) => Ok(Lookup::Missing),
+            Err(error) if is_status(&error, 403) => Ok(Lookup::Forbidden),
+            Err(error) => Err(ClusterError::new(format_args!("look up the {kind} {name}"), &error)),
+        }
+    }
+
+    /// Clusters before 1.34 serve these only in a beta version.
+    async fn claim_template(&self, name: &str) -> kube::Result<()> {
+        let mut answer = Ok(());
+        for version in ["v1", "v1beta2", "v1beta1"] {
+            let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(
+                "resource.k8s.io",
+                version,
+                "ResourceClaimTemplate",
+            ));
+            answer = Api::<DynamicObject>::namespaced_with(
+                self.client.clone(),
+                &self.namespace,
+                &resource,
+            )
+            .get_metadata(name)
+            .await
+            .map(drop);
+            if !answer.as_ref().is_err_and(|error| is_status(error, 404)) {
+                break;
+            }
+        }
+        answer
+    }
+}

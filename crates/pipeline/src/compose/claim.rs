@@ -1,0 +1,234 @@
+//! The claims of `CreatePVC` tasks and of the workspace.
+
+use std::collections::BTreeMap;
+
+use kfpod_driver::k8s_openapi::api::core::v1::{
+    PersistentVolumeClaim, PersistentVolumeClaimSpec, TypedLocalObjectReference,
+    VolumeResourceRequirements,
+};
+use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use kfpod_driver::k8s_openapi::serde::de::DeserializeOwned;
+use kfpod_driver::validate::{self, Violation};
+use kfpod_driver::{Code, Resolved, Severity};
+use kfpod_stock::pod::WORKSPACE_VOLUME;
+use kfpod_types::prost_types::{self, value::Kind};
+
+use super::{Composer, Run, TaskClaim};
+use crate::stages::{self, Workflow};
+use crate::walk::{Action, Budget, Task};
+use crate::{Pipeline, Problem, Stage, StockCause, names, paths};
+
+const DEFAULT_MODE: &str = "ReadWriteOnce";
+
+/// The workspace's claim, then those of the `CreatePVC` tasks.
+pub(super) fn all(run: &Run) -> Vec<TaskClaim> {
+    let created = run.tasks(Action::CreateClaim).map(|task| {
+        let mut budget = Budget::default();
+        let mut c = Composer::new(run, task, run.workflow.as_ref(), &mut budget);
+        let claim = created(&mut c);
+        let (unresolved, problems) = c.finish();
+        TaskClaim { unresolved, problems, ..of_task(task, claim) }
+    });
+    let mut claims: Vec<TaskClaim> = workspace(run).into_iter().chain(created).collect();
+    claims
+        .iter_mut()
+        .for_each(|made| made.claim.metadata.namespace.clone_from(&run.options.namespace));
+    claims
+}
+
+pub(super) fn deleted(task: &Task) -> Option<TaskClaim> {
+    let metadata =
+        ObjectMeta { name: Some(task.known_text("pvc_name")?.to_owned()), ..Default::default() };
+    Some(of_task(task, PersistentVolumeClaim { metadata, ..Default::default() }))
+}
+
+fn of_task(task: &Task, claim: PersistentVolumeClaim) -> TaskClaim {
+    TaskClaim {
+        task: Some(task.path().to_owned()),
+        field: task.call.field(),
+        claim,
+        unresolved: Default::default(),
+        problems: Vec::new(),
+        is_skipped: task.call.is_skipped,
+    }
+}
+
+fn created(c: &mut Composer) -> PersistentVolumeClaim {
+    let name = name(c);
+    let modes = input(c, "access_modes", "a list of strings", |modes: &Vec<String>| {
+        validate::access_modes(modes)
+    });
+    let size = input(c, "size", "a string", |size: &String| validate::storage_size(size));
+    // The input's default is the empty class, which is not the same as giving none.
+    let class = c.task.call.argument("storage_class_name").and_then(|_| {
+        input(c, "storage_class_name", "a string", |class: &String| validate::storage_class(class))
+    });
+    let annotations = input(
+        c,
+        "annotations",
+        "an object of strings",
+        |annotations: &BTreeMap<String, String>| {
+            annotations.keys().try_for_each(|key| validate::annotation_key(key))
+        },
+    );
+    let data_source = input(
+        c,
+        "data_source",
+        "an object with apiGroup, kind and name",
+        |source: &TypedLocalObjectReference| {
+            validate::data_source(
+                source.api_group.as_deref().unwrap_or_default(),
+                &source.kind,
+                &source.name,
+            )
+        },
+    );
+    let mut spec = PersistentVolumeClaimSpec {
+        access_modes: Some(modes.unwrap_or_else(|| vec![DEFAULT_MODE.to_owned()])),
+        // One byte is a valid size that nobody would mean.
+        resources: Some(storage(size.unwrap_or_else(|| "1".to_owned()))),
+        storage_class_name: class,
+        volume_name: input(c, "volume_name", "a string", |_: &String| Ok(()))
+            .filter(|name| !name.is_empty()),
+        data_source,
+        ..Default::default()
+    };
+    if let Some(workflow) = c.workflow {
+        stages::driver::claims::create(c, workflow, &mut spec);
+    }
+    let metadata = ObjectMeta { name: Some(name), annotations, ..Default::default() };
+    PersistentVolumeClaim { metadata, spec: Some(spec), ..Default::default() }
+}
+
+fn name(c: &mut Composer) -> String {
+    let task = c.task;
+    let known = |input| {
+        task.own_input(input)
+            .ok()
+            .filter(|value| matches!(value, Resolved::Value(text) if text.as_str() != Some("")))
+    };
+    if known("pvc_name").is_some() && known("pvc_name_suffix").is_some() {
+        let message = "pvc_name and pvc_name_suffix are both given; keep one";
+        c.report(Problem::error(
+            Code::InvalidValue,
+            task.call.argument_field("pvc_name_suffix"),
+            message,
+        ));
+    }
+    task.claim_name.iter().for_each(|name| c.used(name));
+    let name = task.claim_name.as_ref().and_then(Resolved::to_text).unwrap_or_default();
+    let written_in =
+        ["pvc_name", "pvc_name_suffix"].into_iter().find(|input| known(input).is_some());
+    match (validate::object_name(&name), written_in) {
+        (Err(violation), Some(input)) => c.invalid(
+            Stage::Driver,
+            task.call.argument_field(input),
+            task.origin_of_input(input),
+            &violation,
+        ),
+        (Err(_), None) => return names::label("unresolved", &name),
+        (Ok(()), _) => {}
+    }
+    name
+}
+
+/// One of the task's inputs, if it is known and valid.
+fn input<T: DeserializeOwned>(
+    c: &mut Composer,
+    name: &str,
+    expected: &str,
+    rule: fn(&T) -> Result<(), Violation>,
+) -> Option<T> {
+    let task = c.task;
+    let value = task.own_input(name).ok().inspect(|value| c.used(value));
+    if let (Some(Resolved::Unknown(unknown)), Some(_), false) =
+        (value, c.workflow, task.has_invalid_input(name))
+    {
+        let message =
+            format!("{name} depends on {}, which is known only at run time", unknown.source);
+        c.report(Problem::new(
+            Severity::Note,
+            Code::Unresolved,
+            task.call.argument_field(name),
+            message,
+        ));
+    }
+    let Some(Resolved::Value(value)) = value else { return None };
+    let (code, message) = match T::deserialize(&**value).map(|read| rule(&read).map(|()| read)) {
+        Ok(Ok(read)) => return Some(read),
+        Ok(Err(violation)) => (Code::InvalidValue, violation.to_string()),
+        Err(_) => (Code::WrongType, format!("expected {expected}, found {value}")),
+    };
+    c.report(Problem {
+        origin: task.origin_of_input(name),
+        ..Problem::error(code, task.call.argument_field(name), message)
+    });
+    None
+}
+
+fn storage(size: String) -> VolumeResourceRequirements {
+    VolumeResourceRequirements {
+        requests: Some([("storage".to_owned(), Quantity(size))].into()),
+        ..Default::default()
+    }
+}
+
+pub(super) fn workspace_name(pipeline: &Pipeline, workflow: Option<&Workflow>) -> String {
+    match workflow {
+        Some(workflow) => format!("{}-{WORKSPACE_VOLUME}", workflow.name),
+        None => names::label(pipeline.name(), WORKSPACE_VOLUME),
+    }
+}
+
+fn workspace(run: &Run) -> Option<TaskClaim> {
+    let workspace = run.pipeline.workspace()?;
+    let mut problems = Vec::new();
+    let patch_path = || paths::workspace().field("kubernetes").field("pvcSpecPatch");
+    let patch = workspace
+        .kubernetes
+        .as_ref()
+        .and_then(|kubernetes| kubernetes.pvc_spec_patch.clone())
+        .unwrap_or_default();
+    let mut spec = PersistentVolumeClaimSpec::default();
+    if let Resolved::Value(patch) =
+        Resolved::from(&prost_types::Value { kind: Some(Kind::StructValue(patch)) })
+    {
+        match serde_json::from_value(serde_json::Value::clone(&patch)) {
+            Ok(patched) => spec = patched,
+            Err(error) => problems.push(Problem::error(Code::WrongType, patch_path(), error)),
+        }
+    }
+    let modes = spec.access_modes.get_or_insert_with(|| vec![DEFAULT_MODE.to_owned()]);
+    let results = [
+        (paths::workspace().field("size"), validate::storage_size(&workspace.size)),
+        (patch_path().field("accessModes"), validate::access_modes(modes)),
+        (
+            patch_path().field("storageClassName"),
+            validate::storage_class(spec.storage_class_name.as_deref().unwrap_or_default()),
+        ),
+    ];
+    problems.extend(results.into_iter().filter_map(|(path, result)| {
+        Some(Problem::error(Code::InvalidValue, path, result.err()?))
+    }));
+    spec.resources = Some(storage(workspace.size.clone()));
+    if run.workflow.is_some() {
+        for problem in &mut problems {
+            (problem.stage, problem.cause) =
+                (Some(Stage::Compile), StockCause::InvalidClaim.into());
+        }
+    }
+    let metadata = ObjectMeta {
+        name: Some(workspace_name(run.pipeline, run.workflow.as_ref())),
+        ..Default::default()
+    };
+    let claim = PersistentVolumeClaim { metadata, spec: Some(spec), ..Default::default() };
+    Some(TaskClaim {
+        task: None,
+        field: paths::workspace(),
+        claim,
+        unresolved: Default::default(),
+        problems,
+        is_skipped: false,
+    })
+}

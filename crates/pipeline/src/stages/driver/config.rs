@@ -1,0 +1,271 @@
+//! What the driver makes of a task's Kubernetes config.
+//!
+//! kfpod's own driver resolves and checks the settings. This module takes out first what stock KFP
+//! would not see, and then says what each diagnostic means there.
+
+use std::collections::HashSet;
+
+use kfpod_driver::{Code, Diagnostic, Resolved, Settings, Severity, Values};
+use kfpod_stock::Feature;
+use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig, Segment};
+use serde_json::Value;
+
+use super::StockValues;
+use crate::compose::Composer;
+use crate::stages::Workflow;
+use crate::{Problem, Stage};
+
+/// The task's config, in the fields that the release applies.
+pub(crate) fn read(c: &Composer, workflow: &Workflow) -> KubernetesExecutorConfig {
+    let mut config = c.task.config().cloned().unwrap_or_default();
+    workflow.release.downgrade(&mut config);
+    if !workflow.release.has(Feature::TaskMetadata) {
+        let first =
+            workflow.metadata_executor(c.task).and_then(|label| c.task.pipeline.configs.get(label));
+        config.pod_metadata = first.and_then(|first| first.pod_metadata.clone());
+    }
+    config
+}
+
+/// Resolves the config, without the parts of JSON values that Go's decoder drops.
+pub(crate) fn resolve(c: &mut Composer, mut config: KubernetesExecutorConfig) -> Settings {
+    let has_json = config
+        .parameters()
+        .iter()
+        .any(|(path, _)| path.fields().any(|field| field.ends_with("Json")));
+    if has_json {
+        let first = Settings::resolve(config.clone(), &StockValues(c));
+        for (path, parameter) in config.parameters_mut() {
+            let at_field = first.diagnostics().iter().filter(|diagnostic| diagnostic.path == path);
+            if let Some(value) = as_go_reads(c, &path, parameter, at_field) {
+                *parameter = InputParameterSpec::constant(kfpod_driver::to_proto(value));
+            }
+        }
+    }
+    Settings::resolve(config, &StockValues(c))
+}
+
+/// The value of a JSON-valued setting, if Go reads it in another way than kfpod's driver.
+fn as_go_reads<'a>(
+    c: &mut Composer,
+    path: &FieldPath,
+    parameter: &InputParameterSpec,
+    diagnostics: impl Iterator<Item = &'a Diagnostic>,
+) -> Option<Value> {
+    let field = path.fields().last()?;
+    let Ok(Resolved::Value(written)) = StockValues(c).parameter(parameter) else { return None };
+    let mut value = None;
+    for diagnostic in diagnostics {
+        let problem = c.task.problem(diagnostic);
+        let message = match diagnostic.code {
+            Code::JsonText | Code::WrongType if diagnostic.within.segments().is_empty() => {
+                c.report(match field {
+                    "nodeSelectorJson" | "nodeAffinityJson" => as_loss(
+                        problem,
+                        Code::JsonText,
+                        format!("KFP drops {field}, because its value is not an object"),
+                    ),
+                    // How 2.18 reads a resource claim's text is not known.
+                    "resourceClaimJson" if diagnostic.code == Code::JsonText => as_loss(
+                        problem,
+                        Code::Ineffective,
+                        format!("{field} is text, and KFP takes only an object or a list"),
+                    ),
+                    "tolerationJson" if diagnostic.code == Code::JsonText => Problem {
+                        message: format!("{field} is text, and KFP takes only an object or a list"),
+                        severity: Severity::Error,
+                        ..problem
+                    },
+                    _ => return None,
+                });
+                return Some(Value::Object(Default::default()));
+            }
+            Code::SnakeCaseKey => {
+                format!(
+                    "KFP drops the snake_case spelling of {}, with its value",
+                    diagnostic.within.fields().last()?
+                )
+            }
+            Code::UnknownKey => format!("KFP drops a key: {}", diagnostic.message),
+            _ => continue,
+        };
+        // Nothing is said of a key under one that is already dropped.
+        if remove_key(value.get_or_insert_with(|| Value::clone(&written)), diagnostic).is_some() {
+            c.report(as_loss(problem, diagnostic.code, message));
+        }
+    }
+    value
+}
+
+fn remove_key(value: &mut Value, diagnostic: &Diagnostic) -> Option<()> {
+    let (Segment::Field(name), above) = diagnostic.within.segments().split_last()? else {
+        return None;
+    };
+    let object = above.iter().try_fold(value, |value, segment| match segment {
+        Segment::Index(index) => value.get_mut(index),
+        Segment::Field(name) => Some(
+            value.as_object_mut()?.iter_mut().find(|(key, _)| key.eq_ignore_ascii_case(name))?.1,
+        ),
+        _ => None,
+    })?;
+    object.as_object_mut()?.retain(|key, _| match diagnostic.code {
+        Code::SnakeCaseKey => {
+            !key.contains('_') || !key.replace('_', "").eq_ignore_ascii_case(name)
+        }
+        _ => key != name,
+    });
+    Some(())
+}
+
+fn as_loss(problem: Problem, code: Code, message: String) -> Problem {
+    Problem { severity: Severity::Warning, cause: code.into(), message, ..problem }
+}
+
+/// Reports what the driver's diagnostics mean on the release. `resolved` are those from before the
+/// settings met a pod, and `applied` those from after, which no longer say that a leaked token is invalid.
+pub(crate) fn report(
+    c: &mut Composer,
+    workflow: &Workflow,
+    resolved: &[Diagnostic],
+    applied: &[Diagnostic],
+) {
+    let release = workflow.release;
+    let is_token = |diagnostic: &Diagnostic| {
+        matches!(diagnostic.code, Code::LeakedChannel | Code::UnfilledPlaceholder)
+    };
+    let fields = |is_wanted: &dyn Fn(&Diagnostic) -> bool| -> HashSet<&FieldPath> {
+        resolved
+            .iter()
+            .filter(|diagnostic| is_wanted(diagnostic))
+            .map(|diagnostic| &diagnostic.path)
+            .collect()
+    };
+    let (with_tokens, invalid) =
+        (fields(&is_token), fields(&|diagnostic| diagnostic.code == Code::InvalidValue));
+    let dropped_keys: Vec<FieldPath> = c
+        .problems
+        .iter()
+        .filter(|problem| is_dropped_key(problem))
+        .map(|problem| problem.path.clone())
+        .collect();
+    for diagnostic in applied {
+        let field = diagnostic.path.fields().last().unwrap_or_default();
+        let mut problem = c.task.problem(diagnostic);
+        if let (Some("podMetadata"), Some(label)) =
+            (diagnostic.path.fields().next(), workflow.metadata_executor(c.task))
+        {
+            problem.path = crate::paths::config(label).join(&diagnostic.path);
+        }
+        let message = &diagnostic.message;
+        let failure = |stage, message: String| Problem {
+            severity: Severity::Error,
+            stage: Some(stage),
+            message,
+            ..problem.clone()
+        };
+        let problem = match diagnostic.code {
+            // A token that makes the value invalid is one problem, with the token as its cause.
+            Code::InvalidValue if with_tokens.contains(&diagnostic.path) => continue,
+            Code::LeakedChannel | Code::UnfilledPlaceholder => {
+                let token =
+                    if diagnostic.code == Code::LeakedChannel { "value" } else { "placeholder" };
+                if invalid.contains(&diagnostic.path) && !is_pull_secret(diagnostic) {
+                    failure(
+                        stage_of(diagnostic),
+                        format!("Kubernetes refuses this, since the {token} {message}"),
+                    )
+                } else {
+                    as_loss(problem, diagnostic.code, format!("the {token} {message}"))
+                }
+            }
+            Code::InvalidValue
+                if is_pull_secret(diagnostic) && is_passed_on(c, workflow, diagnostic) =>
+            {
+                as_loss(
+                    problem,
+                    Code::Ineffective,
+                    format!("no such pull secret can exist: {message}"),
+                )
+            }
+            Code::NameConflict if c.task.overwrites_backend_container(workflow, diagnostic) => {
+                let message = "this overwrites KFP's own init container of that name, which the task needs to start";
+                as_loss(problem, Code::NameConflict, message.to_owned())
+            }
+            Code::DuplicateVariable => as_loss(problem, diagnostic.code, message.clone()),
+            Code::NegativeDeadline => {
+                as_loss(problem, diagnostic.code, format!("KFP sets no deadline: {message}"))
+            }
+            Code::NullValue if diagnostic.severity == Severity::Error => {
+                failure(Stage::Driver, format!("the name {message}"))
+            }
+            Code::NullValue if !release.has(Feature::NoneSkipsSetting) => {
+                failure(Stage::Driver, format!("{field} is None, which KFP {release} refuses"))
+                    .due_to(release, Feature::NoneSkipsSetting)
+            }
+            Code::Unresolved => Problem { message: format!("{field} {message}"), ..problem },
+            // What is left of a value without its dropped keys has the same cause.
+            Code::Ineffective
+                if dropped_keys.iter().any(|path| shares_a_setting(path, &problem.path)) =>
+            {
+                continue;
+            }
+            _ if diagnostic.severity == Severity::Error => {
+                failure(stage_of(diagnostic), message.clone())
+            }
+            _ if diagnostic.severity == Severity::Warning => problem,
+            _ => continue,
+        };
+        c.problems.push(problem);
+    }
+}
+
+fn is_dropped_key(problem: &Problem) -> bool {
+    [Code::SnakeCaseKey.into(), Code::UnknownKey.into()].contains(&problem.cause)
+}
+
+/// Whether two paths go through the same item of a config's list.
+fn shares_a_setting(a: &FieldPath, b: &FieldPath) -> bool {
+    const TO_AN_ITEM: usize = 7;
+    a.segments().iter().zip(b.segments()).take(TO_AN_ITEM).all(|(a, b)| a == b)
+}
+
+/// The driver parses quantities and JSON, and knows the pull policies. All else waits for the API server.
+fn stage_of(diagnostic: &Diagnostic) -> Stage {
+    let field = diagnostic.path.fields().last().unwrap_or_default();
+    let is_parsed =
+        matches!(field, "imagePullPolicy" | "size" | "sizeLimit") || is_pull_secret(diagnostic);
+    if is_parsed || matches!(diagnostic.code, Code::WrongType | Code::BadReference) {
+        Stage::Driver
+    } else {
+        Stage::Pod
+    }
+}
+
+fn is_pull_secret(diagnostic: &Diagnostic) -> bool {
+    diagnostic.path.fields().next() == Some("imagePullSecret")
+}
+
+/// The API server takes any name of a pull secret. A driver that reads parameters refuses the empty one.
+fn is_passed_on(c: &Composer, workflow: &Workflow, diagnostic: &Diagnostic) -> bool {
+    let [_, Segment::Index(index), ..] = diagnostic.path.segments() else { return false };
+    let Some(secret) = c.task.config().and_then(|config| config.image_pull_secret.get(*index))
+    else {
+        return false;
+    };
+    #[allow(deprecated)]
+    let name = match &secret.secret_name_parameter {
+        Some(parameter) => {
+            c.parameter(parameter).ok().and_then(|name| name.to_text()).unwrap_or_default()
+        }
+        None => secret.secret_name.clone(),
+    };
+    !name.is_empty() || !workflow.release.has(Feature::ConfigParameters)
+}
+
+/// A setting that only passes through is checked by whoever gets it, and may never reach a pod.
+pub(crate) fn never_reaches_a_pod(problem: &mut Problem) {
+    if problem.stage == Some(Stage::Pod) {
+        (problem.severity, problem.stage, problem.cause) =
+            (Severity::Warning, None, Code::Ineffective.into());
+    }
+}

@@ -1,0 +1,9 @@
+//! KFP's driver, which runs before each task: it resolves the task's inputs, and writes the patch
+//! that makes the task's pod of the backend's.
+
+pub(crate) mod claims;
+pub(crate) mod config;
+pub(crate) mod container;
+mod values;
+
+pub(crate) use values::StockValues;

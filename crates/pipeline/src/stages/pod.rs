@@ -1,0 +1,330 @@
+//! Argo merges the driver's patch into the backend's pod, and the API server admits the result.
+//!
+//! In a strategic merge, entries of one name become one entry with the fields of both.
+
+use std::collections::HashMap;
+
+use kfpod_driver::k8s_openapi::DeepMerge;
+use kfpod_driver::k8s_openapi::api::core::v1::{
+    Container, EnvVar, PodSpec, PodTemplateSpec, Volume, VolumeMount,
+};
+use kfpod_driver::{Code, Diagnostic, Options, Severity, is_same_folder, validate};
+use kfpod_stock::pod::{self, MAIN};
+use kfpod_types::{FieldPath, KubernetesExecutorConfig, Segment};
+
+use super::Workflow;
+use super::driver::config;
+use crate::compose::container::ContainerLayer;
+use crate::compose::passthrough::Receiver;
+use crate::compose::{Composer, Origin, layers};
+use crate::walk::Task;
+use crate::{Cause, Problem, Stage, StockCause};
+
+/// An entry of one of the patch's lists.
+struct Entry<T> {
+    value: T,
+    origin: Origin,
+    /// The field that holds its name or its mount path, and where that value is written.
+    key: (FieldPath, Option<FieldPath>),
+}
+
+impl<T> Entry<T> {
+    fn problem(&self, stage: Option<Stage>, cause: impl Into<Cause>, message: String) -> Problem {
+        let (path, origin) = self.key.clone();
+        match stage {
+            Some(stage) => Problem::failure(stage, cause, path, message).with_origin(origin),
+            None => Problem::loss(cause, path, message).with_origin(origin),
+        }
+    }
+}
+
+pub(crate) fn merge(
+    c: &mut Composer,
+    workflow: &Workflow,
+    layer: ContainerLayer,
+    config: KubernetesExecutorConfig,
+    receiver: Receiver,
+    defaults: &Options,
+) -> PodTemplateSpec {
+    let task = c.task;
+    let PodTemplateSpec { metadata: own_metadata, spec } = match receiver {
+        Receiver::Pod => pod::task_pod(workflow.release, &workflow.name, task.call.has_retries),
+        Receiver::TaskConfig => PodTemplateSpec::default(),
+    };
+    let mut spec = spec.unwrap_or_else(|| PodSpec {
+        containers: vec![Container { name: MAIN.to_owned(), ..Default::default() }],
+        ..Default::default()
+    });
+    let mut settings = config::resolve(c, config);
+    let resolved = settings.diagnostics().to_vec();
+
+    let ContainerLayer { main: patch, origins, variables, workspace } = layer;
+    let locate = |path: &FieldPath| task.locate_setting(path, &FieldPath::default());
+    let of_container = variables.into_iter().map(|(value, origin)| Entry {
+        key: (origin.path.clone().field("name"), None),
+        value,
+        origin,
+    });
+    let of_config = settings.take_variables().into_iter().map(|variable| Entry {
+        origin: c.config_origin(&variable.field.path(), &resolved),
+        key: locate(&variable.name_path()),
+        value: variable.value,
+    });
+    let variables: Vec<_> = of_container.chain(of_config).collect();
+    let (mut volumes, mut mounts, mut created_claims) = (Vec::new(), Vec::new(), Vec::new());
+    for setting in settings.take_mounts() {
+        let (field, name_field) = (setting.field.path(), setting.name_path());
+        let (origin, (volume, mount)) =
+            (c.config_origin(&field, &resolved), setting.value.into_parts());
+        if volume.persistent_volume_claim.is_some() && c.run.claim_names.contains(&volume.name) {
+            created_claims.push(name_field.clone());
+        }
+        volumes.push(Entry { value: volume, origin: origin.clone(), key: locate(&name_field) });
+        mounts.push(Entry { value: mount, origin, key: locate(&field.field("mountPath")) });
+    }
+
+    let index = spec.containers.len() - 1;
+    let (of_spec, of_main) = (
+        FieldPath::default().field("spec"),
+        FieldPath::default().field("spec").field("containers").index(index),
+    );
+    c.origins
+        .extend(origins.into_iter().map(|(field, origin)| (of_main.clone().join(&field), origin)));
+    let main = &mut spec.containers[index];
+    if let Some((volume, mount)) = workspace {
+        spec.volumes.get_or_insert_default().insert(0, volume);
+        main.volume_mounts.get_or_insert_default().insert(0, mount);
+    }
+    main.command.get_or_insert_default().extend(patch.command.into_iter().flatten());
+    (main.image, main.args, main.resources) = (patch.image, patch.args, patch.resources);
+    volumes.iter().filter_map(check_volume_name).for_each(|problem| c.report(problem));
+    check_hidden_mounts(c, &mounts, main.volume_mounts.as_deref().unwrap_or_default());
+    merge_list(
+        c,
+        &mut main.env,
+        variables,
+        of_main.clone().field("env"),
+        |variable| &variable.name,
+        same_variable,
+    );
+    merge_list(
+        c,
+        &mut main.volume_mounts,
+        mounts,
+        of_main.field("volumeMounts"),
+        |mount| &mount.mount_path,
+        |_, _, _| None,
+    );
+    merge_list(
+        c,
+        &mut spec.volumes,
+        volumes,
+        of_spec.field("volumes"),
+        |volume| &volume.name,
+        same_volume,
+    );
+
+    // A task's labels and annotations overwrite the Workflow's.
+    let mut pod = PodTemplateSpec { spec: Some(spec), metadata: None };
+    let mut applied = settings.apply_with_origins(&mut pod, defaults);
+    if let Some(mut metadata) = own_metadata {
+        metadata.merge_from(pod.metadata.take().unwrap_or_default());
+        pod.metadata = Some(metadata);
+    }
+    layers::trace(c, applied.origins, &resolved);
+    // All that matters of the name of a claim that the pipeline makes is known.
+    applied.diagnostics.retain(|diagnostic| {
+        diagnostic.code != Code::Unresolved || !created_claims.contains(&diagnostic.path)
+    });
+    config::report(c, workflow, &resolved, &applied.diagnostics);
+    pod
+}
+
+/// Puts the patch's entries before the pod's own. `compare` gets an entry that is there, a later one
+/// of the same key, and whether the first is the backend's.
+fn merge_list<T: DeepMerge + PartialEq>(
+    c: &mut Composer,
+    list: &mut Option<Vec<T>>,
+    patch: Vec<Entry<T>>,
+    field: FieldPath,
+    key: fn(&T) -> &String,
+    compare: fn(&T, &Entry<T>, bool) -> Option<Problem>,
+) {
+    if patch.is_empty() {
+        return;
+    }
+    let mut own = list.take().unwrap_or_default();
+    let merged = list.insert(Vec::with_capacity(patch.len() + own.len()));
+    let mut positions: HashMap<String, usize> = HashMap::new();
+    for entry in patch {
+        let position = *positions.entry(key(&entry.value).clone()).or_insert(merged.len());
+        let of_backend = own.iter().position(|own| key(own) == key(&entry.value));
+        merged.extend(of_backend.map(|index| own.remove(index)));
+        match merged.get_mut(position) {
+            None => merged.push(entry.value),
+            Some(present) => {
+                if of_backend.is_some() || *present != entry.value {
+                    compare(present, &entry, of_backend.is_some())
+                        .into_iter()
+                        .for_each(|problem| c.report(problem));
+                }
+                present.merge_from(entry.value);
+            }
+        }
+        c.origins.push((field.clone().index(position), entry.origin));
+    }
+    merged.append(&mut own);
+}
+
+const SECRET: &str = "a secret";
+const CONFIG_MAP: &str = "a config map";
+
+fn volume_kind(volume: &Volume) -> &'static str {
+    match volume {
+        Volume { secret: Some(_), .. } => SECRET,
+        Volume { config_map: Some(_), .. } => CONFIG_MAP,
+        Volume { persistent_volume_claim: Some(_), .. } => "a claim",
+        Volume { ephemeral: Some(_), .. } => "an ephemeral volume",
+        _ => "an emptyDir",
+    }
+}
+
+fn check_volume_name(entry: &Entry<Volume>) -> Option<Problem> {
+    let name = &entry.value.name;
+    validate::dns_label(name).err()?;
+    let fault = match name.len() {
+        length @ 64.. => format!("has {length} characters, and a volume's name has at most 63"),
+        _ => "has a dot, which a volume's name cannot have".to_owned(),
+    };
+    let object = volume_kind(&entry.value).trim_start_matches("a ");
+    let message = match crate::walk::claim_suffix(name).filter(|_| entry.origin.has_stand_in) {
+        Some(suffix) => format!(
+            "KFP names the volume after the claim, whose name, a 36-character id and {suffix:?}, {fault}"
+        ),
+        None => format!("KFP names the volume after the {object}, but {name:?} {fault}"),
+    };
+    Some(entry.problem(Some(Stage::Pod), StockCause::VolumeName, message))
+}
+
+fn same_volume(present: &Volume, entry: &Entry<Volume>, is_backends: bool) -> Option<Problem> {
+    let whose = if is_backends { "KFP's own volume" } else { "another volume" };
+    let both = format!(
+        "{:?} is also the name of {whose}, {}, and the two merge into one volume",
+        present.name,
+        volume_kind(present)
+    );
+    let keys = present.secret.iter().flat_map(|secret| secret.items.iter().flatten());
+    let keys: Vec<&str> = keys.map(|item| item.key.as_str()).collect();
+    Some(match (volume_kind(present) == volume_kind(&entry.value), keys.is_empty()) {
+        (true, true) => entry.problem(None, Code::NameConflict, both),
+        (true, false) => entry.problem(
+            None,
+            Code::NameConflict,
+            format!("{both} that shows only {}", keys.join(" and ")),
+        ),
+        (false, is_always_there) => {
+            let problem = entry.problem(
+                Some(Stage::Pod),
+                Code::NameConflict,
+                format!("{both} with two sources"),
+            );
+            if is_always_there {
+                problem
+            } else {
+                problem.only_when("Argo archives logs, as it does in the stock manifests")
+            }
+        }
+    })
+}
+
+fn check_hidden_mounts(
+    c: &mut Composer,
+    mounts: &[Entry<VolumeMount>],
+    of_backend: &[VolumeMount],
+) {
+    for (index, entry @ Entry { value: mount, .. }) in mounts.iter().enumerate() {
+        let is_there = |other: &VolumeMount| is_same_folder(&other.mount_path, &mount.mount_path);
+        let is_hidden = |other: &&Entry<VolumeMount>| {
+            is_there(&other.value)
+                && (&other.value.name, &other.value.sub_path) != (&mount.name, &mount.sub_path)
+        };
+        let message = match (
+            of_backend.iter().find(|own| is_there(own)),
+            mounts[..index].iter().find(is_hidden),
+        ) {
+            (Some(own), _) => {
+                format!("this mount at {:?} hides KFP's own volume {}", mount.mount_path, own.name)
+            }
+            (_, Some(other)) => format!(
+                "{:?} is also where {:?} is mounted, and only one of them is seen",
+                mount.mount_path, other.value.name
+            ),
+            _ => continue,
+        };
+        c.report(entry.problem(None, Code::DuplicateMount, message));
+    }
+}
+
+/// `None` for an empty value, which merges with anything.
+fn variable_kind(variable: &EnvVar) -> Option<&'static str> {
+    match &variable.value_from {
+        Some(source) if source.secret_key_ref.is_some() => Some(SECRET),
+        Some(source) if source.config_map_key_ref.is_some() => Some(CONFIG_MAP),
+        Some(_) => Some("a field of the pod"),
+        None => variable.value.as_ref().filter(|value| !value.is_empty()).map(|_| "a fixed value"),
+    }
+}
+
+fn same_variable(present: &EnvVar, entry: &Entry<EnvVar>, is_backends: bool) -> Option<Problem> {
+    let (name, whose) = (&present.name, if is_backends { "KFP" } else { "another call" });
+    Some(match (variable_kind(present), variable_kind(&entry.value)) {
+        _ if *present == entry.value => return None,
+        (Some(first), Some(second)) if first != second => {
+            let message = format!(
+                "{whose} sets {name:?} from {first}, and this sets it from {second}: it ends up with both"
+            );
+            entry.problem(Some(Stage::Pod), Code::DuplicateVariable, message)
+        }
+        _ => entry.problem(
+            None,
+            Code::DuplicateVariable,
+            format!("{whose} sets {name:?} too, and only one value is kept"),
+        ),
+    })
+}
+
+impl Task<'_> {
+    /// Whether the diagnostic is about an init container that has the name of one of the backend's.
+    pub(super) fn overwrites_backend_container(
+        &self,
+        workflow: &Workflow,
+        diagnostic: &Diagnostic,
+    ) -> bool {
+        let [_, Segment::Index(index), ..] = diagnostic.path.segments() else { return false };
+        let own = self.config().and_then(|config| config.init_containers.get(*index));
+        let backend =
+            pod::task_pod(workflow.release, "", false).spec.and_then(|spec| spec.init_containers);
+        own.is_some_and(|own| backend.iter().flatten().any(|init| init.name == own.name))
+    }
+}
+
+/// Says what a problem in the `annotation` means when kfpod's webhook meets it.
+pub(crate) fn at_admission(problem: &mut Problem, annotation: &FieldPath) {
+    let setting: FieldPath =
+        problem.path.segments().iter().skip(annotation.segments().len()).cloned().collect();
+    let is_mount = setting.fields().last() == Some("mountPath");
+    let setting = if setting.segments().is_empty() {
+        "the annotation".to_owned()
+    } else {
+        format!("{setting}:")
+    };
+    let mut place = "in the webhook's config";
+    if problem.severity == Severity::Error {
+        (problem.stage, problem.cause, place) =
+            (Some(Stage::Pod), StockCause::DeniedByWebhook.into(), "the webhook denies the pod");
+    } else if problem.cause == Code::Replaced.into() {
+        problem.cause =
+            if is_mount { Code::DuplicateMount } else { Code::DuplicateVariable }.into();
+    }
+    problem.message = format!("{place}: {setting} {}", problem.message);
+}

@@ -1,0 +1,117 @@
+//! The release table. The manual's page of releases is generated from it.
+
+use std::ops::{Bound, RangeBounds};
+
+use crate::release::*;
+
+macro_rules! features {
+    ($($section:literal { $(#[doc = $text:literal] $name:ident: $releases:expr,)+ })+) => {
+        /// Something that only some releases do. Ask with [`Release::has`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Feature {
+            $($(#[doc = $text] $name,)+)+
+        }
+
+        impl Feature {
+            /// Every feature, with the heading that the manual lists it under and its sentence there.
+            pub fn table() -> impl Iterator<Item = (&'static str, Self, &'static str)> {
+                [$($(($section, Self::$name, $text.trim()),)+)+].into_iter()
+            }
+
+            pub(crate) fn releases(self) -> (Bound<Release>, Bound<Release>) {
+                fn bounds(range: impl RangeBounds<Release>) -> (Bound<Release>, Bound<Release>) {
+                    (range.start_bound().cloned(), range.end_bound().cloned())
+                }
+                match self {
+                    $($(Self::$name => bounds($releases),)+)+
+                }
+            }
+        }
+    };
+}
+
+features! {
+    "Kubernetes settings" {
+        /// Applies `set_image_pull_policy` and `set_image_pull_secrets`.
+        ImagePull: V2_1_0..,
+        /// Applies `use_config_map_as_volume` and `use_config_map_as_env`.
+        ConfigMaps: V2_1_0..,
+        /// Applies `add_pod_label` and `add_pod_annotation`.
+        PodMetadata: V2_1_0..,
+        /// Applies `set_timeout`.
+        TaskDeadline: V2_1_0..,
+        /// Applies `use_field_path_as_env`.
+        FieldPathVariables: V2_1_0..,
+        /// Applies `add_toleration`.
+        Tolerations: V2_1_0..,
+        /// Applies `add_ephemeral_volume`.
+        EphemeralVolumes: V2_2_0..,
+        /// Applies `optional` of a secret's or a config map's volume.
+        OptionalVolumes: V2_2_0..,
+        /// Accepts the fields for node affinity terms and pod affinity. No release applies pod affinity.
+        AffinityFields: V2_2_0..,
+        /// Applies `empty_dir_mount`.
+        EmptyDirs: V2_3_0..,
+        /// Accepts the field `enabledSharedMemory`. No release applies it.
+        SharedMemoryField: V2_3_0..,
+        /// Reads resources that are written as strings, and takes a resource or an image from an input.
+        ResourceStrings: V2_4_0..,
+        /// Skips a config's field that it lacks, and loses that config's labels and annotations. Other releases refuse the config.
+        SkipsUnknownConfigFields: V2_4_1..V2_14_0,
+        /// Takes an object's name from an input or an output, and applies `add_node_selector_json` and `add_toleration_json`.
+        ConfigParameters: V2_5_0..,
+        /// Applies `add_node_affinity` and `add_node_affinity_json`.
+        NodeAffinity: V2_14_0..,
+        /// Gives each task its own labels and annotations. Before, every task gets those of the first.
+        TaskMetadata: V2_14_0..,
+        /// Applies `optional` of a variable from a secret or a config map.
+        OptionalVariables: V2_15_0..,
+        /// Leaves a setting out when its value is None. A claim always needs a name.
+        NoneSkipsSetting: V2_15_0..,
+        /// Passes settings through to a `TaskConfig` input.
+        Passthrough: V2_15_0..,
+        /// Applies `sub_path` of `mount_pvc`.
+        SubPath: V2_16_0..,
+        /// Applies `set_security_context`.
+        SecurityContext: V2_16_0..,
+        /// Applies `add_init_container`.
+        InitContainers: V2_18_0..,
+        /// Applies `add_resource_claim` and `add_resource_claim_json`.
+        ResourceClaims: V2_18_0..,
+    }
+    "Order and retries" {
+        /// Runs an exit task, or one with `ignore_upstream_failure`, as an exit hook of each task before it.
+        ExitHooks: V2_4_0..,
+        /// Applies `set_retry` only to a task of the outermost pipeline, and cuts the backoff factor to a whole number.
+        RootTaskRetries: V2_4_1..V2_14_0,
+    }
+    "Values" {
+        /// Fills in a constant that is exactly the name or the id of the run or the task.
+        RunPlaceholders: V2_5_0..,
+        /// Fills in a constant that is exactly the run's creation time or scheduled time.
+        TimePlaceholders: V2_16_0..,
+    }
+    "Claims" {
+        /// Mounts the workspace, and fills in `dsl.WORKSPACE_PATH_PLACEHOLDER`.
+        WorkspaceMount: V2_15_0..,
+        /// Applies `data_source` of `CreatePVC`.
+        ClaimDataSource: V2_17_0..,
+    }
+    "Pods" {
+        /// Has Argo's volume `tmp-dir-argo`.
+        ArgoTmpVolume: V2_2_0..,
+        /// Mounts scratch volumes at `/gcs`, `/s3`, `/minio`, `/.local`, `/.cache` and `/.config`.
+        ScratchVolumes: V2_3_0..,
+        /// Puts a pod's whole template into the variable `ARGO_TEMPLATE` of each container.
+        TemplateVariable: ..V2_14_0,
+        /// Drops all capabilities, forbids privilege escalation and sets the seccomp profile `RuntimeDefault`.
+        HardenedPods: V2_16_0..,
+        /// Limits the launcher's init container to 256Mi of memory, and not 128Mi.
+        LargerLauncher: V2_16_1..,
+        /// Sets the variable `KFP_RETRY_INDEX` in a task that has retries.
+        RetryIndexVariable: V2_16_1..,
+        /// Annotates each pod with `pipelines.kubeflow.org/runtime-role`.
+        RuntimeRole: V2_17_0..,
+    }
+}

@@ -1,0 +1,21 @@
+//! The facts about stock KFP, which is the official Go backend with Argo Workflows: what each
+//! release does, which fields of a config it reads, and the pods that it starts from.
+//!
+//! ```
+//! use kfpod_stock::{Feature, Release};
+//!
+//! let release: Release = "2.5.0".parse()?;
+//! assert!(!release.has(Feature::TaskMetadata));
+//! assert_eq!(release.next_change(Feature::TaskMetadata), Some("2.14.0".parse()?));
+//! # Ok::<(), kfpod_stock::UnknownRelease>(())
+//! ```
+
+pub mod argo;
+mod config;
+mod feature;
+pub mod pod;
+mod release;
+
+pub use config::{Loss, UnsupportedField};
+pub use feature::Feature;
+pub use release::{Release, UnknownRelease};

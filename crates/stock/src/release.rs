@@ -1,0 +1,105 @@
+//! Releases of the stock backend.
+
+use std::fmt;
+use std::ops::RangeBounds;
+use std::str::FromStr;
+
+use crate::Feature;
+
+/// A release of KFP's own backend, such as `2.5.0`. The default is the newest that this crate knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Release {
+    minor: u16,
+    patch: u16,
+}
+
+macro_rules! releases {
+    ($($name:ident = ($minor:literal, $patch:literal), Argo $argo:literal;)+) => {
+        $(pub(crate) const $name: Release = Release { minor: $minor, patch: $patch };)+
+        /// Each release, oldest first, with the Argo Workflows that its manifests install.
+        const RELEASES: &[(Release, &str)] = &[$(($name, $argo)),+];
+    };
+}
+
+releases! {
+    V2_0_0 = (0, 0), Argo "3.3.10";
+    V2_0_1 = (0, 1), Argo "3.3.10";
+    V2_0_2 = (0, 2), Argo "3.3.10";
+    V2_0_3 = (0, 3), Argo "3.3.10";
+    V2_0_4 = (0, 4), Argo "3.3.10";
+    V2_0_5 = (0, 5), Argo "3.3.10";
+    V2_1_0 = (1, 0), Argo "3.3.10";
+    V2_2_0 = (2, 0), Argo "3.4.16";
+    V2_3_0 = (3, 0), Argo "3.4.17";
+    V2_4_0 = (4, 0), Argo "3.4.17";
+    V2_4_1 = (4, 1), Argo "3.4.17";
+    V2_5_0 = (5, 0), Argo "3.5.14";
+    V2_14_0 = (14, 0), Argo "3.6.7";
+    V2_14_3 = (14, 3), Argo "3.6.7";
+    V2_14_4 = (14, 4), Argo "3.6.7";
+    V2_15_0 = (15, 0), Argo "3.7.3";
+    V2_16_0 = (16, 0), Argo "3.7.3";
+    V2_16_1 = (16, 1), Argo "3.7.3";
+    V2_17_0 = (17, 0), Argo "4.0.5";
+    V2_18_0 = (18, 0), Argo "4.0.5";
+}
+
+impl Release {
+    /// Every release that this crate knows, oldest first.
+    pub fn all() -> impl DoubleEndedIterator<Item = Self> {
+        RELEASES.iter().map(|(release, _)| *release)
+    }
+
+    /// Whether it behaves in this way.
+    pub fn has(self, feature: Feature) -> bool {
+        feature.releases().contains(&self)
+    }
+
+    /// The first later release that gains the feature, or that loses it.
+    pub fn next_change(self, feature: Feature) -> Option<Self> {
+        Self::all().find(|later| *later > self && later.has(feature) != self.has(feature))
+    }
+
+    pub(crate) fn argo_version(self) -> &'static str {
+        RELEASES.iter().rfind(|(release, _)| *release <= self).map_or("", |(_, argo)| argo)
+    }
+}
+
+impl Default for Release {
+    fn default() -> Self {
+        Self::all().next_back().unwrap_or(V2_0_0)
+    }
+}
+
+impl FromStr for Release {
+    type Err = UnknownRelease;
+
+    /// Takes `2.5.0`, `v2.5.0` and `2.5`. A release newer than those known behaves as the newest.
+    fn from_str(text: &str) -> Result<Self, UnknownRelease> {
+        let text = text.trim();
+        let number = text.strip_prefix(['v', 'V']).unwrap_or(text);
+        let parts: Option<Vec<u16>> = number.split('.').map(|part| part.parse().ok()).collect();
+        match parts.as_deref() {
+            Some([2, 6..=13, ..]) => Err(UnknownRelease(format!(
+                "KFP has no backend {text}: the one after 2.5.0 is 2.14.0. Is that the SDK's version?"
+            ))),
+            Some(&[2, minor]) => Ok(Self { minor, patch: 0 }),
+            Some(&[2, minor, patch]) => Ok(Self { minor, patch }),
+            _ => Err(UnknownRelease(format!(
+                "expected a KFP 2 release from 2.0.0 on, such as {}",
+                Self::default()
+            ))),
+        }
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "2.{}.{}", self.minor, self.patch)
+    }
+}
+
+/// The text names no release of the backend.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct UnknownRelease(String);
