@@ -33,9 +33,10 @@ impl Text {
         if hold_the_drafts(documents) {
             return Ok(format.encode(text, &[]));
         }
-        let is_json = text.trim_ascii_start().starts_with(['{', '['])
+        let first = text.trim_ascii_start().trim_start_matches("---\n").trim_ascii_start();
+        let is_json = first.starts_with(['{', '['])
             && matches!(
-                serde_json::Deserializer::from_str(text).into_iter().next(),
+                serde_json::Deserializer::from_str(first).into_iter().next(),
                 Some(Ok(IgnoredAny))
             );
         let checked = |patches: &[Patch]| {

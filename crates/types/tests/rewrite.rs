@@ -112,3 +112,8 @@ fn a_rewrite_that_would_change_another_value_is_an_error() {
     let fault = text.rewrite(&documents, &[json!("a").into(), (&documents[1]).into()]).unwrap_err();
     assert_eq!(fault.message, "cannot be rewritten without changing another value");
 }
+
+#[test]
+fn json_after_a_document_marker_stays_json() {
+    assert_eq!(set("---\n{\"a\": 1e-05}", "b", json!(1)), "{\n  \"a\": 1e-05,\n  \"b\": 1\n}\n");
+}
