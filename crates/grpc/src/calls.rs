@@ -96,6 +96,8 @@ pub(crate) fn check(encoded: Bytes) -> Result<v1::CheckResponse, Rejection> {
         message: finding.message,
         help: finding.help,
         task: finding.task.unwrap_or_default(),
+        tasks: finding.tasks,
+        stage: finding.stage.map(|stage| stage.to_string()).unwrap_or_default(),
         location: Some(location(finding.location)),
         origin: finding.origin.map(location),
     };

@@ -42,14 +42,17 @@ impl Open {
         self.standing_in(stand_in)
     }
 
-    pub(crate) fn standing_in(&self, stand_in: impl Into<String>) -> Resolved {
-        let part = match self {
+    fn to_part(&self) -> FieldPath {
+        match self {
             Self::Input(name) => FieldPath::default().field("inputs").key(name),
             Self::Output { task, key } => FieldPath::default().key(task).key(key),
             Self::Other(what) => FieldPath::default().key(what),
-        };
+        }
+    }
+
+    pub(crate) fn standing_in(&self, stand_in: impl Into<String>) -> Resolved {
         let mut unknown = Unknown::new(self.to_string(), stand_in);
-        unknown.parts.push(part);
+        unknown.parts.push(self.to_part());
         Resolved::Unknown(unknown)
     }
 
@@ -58,10 +61,9 @@ impl Open {
         values: impl IntoIterator<Item = &'a Unknown>,
         stand_in: impl Into<String>,
     ) -> Resolved {
-        let parts: BTreeSet<&FieldPath> =
-            values.into_iter().flat_map(|value| &value.parts).collect();
+        let parts: BTreeSet<Self> = values.into_iter().flat_map(Self::parts).collect();
         let mut unknown = Unknown::new("", stand_in);
-        unknown.parts.extend(parts.into_iter().cloned());
+        unknown.parts.extend(parts.iter().map(Self::to_part));
         unknown.source =
             Self::parts(&unknown).map(|part| part.to_string()).collect::<Vec<_>>().join(" and ");
         Resolved::Unknown(unknown)
@@ -69,14 +71,16 @@ impl Open {
 
     /// What an unknown value is made of.
     pub(crate) fn parts(unknown: &Unknown) -> impl Iterator<Item = Self> {
-        unknown.parts.iter().filter_map(|part| match part.segments() {
+        let of_driver = unknown.parts.is_empty().then(|| Self::Other(unknown.source.clone()));
+        let parts = unknown.parts.iter().filter_map(|part| match part.segments() {
             [Segment::Field(_), Segment::Key(name)] => Some(Self::Input(name.clone())),
             [Segment::Key(task), Segment::Key(key)] => {
                 Some(Self::Output { task: task.clone(), key: key.clone() })
             }
             [Segment::Key(what)] => Some(Self::Other(what.clone())),
             _ => None,
-        })
+        });
+        parts.chain(of_driver)
     }
 }
 

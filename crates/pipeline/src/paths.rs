@@ -59,6 +59,6 @@ fn configs() -> FieldPath {
 }
 
 /// The run's workspace.
-pub(crate) fn workspace() -> FieldPath {
+pub fn workspace() -> FieldPath {
     kubernetes().field("pipelineConfig").field("workspace")
 }

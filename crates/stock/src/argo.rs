@@ -28,6 +28,6 @@ pub fn is_variable(tag: &str) -> bool {
 /// The name of a run's Workflow, with `x` for each of its five random characters.
 pub fn workflow_name(pipeline: &str) -> String {
     const KEPT: usize = 58;
-    let prefix = format!("{pipeline}-");
+    let prefix = format!("{}-", if pipeline.is_empty() { "run" } else { pipeline });
     format!("{}xxxxx", &prefix[..prefix.floor_char_boundary(KEPT)])
 }

@@ -203,7 +203,8 @@ fn a_value_multiplied_by_a_condition() {
 fn a_large_config_for_the_webhook() {
     // Three empty `pvcMount`s in base64.
     let annotations = json!({"kfpod/config": "GgAaABoA".repeat(1 << 20)});
-    let config = json!({"podMetadata": {"annotations": annotations}});
+    let config =
+        json!({"podMetadata": {"annotations": annotations, "labels": {"kfpod/config": "true"}}});
     assert_refused(with_config(nested(0, |call| call), config), 1, "limit of 256 KiB");
 }
 

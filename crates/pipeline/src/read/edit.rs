@@ -28,7 +28,6 @@ impl Pipeline {
     ///
     /// All else stays: unknown fields, comments, other documents, the encoding, the line ends and the
     /// archive around it.
-    #[doc(hidden)]
     pub fn rewrite(&self, file: &[u8], edits: &[Edit]) -> Result<Vec<u8>, Fault> {
         let binary = || {
             Fault::new("a binary pipeline has no place for Kubernetes settings; use its YAML form")

@@ -1,6 +1,6 @@
 //! Makes an edit, unless it gives a task an error which it did not have.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use kfpod_check::{Backend, Finding, check_run};
 use kfpod_driver::Severity;
@@ -13,8 +13,8 @@ use crate::Error;
 
 /// What is wrong with a pipeline, with its defaults.
 struct Faults {
-    /// What kfpod's driver refuses in each task.
-    errors: BTreeSet<(String, String)>,
+    /// What kfpod's driver refuses, by task and message. The same error can move to another field.
+    errors: BTreeMap<(String, String), Problem>,
     /// What the backend would refuse or lose.
     findings: Vec<Finding>,
 }
@@ -42,7 +42,9 @@ impl Editor {
             .transpose()?;
         let before = before.as_ref().unwrap_or(&after);
 
-        let new_errors: Vec<_> = after.errors.difference(&before.errors).cloned().collect();
+        let new_errors = after.errors.iter().filter(|(key, _)| !before.errors.contains_key(*key));
+        let new_errors: Vec<_> =
+            new_errors.map(|((task, _), error)| (task.clone(), explain(error))).collect();
         if !new_errors.is_empty() {
             return Err(Error::Attach(new_errors));
         }
@@ -68,7 +70,10 @@ fn faults(pipeline: &Pipeline, backend: Backend) -> Result<Faults, Error> {
     let problems = of_claims.chain(run.intended_pods().flat_map(|pod| pod.problems));
     let errors = problems.filter(|problem| problem.severity == Severity::Error);
     let errors = errors.map(|error| {
-        (without_iterations(error.task.as_deref().unwrap_or_default()), explain(&error))
+        (
+            (without_iterations(error.task.as_deref().unwrap_or_default()), error.message.clone()),
+            error,
+        )
     });
     let mut findings = check_run(&run, None);
     findings.retain(|finding| finding.severity > Severity::Note);
