@@ -33,6 +33,11 @@ pub fn check_run(run: &Run, mut questions: Option<&mut ClusterQuestions>) -> Vec
     let of_claims = run.claims().iter().flat_map(|made| &made.problems);
     run.problems().chain(of_claims).for_each(|problem| findings.add_problem(problem));
 
+    for rule in Rule::all() {
+        let Detect::File(find) = rule.detect() else { continue };
+        find(run.pipeline()).into_iter().for_each(|hit| findings.add(rule, None, false, hit));
+    }
+
     let names =
         run.claims().iter().filter_map(|made| Some((made.claim.metadata.name.as_deref()?, made)));
     let context = Context { run, claims: names.collect() };

@@ -6,7 +6,7 @@ use kfpod_driver::Severity;
 use kfpod_pipeline::{Pipeline, Problem, Release, Stage};
 use kfpod_types::FieldPath;
 
-use crate::{Finding, Location, Rule, python};
+use crate::{Finding, Location, Rule, credential, python};
 
 /// What a rule found, for one task or for none.
 pub(crate) struct Hit {
@@ -110,6 +110,8 @@ impl<'p> Findings<'p> {
         if let Some(release) = fixed_in {
             help += &format!("; KFP {release} mends this");
         }
+        credential::hide(&mut message);
+        credential::hide(&mut help);
         let (location, origin) = (
             Location::of(self.pipeline, path),
             origin.map(|path| Location::of(self.pipeline, path)),

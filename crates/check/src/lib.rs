@@ -26,8 +26,10 @@
 
 mod check;
 mod cluster;
+mod credential;
 mod finding;
 mod findings;
+mod image;
 mod python;
 mod report;
 mod rules;

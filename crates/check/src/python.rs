@@ -8,41 +8,46 @@ use kfpod_types::{FieldPath, Segment};
 pub(crate) fn fix(problem: &Problem) -> String {
     let source = source_of(&problem.path);
     let is_variable = problem.short_path().fields().next() == Some("env");
-    let input = problem.origin.as_ref().filter(|origin| is_input(origin)).and_then(last_key);
-    match (&problem.cause, input) {
-        (Cause::Value(Code::LeakedChannel | Code::UnfilledPlaceholder), _) if is_variable => {
+    match &problem.cause {
+        Cause::Value(Code::LeakedChannel | Code::UnfilledPlaceholder) if is_variable => {
             "pass the value as an argument of the component, not with `task.set_env_variable()`"
                 .to_owned()
         }
-        (Cause::Value(Code::LeakedChannel), _) => {
+        Cause::Value(Code::LeakedChannel) => {
             format!(
                 "give {source} a literal or, where it takes one, an input or an output that holds the whole text"
             )
         }
-        (Cause::Value(Code::UnfilledPlaceholder), _) => {
+        Cause::Value(Code::UnfilledPlaceholder) => {
             format!(
                 "KFP fills in no placeholder in {source}: write a literal, or pass a pipeline input where the call takes one"
             )
         }
-        (Cause::Value(Code::JsonText), _) => {
+        Cause::Value(Code::JsonText) => {
             format!("pass a dict to {source}, and declare an input that holds it as `dict`")
         }
-        (Cause::Value(Code::DuplicateVariable), _) => {
+        Cause::Value(Code::DuplicateVariable) => {
             format!("give the variable another name in {source}")
         }
-        (Cause::Stock(StockCause::InputReadAsEmpty), _) => {
+        Cause::Stock(StockCause::InputReadAsEmpty) => {
             format!("declare the input that goes to {source} as `str`")
         }
-        (Cause::Stock(StockCause::InputReplacesText), _) => {
+        Cause::Stock(StockCause::InputReplacesText) => {
             format!("give {source} an input that holds the whole value")
         }
-        (_, Some(input)) => {
-            format!("change the default of the input `{input}`, which goes to {source}")
-        }
-        _ if source.starts_with('`') && !source.contains(" of ") => {
+        _ => change(&problem.path, problem.origin.as_ref()),
+    }
+}
+
+/// Says to change the value at `path`, or at `origin` if it comes from a default.
+pub(crate) fn change(path: &FieldPath, origin: Option<&FieldPath>) -> String {
+    let source = source_of(path);
+    match origin.filter(|origin| is_input(origin)).and_then(last_key) {
+        Some(input) => format!("change the default of the input `{input}`, which goes to {source}"),
+        None if source.starts_with('`') && !source.contains(" of ") => {
             format!("change the value given to {source}")
         }
-        _ => format!("change {source}"),
+        None => format!("change {source}"),
     }
 }
 
@@ -79,6 +84,39 @@ pub(crate) fn source_of(path: &FieldPath) -> String {
         }
         ["platforms", "pipelineConfig", "workspace", ..] => {
             ("dsl.WorkspaceConfig".to_owned(), None)
+        }
+        ["platforms", "pipelineConfig", rest @ ..] => {
+            return rest.first().map_or_else(
+                || "`dsl.PipelineConfig()`".to_owned(),
+                |field| {
+                    format!(
+                        "the `dsl.PipelineConfig()` option that writes `{}`",
+                        field.escape_debug()
+                    )
+                },
+            );
+        }
+        ["deploymentSpec", "executors", "importer", field, ..] => {
+            let argument = match *field {
+                "metadata" => "metadata",
+                "downloadToWorkspace" => "download_to_workspace",
+                _ => "artifact_uri",
+            };
+            ("dsl.importer".to_owned(), Some(argument))
+        }
+        [.., "retryPolicy", "policy"] => ("task.set_retry".to_owned(), Some("policy")),
+        [.., "cachingOptions", "cacheKey"] => {
+            ("task.set_caching_options".to_owned(), Some("cache_key"))
+        }
+        [.., "iteratorPolicy"] => ("dsl.ParallelFor".to_owned(), Some("parallelism")),
+        [.., "literals"] => {
+            return format!("`Literal` as the type of `{}`", last_key(path).unwrap_or_default());
+        }
+        [.., "taskConfigPassthroughs" | "parameterType"] => {
+            return "`dsl.TaskConfig` and `task_config_passthroughs`".to_owned();
+        }
+        [.., "singlePlatformSpecs"] => {
+            return "a `pipeline_config` on an inner pipeline".to_owned();
         }
         ["deploymentSpec", "executors", "container", rest @ ..] => match of_container(rest) {
             Ok(method) => (format!("task.{method}"), None),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use kfpod_driver::{Options, Severity};
 use kfpod_pipeline::{Argument, Arguments};
+use kfpod_stock::{Release, UnknownRelease};
 use kfpod_types::Fault;
 use kfpod_types::document::Node;
 
@@ -159,4 +160,11 @@ impl DefaultFlags {
         options.host_users = self.default_host_users;
         options
     }
+}
+
+/// Reads `--backend`, and warns of a number that no release has yet.
+pub(crate) fn backend(text: &str) -> Result<Release, UnknownRelease> {
+    let release: Release = text.parse()?;
+    release.remark().inspect(|remark| say(Severity::Warning, remark));
+    Ok(if release > Release::default() { release.known() } else { release })
 }

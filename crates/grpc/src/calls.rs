@@ -49,12 +49,13 @@ fn of_driver(reported: &Diagnostic) -> v1::Diagnostic {
 }
 
 pub(crate) fn render(encoded: Bytes) -> Result<v1::RenderResponse, Rejection> {
-    let v1::RenderRequest { pipeline, values, defaults, tasks, strict, namespace } =
+    let v1::RenderRequest { pipeline, values, defaults, tasks, strict, namespace, backend } =
         request::decode(&encoded)?;
     let (pipeline, mut diagnostics) = request::pipeline(pipeline, encoded)?;
     let mut options = RenderOptions::default();
     options.tasks = tasks;
     options.strict = strict;
+    options.backend = release(&backend)?;
     options.namespace = (!namespace.is_empty()).then_some(namespace);
     options.defaults = defaults.unwrap_or_default().options();
 
@@ -73,13 +74,16 @@ pub(crate) fn render(encoded: Bytes) -> Result<v1::RenderResponse, Rejection> {
     })
 }
 
+fn release(name: &str) -> Result<Option<Backend>, Rejection> {
+    (!name.is_empty())
+        .then(|| name.parse())
+        .transpose()
+        .map_err(|reason| Rejection::of("backend", reason))
+}
+
 pub(crate) fn check(encoded: Bytes) -> Result<v1::CheckResponse, Rejection> {
     let v1::CheckRequest { pipeline, values, backend } = request::decode(&encoded)?;
-    let backend = if backend.is_empty() {
-        Backend::default()
-    } else {
-        backend.parse().map_err(|reason| Rejection::of("backend", reason))?
-    };
+    let backend = release(&backend)?.unwrap_or_default();
     let (pipeline, diagnostics) = request::pipeline(pipeline, encoded)?;
 
     let position = |number: usize| {

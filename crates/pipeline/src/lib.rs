@@ -39,6 +39,7 @@ mod read;
 mod render;
 mod select;
 mod stages;
+mod texts;
 mod walk;
 
 pub use arguments::{Argument, Arguments};

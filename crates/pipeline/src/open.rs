@@ -42,6 +42,11 @@ impl Open {
         self.standing_in(stand_in)
     }
 
+    /// Takes the place of a value whose error has been reported.
+    pub(crate) fn invalid() -> Self {
+        Self::Other("a value that has an error".to_owned())
+    }
+
     fn to_part(&self) -> FieldPath {
         match self {
             Self::Input(name) => FieldPath::default().field("inputs").key(name),

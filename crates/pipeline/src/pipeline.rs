@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use kfpod_types::document::{Node, Text};
+use kfpod_types::document::Text;
 use kfpod_types::ml_pipelines::component_spec::Implementation;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::ExecutorSpec;
 use kfpod_types::ml_pipelines::{
@@ -30,6 +30,8 @@ pub struct Pipeline {
     /// For each DAG, its tasks with every one after those that it needs.
     pub(crate) task_order: BTreeMap<Option<String>, Vec<String>>,
     pub(crate) unknown_fields: Vec<Fault>,
+    /// The string fields that hold an unquoted number or boolean.
+    pub(crate) non_strings: Vec<FieldPath>,
     pub(crate) source: Source,
 }
 
@@ -125,20 +127,19 @@ impl Pipeline {
         visit(self, None, &mut HashSet::new(), &mut order);
         order
     }
+}
 
-    /// Whether any text at or under the field holds `{{`.
-    pub(crate) fn has_placeholder(&self, path: &FieldPath) -> bool {
-        fn search(node: &Node) -> bool {
-            node.as_text().is_some_and(|text| text.contains("{{"))
-                || node.as_list().unwrap_or_default().iter().any(search)
-                || node
-                    .entries()
-                    .into_iter()
-                    .flatten()
-                    .any(|(key, value)| key.contains("{{") || search(value))
+/// The tasks of the DAG that have ended when this one starts.
+pub(crate) fn tasks_before<'d>(dag: &'d DagSpec, task: &str) -> HashSet<&'d str> {
+    let upstream =
+        |task: &str| dag.tasks.get(task).into_iter().flat_map(PipelineTaskSpec::upstream_tasks);
+    let (mut ended, mut pending) = (HashSet::new(), Vec::from_iter(upstream(task)));
+    while let Some(task) = pending.pop() {
+        if ended.insert(task) {
+            pending.extend(upstream(task));
         }
-        self.source.find(path).is_some_and(search)
     }
+    ended
 }
 
 pub(crate) fn dag_of(component: &ComponentSpec) -> Option<&DagSpec> {

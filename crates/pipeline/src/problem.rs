@@ -40,6 +40,92 @@ pub enum Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum StockCause {
+    /// The file's `schemaVersion` is not the one that KFP takes.
+    SchemaVersion,
+    /// The pipeline's name is refused.
+    PipelineName,
+    /// KFP reads another member of the archive.
+    ArchiveMember,
+    /// An unquoted value is a number to KFP, where a string is meant.
+    UnquotedNumber,
+    /// Something is past a limit of KFP, Kubernetes or Linux.
+    TooLarge,
+    /// A task has no `taskInfo`.
+    MissingTaskInfo,
+    /// Argo refuses a name that KFP makes of a task's.
+    TaskName,
+    /// A component gets the spec of another with the same container.
+    SharedComponent,
+    /// A task comes after one that ignores upstream failures.
+    AfterExitTask,
+    /// A task comes after a loop.
+    AfterLoop,
+    /// A task comes after a branch that can be skipped.
+    AfterBranch,
+    /// A task that ignores upstream failures runs at another time, or never.
+    ExitTask,
+    /// A task takes the final status of another.
+    FinalStatus,
+    /// An importer comes after a task.
+    ImporterDoesNotWait,
+    /// A task is not retried.
+    RetriesIgnored,
+    /// A task is not retried when its command fails.
+    RetriesOnlyOnError,
+    /// A backoff factor is no whole number.
+    BackoffFactor,
+    /// The workspace lacks something, or a task uses one that the run lacks.
+    InvalidWorkspace,
+    /// Argo takes a text for a variable that it does not have.
+    ArgoTag,
+    /// Argo takes a text for an expression.
+    ArgoExpression,
+    /// An optional input that is left out gets no value.
+    OmittedInput,
+    /// An artifact that a pipeline was not given is passed on.
+    MissingArtifact,
+    /// A loop's list is used inside the loop.
+    ListInItsLoop,
+    /// A loop takes a field of an outer loop's item.
+    ItemFieldInLoop,
+    /// A value does not have the type of its input.
+    InputType,
+    /// A command names an input that the task does not pass.
+    InputLeftOut,
+    /// An f-string is not filled in, or is filled in wrongly.
+    FormatString,
+    /// The release cannot resolve the output of a loop, a branch or an inner pipeline.
+    DagOutput,
+    /// The outputs of a task with a display name are not found.
+    DisplayName,
+    /// `dsl.Collected` is used on a loop without items.
+    CollectedFromNothing,
+    /// `dsl.Collected` is used on a task that an iteration skips.
+    CollectedFromBranch,
+    /// `dsl.OneOf` is used on a branch that can be served from the cache.
+    CachedBranch,
+    /// `dsl.Collected` or `dsl.OneOf` is used on an importer.
+    ImporterOutput,
+    /// What is collected from nested loops becomes one list.
+    FlatList,
+    /// Only one artifact of a list goes into a DAG.
+    ListCutToOne,
+    /// An importer's URI comes from where it cannot.
+    ImporterSource,
+    /// An importer's URI is refused.
+    ImporterUri,
+    /// A container has no command.
+    NoCommand,
+    /// A `Concat` or an `IfPresent` is not evaluated.
+    CommandPlaceholder,
+    /// The pod of a claim's task has too long a name.
+    HostName,
+    /// A claim is deleted, and its creation is cached.
+    CachedClaim,
+    /// A claim of a fixed name is made in every run, and never deleted.
+    ClaimLeftBehind,
+    /// A claim can be deleted before a pod mounts it.
+    ClaimDeletedEarly,
     /// No release has the field.
     UnknownField,
     /// The release does not have, or does not apply, the field.

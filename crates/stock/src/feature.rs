@@ -32,6 +32,38 @@ macro_rules! features {
 }
 
 features! {
+    "The file" {
+        /// Knows a platform's `pipelineConfig`, and a component's `singlePlatformSpecs`.
+        PipelineConfig: V2_4_0..,
+        /// Accepts `cacheKey`, which has no effect.
+        CacheKeyField: V2_5_0..,
+        /// Accepts `semaphoreKey` and `mutexName`, which have no effect.
+        LockFields: V2_5_0..V2_15_0,
+        /// Accepts `resourceTtl`, which has no effect.
+        ResourceTtlField: V2_5_0..V2_17_0,
+        /// Knows a parameter's `literals`, and refuses other values.
+        Literals: V2_16_0..,
+        /// Applies the pipeline's `activeDeadlineSeconds` and `resourceTtlOn…`.
+        PipelineDeadline: V2_17_0..,
+        /// Knows the `policy` of `set_retry`.
+        RetryPolicyField: V2_18_0..,
+    }
+    "The Workflow" {
+        /// Argo trims the spaces in a `{{…}}` tag before it validates the tag, and knows `tasks.name`.
+        ArgoTrimsTags: V2_2_0..,
+        /// Argo names a pod after its template as well as its Workflow.
+        PodNamesWithTemplate: V2_2_0..,
+        /// Keeps components and configs in parameters, where Argo validates their tags. Before, they are annotations.
+        SpecsInParameters: V2_3_0..,
+        /// Gives all components with equal containers the inputs, defaults and outputs of the first.
+        SharedComponentSpecs: V2_3_0..,
+        /// Argo knows `{{workflow.mainEntrypoint}}`.
+        ArgoMainEntrypoint: V2_5_0..,
+        /// Argo makes a task wait for ever on the text `{{tasks}}` or `{{steps}}` (inferred).
+        ArgoWaitsForTasks: V2_17_0..,
+        /// Reads a component of over 128 KiB from a file.
+        ComponentInFile: V2_17_0..,
+    }
     "Kubernetes settings" {
         /// Applies `set_image_pull_policy` and `set_image_pull_secrets`.
         ImagePull: V2_1_0..,
@@ -83,18 +115,62 @@ features! {
     "Order and retries" {
         /// Runs an exit task, or one with `ignore_upstream_failure`, as an exit hook of each task before it.
         ExitHooks: V2_4_0..,
+        /// Applies `parallelism` of `dsl.ParallelFor`.
+        LoopParallelism: V2_4_0..,
+        /// Lets a task come after a loop.
+        DependingOnLoops: V2_4_1..,
         /// Applies `set_retry` only to a task of the outermost pipeline, and cuts the backoff factor to a whole number.
         RootTaskRetries: V2_4_1..V2_14_0,
+        /// Applies `set_retry` to every task, and an inner pipeline's to the tasks in it.
+        Retries: V2_14_0..,
+        /// Takes a `PipelineTaskFinalStatus` input.
+        FinalStatus: V2_14_0..,
+        /// Ships manifests under which Argo retries its own errors, and not a command that fails.
+        RetriesOnlyOnError: V2_17_0..,
     }
     "Values" {
+        /// Passes an artifact into a loop, a condition or an inner pipeline.
+        ArtifactsIntoDags: V2_0_3..,
+        /// Imports only from `gs://`, `s3://` and `minio://`.
+        ImporterSchemes: V2_3_0..,
+        /// Resolves the output of an inner pipeline, and `dsl.OneOf` for parameters.
+        InnerOutputs: V2_4_0..,
+        /// Gives None to an optional input without a default that the run leaves out.
+        NoneForOmittedInputs: V2_5_0..,
+        /// Imports a model from `oci://`.
+        OciModels: V2_5_0..,
         /// Fills in a constant that is exactly the name or the id of the run or the task.
         RunPlaceholders: V2_5_0..,
+        /// Gives an inner pipeline's input its default, or None, when the task leaves it out.
+        InnerDefaults: V2_14_0..,
+        /// Resolves `dsl.Collected`.
+        Collected: V2_14_0..,
+        /// Finds the outputs of a task that has a display name. No release finds an importer's.
+        DisplayNames: V2_14_0..,
+        /// Fills in an f-string for a Python component in every run.
+        FormatStringsInPython: V2_14_0..,
+        /// Finds the outputs of a loop that has a name.
+        LoopDisplayNames: V2_16_0..,
         /// Fills in a constant that is exactly the run's creation time or scheduled time.
         TimePlaceholders: V2_16_0..,
+        /// Resolves `dsl.OneOf` for artifacts.
+        OneOfArtifacts: V2_17_0..,
+        /// Fills in a container component's inputs in the driver: `IfPresent` and f-strings work, and defaults do not.
+        DriverFillsCommand: V2_17_0..,
     }
     "Claims" {
+        /// Runs `CreatePVC` with caching off.
+        UncachedClaims: V2_5_0..,
+        /// Makes the claim of the workspace.
+        Workspace: V2_14_0..,
+        /// Needs a storage class for the workspace.
+        WorkspaceNeedsClass: V2_15_0..V2_17_0,
         /// Mounts the workspace, and fills in `dsl.WORKSPACE_PATH_PLACEHOLDER`.
         WorkspaceMount: V2_15_0..,
+        /// Runs `CreatePVC` and `DeletePVC` in a pipeline with a long name.
+        ClaimsInLongNames: V2_16_0..,
+        /// Takes `annotations` of `CreatePVC`. Before, they crash the driver.
+        ClaimAnnotations: V2_17_0..,
         /// Applies `data_source` of `CreatePVC`.
         ClaimDataSource: V2_17_0..,
     }

@@ -12,10 +12,12 @@
 
 pub mod argo;
 mod config;
+mod distribution;
 mod feature;
 pub mod pod;
 mod release;
 
 pub use config::{Loss, UnsupportedField};
+pub use distribution::distributions;
 pub use feature::Feature;
 pub use release::{Release, UnknownRelease};

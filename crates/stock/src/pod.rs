@@ -20,6 +20,8 @@ pub const MAIN: &str = "main";
 pub const LAUNCHER: &str = "kfp-launcher";
 /// The label that holds the run's id, which KFP writes in the place of `{{workflow.uid}}`.
 pub const RUN_ID_LABEL: &str = "pipeline/runid";
+/// The label, and the annotation, of every pod of a KFP 2 run.
+pub const V2_LABEL: &str = "pipelines.kubeflow.org/v2_component";
 /// Stands in for the id of a run or a task.
 pub const ID_STAND_IN: &str = "00000000-0000-0000-0000-000000000000";
 /// The account of a run in a single-user install.
@@ -170,7 +172,7 @@ fn argo_pod<'a>(
 }
 
 fn metadata(release: Release, workflow: &str, role: &str) -> ObjectMeta {
-    const V2: (&str, &str) = ("pipelines.kubeflow.org/v2_component", "true");
+    const V2: (&str, &str) = (V2_LABEL, "true");
     let owned = |(key, value): (&str, &str)| (key.to_owned(), value.to_owned());
     let labels = [
         V2,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::RangeBounds;
 use std::str::FromStr;
 
-use crate::Feature;
+use crate::{Feature, distribution, distributions};
 
 /// A release of KFP's own backend, such as `2.5.0`. The default is the newest that this crate knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,6 +60,22 @@ impl Release {
         Self::all().find(|later| *later > self && later.has(feature) != self.has(feature))
     }
 
+    /// The known release that it is taken to behave like: itself, or the last one before it.
+    pub fn known(self) -> Self {
+        Self::all().rfind(|release| *release <= self).unwrap_or(V2_0_0)
+    }
+
+    /// If it is newer than every known release, a sentence that says what its number may have meant.
+    pub fn remark(self) -> Option<String> {
+        (self > Self::default()).then(|| {
+            let meanings = other_meanings(&format!("2.{}", self.minor));
+            format!(
+                "KFP {self} is not known, and is taken to behave like {}{meanings}",
+                Self::default()
+            )
+        })
+    }
+
     pub(crate) fn argo_version(self) -> &'static str {
         RELEASES.iter().rfind(|(release, _)| *release <= self).map_or("", |(_, argo)| argo)
     }
@@ -74,23 +90,42 @@ impl Default for Release {
 impl FromStr for Release {
     type Err = UnknownRelease;
 
-    /// Takes `2.5.0`, `v2.5.0` and `2.5`. A release newer than those known behaves as the newest.
+    /// Takes `2.5.0`, `v2.5.0` and `2.5`, and the names of [`distributions`]. A release newer than
+    /// those known behaves as the newest.
     fn from_str(text: &str) -> Result<Self, UnknownRelease> {
-        let text = text.trim();
-        let number = text.strip_prefix(['v', 'V']).unwrap_or(text);
-        let parts: Option<Vec<u16>> = number.split('.').map(|part| part.parse().ok()).collect();
-        match parts.as_deref() {
-            Some([2, 6..=13, ..]) => Err(UnknownRelease(format!(
-                "KFP has no backend {text}: the one after 2.5.0 is 2.14.0. Is that the SDK's version?"
-            ))),
-            Some(&[2, minor]) => Ok(Self { minor, patch: 0 }),
-            Some(&[2, minor, patch]) => Ok(Self { minor, patch }),
-            _ => Err(UnknownRelease(format!(
-                "expected a KFP 2 release from 2.0.0 on, such as {}",
-                Self::default()
-            ))),
+        let name = text.trim().to_ascii_lowercase().replace([' ', '_'], "-").replace("-v", "-");
+        if let Some((_, release)) = distributions().find(|(known, _)| *known == name) {
+            return Ok(release);
         }
+        let number = name.strip_prefix("kfp-").or(name.strip_prefix('v')).unwrap_or(&name);
+        let parts: Option<Vec<u16>> = number.split('.').map(|part| part.parse().ok()).collect();
+        let cause = match parts.as_deref() {
+            Some([2, 6..=13, ..]) => format!(
+                "KFP has no backend {number}, though its SDK may have that version: the one after 2.5.0 is 2.14.0"
+            ),
+            Some(&[2, minor]) => return Ok(Self { minor, patch: 0 }),
+            Some(&[2, minor, patch]) => return Ok(Self { minor, patch }),
+            _ => format!(
+                "expected a KFP 2 release such as {}, or a distribution such as kubeflow-1.10",
+                Self::default()
+            ),
+        };
+        Err(UnknownRelease(format!(
+            "{cause} (`kfpod explain backends` lists the names){}",
+            other_meanings(number)
+        )))
     }
+}
+
+/// `; did you mean …?` with the distributions that have this version, or nothing.
+fn other_meanings(number: &str) -> String {
+    let without_patch = number.rsplit_once('.').map_or(number, |(start, _)| start);
+    let number =
+        if distribution::with_version(number).next().is_some() { number } else { without_patch };
+    let names: Vec<String> = distribution::with_version(number)
+        .map(|(name, release)| format!("{name} (KFP {release})"))
+        .collect();
+    if names.is_empty() { String::new() } else { format!("; did you mean {}?", names.join(" or ")) }
 }
 
 impl fmt::Display for Release {

@@ -27,7 +27,7 @@ pub use encoding::Encoding;
 
 use crate::document::Node;
 pub use crate::limits::check_binary_size;
-use crate::{Fault, Faults};
+use crate::{Fault, Faults, FieldPath};
 
 /// What was read, and what in the input the schema lacks.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +37,9 @@ pub struct Decoded<T> {
     pub message: T,
     /// The fields that it leaves out. Show them: each is a misspelling or comes from a newer KFP.
     pub unknown_fields: Vec<Fault>,
+    /// The string fields that hold an unquoted number, `true` or `false`. They are read as they were
+    /// typed, which a reader without the schema does not do.
+    pub non_strings: Vec<FieldPath>,
 }
 
 /// Reads a message. With no `encoding`, the content decides.
@@ -53,7 +56,7 @@ pub fn decode<M: Message + Name + Default>(
         && let Ok(message) = M::decode(bytes)
         && message.encoded_len() == bytes.len()
     {
-        return Ok(Decoded { message, unknown_fields: Vec::new() });
+        return Ok(Decoded { message, unknown_fields: Vec::new(), non_strings: Vec::new() });
     }
     let descriptor = schema::message(&M::full_name())?;
     let encoding = encoding.unwrap_or_else(|| Encoding::detect(bytes, &descriptor));
@@ -68,9 +71,13 @@ pub fn decode_node<M: Message + Name + Default>(
     node: &Node,
     skipped_structs: &[&str],
 ) -> Result<Decoded<M>, Faults> {
-    let Decoded { message, unknown_fields } =
+    let Decoded { message, unknown_fields, non_strings } =
         tree::encode(node, &schema::message(&M::full_name())?, skipped_structs)?;
-    Ok(Decoded { message: M::decode(message.as_slice()).map_err(read::too_deep)?, unknown_fields })
+    Ok(Decoded {
+        message: M::decode(message.as_slice()).map_err(read::too_deep)?,
+        unknown_fields,
+        non_strings,
+    })
 }
 
 /// Writes a message. Equal messages give equal bytes.
@@ -94,16 +101,21 @@ pub fn convert(
 ) -> Result<Decoded<Vec<u8>>, Faults> {
     let descriptor = schema::message(name)?;
     let from = from.unwrap_or_else(|| Encoding::detect(bytes, &descriptor));
-    let Decoded { message, mut unknown_fields } = read::message(bytes, from, descriptor)?;
+    let Decoded { message, mut unknown_fields, non_strings } =
+        read::message(bytes, from, descriptor)?;
     if (from, to) == (Encoding::Binary, Encoding::Binary) {
         unknown_fields.clear();
     }
-    Ok(Decoded { message: write::message(&message, to)?, unknown_fields })
+    Ok(Decoded { message: write::message(&message, to)?, unknown_fields, non_strings })
 }
 
 fn typed<M: Message + Default>(decoded: Decoded<DynamicMessage>) -> Result<Decoded<M>, Faults> {
     let message = decoded.message.transcode_to().map_err(|error| Fault::new(error.to_string()))?;
-    Ok(Decoded { message, unknown_fields: decoded.unknown_fields })
+    Ok(Decoded {
+        message,
+        unknown_fields: decoded.unknown_fields,
+        non_strings: decoded.non_strings,
+    })
 }
 
 fn dynamic<M: Message + Name>(message: &M) -> Result<DynamicMessage, Fault> {

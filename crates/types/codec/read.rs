@@ -13,7 +13,7 @@ pub(super) fn message(
     descriptor: MessageDescriptor,
 ) -> Result<Decoded<DynamicMessage>, Faults> {
     let name = descriptor.name().to_owned();
-    let mut unknown_fields = Vec::new();
+    let (mut unknown_fields, mut non_strings) = Default::default();
     let message = match encoding {
         Encoding::Binary => {
             limits::check_binary_size(bytes)?;
@@ -35,7 +35,7 @@ pub(super) fn message(
             [] => DynamicMessage::new(descriptor),
             [document] => {
                 let encoded = tree::encode(document, &descriptor, &[])?;
-                unknown_fields = encoded.unknown_fields;
+                (unknown_fields, non_strings) = (encoded.unknown_fields, encoded.non_strings);
                 DynamicMessage::decode(descriptor, encoded.message.as_slice()).map_err(too_deep)?
             }
             [_, second, ..] => {
@@ -44,7 +44,7 @@ pub(super) fn message(
             }
         },
     };
-    Ok(Decoded { message, unknown_fields })
+    Ok(Decoded { message, unknown_fields, non_strings })
 }
 
 /// The one way in which bytes that were encoded here can fail to decode.

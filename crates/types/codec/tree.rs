@@ -22,9 +22,13 @@ pub(super) fn encode(
 ) -> Result<Decoded<Vec<u8>>, Faults> {
     let mut encoder = Encoder { skipped_structs, ..Default::default() };
     encoder.message(node, descriptor);
-    let Encoder { bytes, faults, unknown_fields, .. } = encoder;
+    let Encoder { bytes, faults, unknown_fields, non_strings, .. } = encoder;
     if faults.list.is_empty() {
-        Ok(Decoded { message: bytes, unknown_fields: unknown_fields.list })
+        Ok(Decoded {
+            message: bytes,
+            unknown_fields: unknown_fields.list,
+            non_strings: non_strings.list.into_iter().map(|fault| fault.path).collect(),
+        })
     } else {
         Err(Faults(faults.list))
     }
@@ -68,6 +72,7 @@ struct Encoder<'a> {
     path: Vec<Step<'a>>,
     faults: FaultList,
     unknown_fields: FaultList,
+    non_strings: FaultList,
 }
 
 impl<'a> Encoder<'a> {
@@ -179,7 +184,12 @@ impl<'a> Encoder<'a> {
             Kind::Message(descriptor) => {
                 return self.nested(number, |encoder| encoder.message(node, descriptor));
             }
-            Kind::String => (node.as_text().map(|text| self.string(number, text)), "a string"),
+            Kind::String => {
+                if node.is_number_or_boolean() {
+                    self.non_strings.add(&self.path, node, String::new);
+                }
+                (node.as_text().map(|text| self.string(number, text)), "a string")
+            }
             Kind::Bool => {
                 (boolean(node).map(|value| self.varint(number, value.into())), "true or false")
             }

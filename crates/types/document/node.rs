@@ -118,6 +118,14 @@ impl Node {
         }
     }
 
+    /// Whether every version of YAML reads it as one, which is not so for `yes` and `off`.
+    pub(crate) fn is_number_or_boolean(&self) -> bool {
+        match &self.content {
+            Content::Scalar(text, Scalar::Bool(_)) => text.len() > 3,
+            content => matches!(content, Content::Scalar(_, Scalar::Integer(_) | Scalar::Float(_))),
+        }
+    }
+
     /// Names the node in a message.
     pub(crate) fn describe(&self) -> String {
         match &self.content {

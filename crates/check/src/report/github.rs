@@ -11,7 +11,7 @@ pub(super) fn write(report: &Report) -> String {
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        let file = escape(file).replace(':', "%3A").replace(',', "%2C");
+        let file = escape(file.trim_start_matches("./")).replace(':', "%3A").replace(',', "%2C");
         let (line, column) = (finding.location.line, finding.location.column);
         format!(
             "::{command} file={file},line={line},col={column},title={}::{}\n",

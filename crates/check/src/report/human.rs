@@ -32,7 +32,9 @@ impl Excerpt {
         let line =
             text.get(start..near.end)?.lines().next().filter(|line| line.len() <= LONGEST)?;
         let value = (span.start - start).min(line.len())..(span.end - start).min(line.len());
-        Some(Self { line: line.to_owned(), number: location.line, value })
+        let mut line = line.to_owned();
+        crate::credential::hide(&mut line);
+        Some(Self { line, number: location.line, value })
     }
 
     fn snippet<'a>(

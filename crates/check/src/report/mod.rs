@@ -8,7 +8,7 @@ mod sarif;
 use kfpod_driver::Severity;
 use kfpod_pipeline::Pipeline;
 
-use crate::Finding;
+use crate::{Backend, Finding};
 
 /// A way to write a [`Report`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,7 @@ pub enum Format {
 pub struct Report {
     files: usize,
     entries: Vec<Entry>,
+    backend: Option<Backend>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,7 +54,12 @@ impl Report {
                 .and_then(|origin| human::Excerpt::of(pipeline, origin)),
             finding,
         };
-        Self { files: 1, entries: findings.into_iter().map(entry).collect() }
+        Self { files: 1, entries: findings.into_iter().map(entry).collect(), backend: None }
+    }
+
+    /// Names the release that was checked against in the summary.
+    pub fn set_backend(&mut self, backend: Backend) {
+        self.backend = Some(backend);
     }
 
     /// Adds another report's files after this one's.
@@ -96,7 +102,11 @@ impl Report {
         };
         let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note]
             .map(|severity| counted(self.count(severity), &severity));
-        format!("Checked {}: {errors}, {warnings}, {notes}.\n", counted(self.files, &"pipeline"))
+        let backend = self.backend.map(|release| format!(" (KFP {release})")).unwrap_or_default();
+        format!(
+            "Checked {}: {errors}, {warnings}, {notes}{backend}.\n",
+            counted(self.files, &"pipeline")
+        )
     }
 }
 

@@ -14,6 +14,7 @@ pub(super) fn write(report: &Report) -> Value {
         json!({
             "id": rule.name(),
             "shortDescription": {"text": rule.summary()},
+            "fullDescription": {"text": rule.why()},
             "help": {"text": rule.explanation(), "markdown": rule.explanation()},
             "defaultConfiguration": {"level": rule.severity().to_string()},
         })

@@ -1,5 +1,5 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::Problem;
+use kfpod_pipeline::{Problem, StockCause};
 
 use super::{Definition, Detect};
 use crate::python;
@@ -26,5 +26,8 @@ def pipeline():
 
 /// It takes each failure that no other rule does.
 fn help(problem: &Problem) -> Option<String> {
-    problem.stage.map(|_| python::fix(problem))
+    problem
+        .stage
+        .filter(|_| problem.cause != StockCause::ClaimMadeTwice.into())
+        .map(|_| python::fix(problem))
 }

@@ -6,14 +6,33 @@ use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Problem, TaskPod};
+use kfpod_pipeline::{Pipeline, Problem, TaskPod};
 
 use crate::check::Context;
 use crate::cluster::Answer;
 use crate::findings::Hit;
 
 mod alternative_affinity_terms;
+mod argo_template;
 mod artifact_loop;
+mod changed_value;
+mod claim_lifetime;
+mod credential_in_file;
+mod ineffective_retry;
+mod invalid_image;
+mod invalid_importer;
+mod invalid_pipeline;
+mod invalid_task_name;
+mod missing_command;
+mod missing_value;
+mod one_letter_pull_secrets;
+mod shared_component;
+mod too_large;
+mod unavailable_output;
+mod unexpected_order;
+mod unsupported_flow;
+mod wrong_input_type;
+
 mod bad_reference;
 mod cluster_not_asked;
 mod contradictory_scheduling;
@@ -53,6 +72,17 @@ const RULES: &[&Definition] = &[
     &unsupported_field::RULE,
     &invalid_claim::RULE,
     &artifact_loop::RULE,
+    &invalid_pipeline::RULE,
+    &invalid_task_name::RULE,
+    &too_large::RULE,
+    &argo_template::RULE,
+    &unsupported_flow::RULE,
+    &missing_value::RULE,
+    &unavailable_output::RULE,
+    &wrong_input_type::RULE,
+    &invalid_importer::RULE,
+    &missing_command::RULE,
+    &invalid_image::RULE,
     &denied_by_webhook::RULE,
     &ignored_setting::RULE,
     &ignored_key::RULE,
@@ -68,6 +98,13 @@ const RULES: &[&Definition] = &[
     &contradictory_scheduling::RULE,
     &shared_read_write_once::RULE,
     &unknown_executor::RULE,
+    &changed_value::RULE,
+    &unexpected_order::RULE,
+    &ineffective_retry::RULE,
+    &shared_component::RULE,
+    &claim_lifetime::RULE,
+    &one_letter_pull_secrets::RULE,
+    &credential_in_file::RULE,
     &run_time_value::RULE,
     &alternative_affinity_terms::RULE,
     &refused_by_cluster::RULE,
@@ -96,6 +133,8 @@ struct Definition {
 pub(crate) enum Detect {
     /// It explains some of the problems that composing the run met, by giving the fix for them.
     Problem(fn(&Problem) -> Option<String>),
+    /// It reads the file, whatever the run.
+    File(fn(&Pipeline) -> Vec<Hit>),
     /// It reads each composed pod.
     Pod(fn(&TaskPod, &Context) -> Vec<Hit>),
     /// It gives a message and a fix for an answer of the cluster, about this namespace.
@@ -134,6 +173,10 @@ impl Rule {
         format!(
             "## {name}\n\n{summary} ({severity})\n\n{why}\n\n{backend}```python{bad}```\n\nInstead:\n\n```python{good}```\n"
         )
+    }
+
+    pub(crate) fn why(self) -> String {
+        self.0.why.replace('\n', " ")
     }
 
     pub(crate) fn detect(self) -> Detect {

@@ -11,7 +11,7 @@ use kfpod_pipeline::{Arguments, Pipeline};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use crate::arguments::{DefaultFlags, ValueFlags};
+use crate::arguments::{self, DefaultFlags, ValueFlags};
 use crate::cluster::{ClusterFlags, Connection, progress};
 use crate::input::Input;
 use crate::messages::{self, Stop, unusable};
@@ -25,8 +25,8 @@ pub(crate) struct Check {
     #[arg(required = true, value_name = "PIPELINE|DIR")]
     paths: Vec<PathBuf>,
 
-    /// The release of KFP that will run them
-    #[arg(long, value_name = "VERSION", default_value_t)]
+    /// The release of KFP that will run them, or a distribution such as kubeflow-1.10
+    #[arg(long, value_name = "VERSION", default_value_t, value_parser = arguments::backend)]
     backend: Backend,
 
     /// How to print the findings
@@ -127,6 +127,7 @@ impl Check {
             _ => {}
         }
 
+        report.set_backend(self.backend);
         report.reweigh(|finding| self.level(finding));
         output::print(report.write(self.format()))?;
         stop.or((report.count(Severity::Error) > 0).then_some(Stop::Invalid)).map_or(Ok(()), Err)

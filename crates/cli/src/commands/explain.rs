@@ -1,7 +1,8 @@
 //! `kfpod explain`.
 
 use clap::Args;
-use kfpod_check::Rule;
+use kfpod_check::{Rule, UnknownRule};
+use kfpod_stock::{Release, distributions};
 
 use crate::messages::Stop;
 use crate::output;
@@ -9,8 +10,22 @@ use crate::output;
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod explain invalid-volume-name")]
 pub(crate) struct Explain {
-    /// The rule's name [default: list them all]
-    rule: Option<Rule>,
+    /// A rule's name, or `backends` for the names that --backend takes [default: list the rules]
+    #[arg(value_name = "RULE", value_parser = topic)]
+    topic: Option<Topic>,
+}
+
+#[derive(Clone)]
+enum Topic {
+    Rule(Rule),
+    Backends,
+}
+
+fn topic(text: &str) -> Result<Topic, UnknownRule> {
+    match text {
+        "backends" | "backend" => Ok(Topic::Backends),
+        rule => rule.parse().map(Topic::Rule),
+    }
 }
 
 impl Explain {
@@ -18,6 +33,26 @@ impl Explain {
         let row = |rule: Rule| {
             format!("{:<28}{:<9}{}\n", rule.name(), rule.severity().to_string(), rule.summary())
         };
-        output::print(self.rule.map_or_else(|| Rule::all().map(row).collect(), Rule::explanation))
+        output::print(match self.topic {
+            None => Rule::all().map(row).collect(),
+            Some(Topic::Rule(rule)) => rule.explanation(),
+            Some(Topic::Backends) => backends(),
+        })
     }
+}
+
+fn backends() -> String {
+    let row = |release: Release| {
+        let names =
+            distributions().filter(|(_, shipped)| *shipped == release).map(|(name, _)| name);
+        let default = (release == Release::default()).then(|| "(the default)".to_owned());
+        let row = format!(
+            "{:<8}{}",
+            release.to_string(),
+            names.chain(default).collect::<Vec<_>>().join(", ")
+        );
+        format!("{}\n", row.trim_end())
+    };
+    "--backend takes a release of KFP, or a distribution that ships it.\n\n".to_owned()
+        + &Release::all().map(row).collect::<String>()
 }

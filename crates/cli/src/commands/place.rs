@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use kfpod_cluster::{Placements, read_nodes};
-use kfpod_pipeline::RenderOptions;
+use kfpod_pipeline::{Release, RenderOptions};
 
-use crate::arguments::ValueFlags;
+use crate::arguments::{self, ValueFlags};
 use crate::cluster::{ClusterFlags, progress};
 use crate::input::Input;
 use crate::messages::Stop;
@@ -28,6 +28,10 @@ pub(crate) struct Place {
     /// Only the tasks with this path, name or glob. Can be repeated
     #[arg(long = "task", value_name = "GLOB")]
     tasks: Vec<String>,
+
+    /// Place the pods that this release of KFP makes, and not the pods as they are written
+    #[arg(long, value_name = "VERSION", value_parser = arguments::backend)]
+    backend: Option<Release>,
 
     /// How to print the answer
     #[arg(long, default_value = "human")]
@@ -53,6 +57,7 @@ impl Place {
         let file = PipelineFile::read(&self.pipeline)?;
         let mut options = RenderOptions::default();
         options.tasks = self.tasks;
+        options.backend = self.backend;
         let arguments = self.values.arguments()?;
         let rendering =
             file.pipeline.render(&arguments, &options).map_err(|problems| file.refuse(problems))?;

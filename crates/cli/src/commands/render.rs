@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use kfpod_driver::PodSpecPatch;
-use kfpod_pipeline::{RenderOptions, Rendering};
+use kfpod_pipeline::{Release, RenderOptions, Rendering};
 use serde_json::json;
 
-use crate::arguments::{DefaultFlags, ValueFlags};
+use crate::arguments::{self, DefaultFlags, ValueFlags};
 use crate::messages::{Stop, unusable};
 use crate::output::{self, PodFormat};
 use crate::pipeline_file::PipelineFile;
@@ -23,6 +23,10 @@ pub(crate) struct Render {
     /// Only the tasks with this path, name or glob. Can be repeated
     #[arg(long = "task", value_name = "GLOB")]
     tasks: Vec<String>,
+
+    /// Print the pods that this release of KFP makes, and not the pods as they are written
+    #[arg(long, value_name = "VERSION", value_parser = arguments::backend)]
+    backend: Option<Release>,
 
     /// Fail when a value is known only at run time
     #[arg(long)]
@@ -48,6 +52,7 @@ impl Render {
         let file = PipelineFile::read(&self.pipeline)?;
         let mut options = RenderOptions::default();
         options.tasks = self.tasks;
+        options.backend = self.backend;
         options.strict = self.strict;
         options.namespace = self.namespace;
         options.defaults = self.defaults.options();

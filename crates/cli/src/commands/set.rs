@@ -34,7 +34,7 @@ pub(crate) struct Set {
     overrides: bool,
 
     /// Write every task's settings in the spellings that this release of KFP reads
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, value_name = "VERSION", value_parser = crate::arguments::backend)]
     backend: Option<Backend>,
 
     /// Hand what the backend would ignore or refuse to `kfpod webhook`, in an annotation

@@ -17,7 +17,7 @@ use kfpod_types::prost_types::{self, value::Kind};
 use super::{Composer, Run, TaskClaim};
 use crate::stages::{self, Workflow};
 use crate::walk::{Action, Budget, Task};
-use crate::{Pipeline, Problem, Stage, StockCause, names, paths};
+use crate::{Pipeline, Problem, Stage, names, paths};
 
 const DEFAULT_MODE: &str = "ReadWriteOnce";
 
@@ -84,7 +84,7 @@ fn created(c: &mut Composer) -> PersistentVolumeClaim {
             )
         },
     );
-    let mut spec = PersistentVolumeClaimSpec {
+    let spec = PersistentVolumeClaimSpec {
         access_modes: Some(modes.unwrap_or_else(|| vec![DEFAULT_MODE.to_owned()])),
         // One byte is a valid size that nobody would mean.
         resources: Some(storage(size.unwrap_or_else(|| "1".to_owned()))),
@@ -94,11 +94,12 @@ fn created(c: &mut Composer) -> PersistentVolumeClaim {
         data_source,
         ..Default::default()
     };
-    if let Some(workflow) = c.workflow {
-        stages::driver::claims::create(c, workflow, &mut spec);
-    }
     let metadata = ObjectMeta { name: Some(name), annotations, ..Default::default() };
-    PersistentVolumeClaim { metadata, spec: Some(spec), ..Default::default() }
+    let mut claim = PersistentVolumeClaim { metadata, spec: Some(spec), ..Default::default() };
+    if let Some(workflow) = c.workflow {
+        stages::driver::claims::create(c, workflow, &mut claim);
+    }
+    claim
 }
 
 fn name(c: &mut Composer) -> String {
@@ -182,7 +183,10 @@ pub(super) fn workspace_name(pipeline: &Pipeline, workflow: Option<&Workflow>) -
 }
 
 fn workspace(run: &Run) -> Option<TaskClaim> {
-    let workspace = run.pipeline.workspace()?;
+    let workspace = run
+        .workflow
+        .as_ref()
+        .map_or(run.pipeline.workspace(), |workflow| workflow.workspace(run.pipeline))?;
     let mut problems = Vec::new();
     let patch_path = || paths::workspace().field("kubernetes").field("pvcSpecPatch");
     let patch = workspace
@@ -212,11 +216,8 @@ fn workspace(run: &Run) -> Option<TaskClaim> {
         Some(Problem::error(Code::InvalidValue, path, result.err()?))
     }));
     spec.resources = Some(storage(workspace.size.clone()));
-    if run.workflow.is_some() {
-        for problem in &mut problems {
-            (problem.stage, problem.cause) =
-                (Some(Stage::Compile), StockCause::InvalidClaim.into());
-        }
+    if let Some(workflow) = &run.workflow {
+        stages::compiler::workspace::check(workflow, workspace, &mut problems);
     }
     let metadata = ObjectMeta {
         name: Some(workspace_name(run.pipeline, run.workflow.as_ref())),

@@ -9,8 +9,8 @@ use kfpod_types::{FieldPath, InputParameterSpec};
 
 use super::{Layer, Origin, Run};
 use crate::stages::Workflow;
-use crate::walk::{Budget, Task, run_value};
-use crate::{Open, Problem, Stage, paths};
+use crate::walk::{Budget, Flaw, Task, run_value};
+use crate::{Open, Problem, Stage, StockCause, paths};
 
 /// As [`Values`], it resolves the task's config as its author meant it.
 pub(crate) struct Composer<'a, 'p> {
@@ -88,13 +88,56 @@ impl<'a, 'p> Composer<'a, 'p> {
         }
     }
 
+    /// Reports the flaw of a value that goes into the pod or the claim.
+    pub(crate) fn meet(&mut self, flaw: &Flaw) {
+        let problem = flaw.as_deref().map(|flaw| flaw.clone().of_task(self.task.path()));
+        self.problems.extend(problem.filter(|problem| !self.problems.contains(problem)));
+    }
+
     pub(crate) fn finish(mut self) -> (BTreeSet<Open>, Vec<Problem>) {
-        let is_skipped = self.task.call.is_skipped;
+        let (unresolved, is_skipped) = (self.unresolved.take(), self.task.call.is_skipped);
         if self.workflow.is_some() {
-            self.problems.retain(|problem| !is_skipped || problem.severity > Severity::Note);
+            let invalid = Open::invalid().to_string();
+            self.problems.retain(|problem| {
+                problem.severity > Severity::Note
+                    || !(is_skipped || problem.message.contains(&invalid))
+            });
+            self.blame_placeholders();
+            // A pod that is never admitted has no launcher.
+            let is_early = |problem: &Problem| {
+                problem.severity == Severity::Error && problem.stage != Some(Stage::Launcher)
+            };
+            if self.problems.iter().any(is_early) {
+                self.problems.retain(|problem| problem.stage != Some(Stage::Launcher));
+            }
             self.problems.iter_mut().for_each(|problem| super::on_backend(problem, is_skipped));
         }
-        (self.unresolved.take(), self.problems)
+        (unresolved, self.problems)
+    }
+
+    /// A value that is refused because a placeholder stayed in it is one problem, with that as its cause.
+    fn blame_placeholders(&mut self) {
+        let is_text_loss = |problem: &Problem| {
+            problem.stage.is_none()
+                && [
+                    StockCause::FormatString.into(),
+                    Code::UnfilledPlaceholder.into(),
+                    Code::LeakedChannel.into(),
+                ]
+                .contains(&problem.cause)
+        };
+        let losses: Vec<Problem> =
+            self.problems.iter().filter(|problem| is_text_loss(problem)).cloned().collect();
+        for loss in losses {
+            let mut is_blamed = false;
+            for error in self.problems.iter_mut().filter(|error| {
+                error.severity == Severity::Error && error.origin.as_ref() == Some(&loss.path)
+            }) {
+                (error.cause, error.message, is_blamed) =
+                    (loss.cause.clone(), format!("{}: {}", loss.message, error.message), true);
+            }
+            self.problems.retain(|problem| !is_blamed || *problem != loss);
+        }
     }
 
     /// Fills in an image, a resource or a variable's value. `None` if an input in it is null.
@@ -136,7 +179,7 @@ impl<'a, 'p> Composer<'a, 'p> {
             };
         Some(value.inspect(|value| self.used(value)).unwrap_or_else(|(code, reason)| {
             self.report(Problem::error(code, path(), reason));
-            Open::Other("a broken placeholder".to_owned()).unknown()
+            Open::invalid().unknown()
         }))
     }
 

@@ -52,7 +52,7 @@ pub(super) fn layer(c: &mut Composer, receiver: Receiver) -> ContainerLayer {
 
 impl Task<'_> {
     /// Whether an input points into the workspace.
-    pub(crate) fn has_workspace_input(&self) -> bool {
+    fn has_workspace_input(&self) -> bool {
         let points_there =
             |value: &Resolved| value.to_text().is_some_and(|text| text.contains(WORKSPACE_PATH));
         self.inputs.parameters.values().any(|bound| points_there(&bound.value))

@@ -32,13 +32,22 @@ pub(super) fn artifact(name: &str, schema: Option<&ArtifactTypeSchema>, uri: &st
 }
 
 /// An `ExecutorInput` in its JSON form.
-pub(super) fn executor_input(c: &Composer, task_config: &Value) -> Value {
+pub(crate) fn executor_input(c: &Composer, task_config: &Value) -> Value {
     let call = &c.task.call;
     let (mut parameters, mut artifacts) = (Map::new(), Map::new());
     for (name, input) in
         call.component.input_definitions.iter().flat_map(|inputs| &inputs.parameters)
     {
         let value = match c.task.own_input(name) {
+            _ if c
+                .task
+                .inputs
+                .parameters
+                .get(name.as_str())
+                .is_some_and(|bound| bound.is_left_out && c.workflow.is_some()) =>
+            {
+                continue;
+            }
             _ if input.declared_type() == Type::TaskConfig => task_config.clone(),
             Ok(Resolved::Value(value)) => Value::clone(value),
             Ok(value @ Resolved::Unknown(unknown)) => {

@@ -22,6 +22,19 @@ pub(super) fn unpack(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Fault> {
         .map_err(|error| Fault::new(format!("the archive cannot be read: {error}")))
 }
 
+/// The names of an archive's members, and the index of the one that [`unpack`] gives.
+pub(super) fn members(bytes: &[u8]) -> Option<(Vec<String>, usize)> {
+    let names = match bytes {
+        [b'P', b'K', 3 | 5, ..] => zip_names(&mut ZipArchive::new(Cursor::new(bytes)).ok()?),
+        [0x1f, 0x8b, ..] => {
+            tar_names(&read_within_limit(GzDecoder::new(bytes)).ok().filter(|inner| is_tar(inner))?)
+        }
+        _ => return None,
+    };
+    let names = names.ok()?;
+    pipeline_member(&names).ok().map(|index| (names, index))
+}
+
 /// `original` with `pipeline` in the place of what [`unpack`] gives for it.
 pub(super) fn repack(original: &[u8], pipeline: Vec<u8>) -> Result<Vec<u8>, Fault> {
     let repacked = match original {

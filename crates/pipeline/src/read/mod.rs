@@ -84,6 +84,7 @@ impl Pipeline {
                 .cloned()
                 .chain(parts.unknown_fields)
                 .collect(),
+            non_strings: parts.non_strings,
             source,
         };
         let mut faults = parts.faults;
@@ -105,6 +106,7 @@ impl Pipeline {
 struct Parts {
     faults: Vec<Fault>,
     unknown_fields: Vec<Fault>,
+    non_strings: Vec<FieldPath>,
 }
 
 impl Parts {
@@ -113,7 +115,8 @@ impl Parts {
         // What these hold is decoded as parts of its own.
         let decode = |node| codec::decode_node(node, &["deploymentSpec", "deployment_spec"]);
         match node.filter(|node| !node.is_null()).map(decode) {
-            Some(Ok(Decoded { message, unknown_fields, .. })) => {
+            Some(Ok(Decoded { message, unknown_fields, non_strings, .. })) => {
+                self.non_strings.extend(non_strings.iter().map(|field| path.clone().join(field)));
                 self.unknown_fields.extend(unknown_fields.into_iter().map(under));
                 return message;
             }

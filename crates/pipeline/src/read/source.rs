@@ -25,17 +25,20 @@ pub(crate) struct Source {
     pub(super) platforms: Option<Place>,
     pub(super) runtime_config: Option<Place>,
     unknown_wire_fields: Vec<Fault>,
+    /// The members of the archive around it, and the index of the one that it is.
+    pub(crate) archive: Option<(Vec<String>, usize)>,
 }
 
 impl Source {
     pub(super) fn read(bytes: &[u8]) -> Result<Self, Faults> {
-        let bytes = archive::unpack(bytes)?;
+        let (archive, bytes) = (archive::members(bytes), archive::unpack(bytes)?);
         let text = Text::decode(&bytes);
         if text.is_err() {
             codec::check_binary_size(&bytes)?;
         }
         text.and_then(|text| Self::from_text(text, false))
             .or_else(|fault| Self::from_binary(&bytes).unwrap_or(Err(fault)))
+            .map(|source| Self { archive, ..source })
             .map_err(|fault| python_source(&bytes).unwrap_or(fault).into())
     }
 
@@ -101,6 +104,7 @@ impl Source {
             platforms,
             runtime_config,
             unknown_wire_fields: Vec::new(),
+            archive: None,
         })
     }
 
@@ -210,7 +214,20 @@ fn not_a_pipeline(documents: &[Node]) -> Fault {
     if let Some(version) = api_version
         .filter(|version| version.as_text().is_some_and(|text| text.starts_with("argoproj.io/")))
     {
-        return Fault::new("is an Argo workflow, as KFP v1 compiled them; compile the pipeline with the KFP v2 SDK").at(version.span());
+        let label = FieldPath::default()
+            .field("spec")
+            .field("podMetadata")
+            .field("labels")
+            .key(kfpod_stock::pod::V2_LABEL);
+        let cause = match first.find(&label) {
+            Some(_) => {
+                "is the Argo Workflow that KFP made for a run; give the compiled pipeline that the run started from"
+            }
+            None => {
+                "is an Argo workflow, as KFP v1 compiled them; compile the pipeline with the KFP v2 SDK"
+            }
+        };
+        return Fault::new(cause).at(version.span());
     }
     let cause = if first.get("implementation").is_some() {
         "is a KFP v1 component; load it with the KFP v2 SDK and compile it"

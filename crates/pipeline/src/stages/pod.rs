@@ -13,7 +13,7 @@ use kfpod_stock::pod::{self, MAIN};
 use kfpod_types::{FieldPath, KubernetesExecutorConfig, Segment};
 
 use super::Workflow;
-use super::driver::config;
+use super::driver::{config, models};
 use crate::compose::container::ContainerLayer;
 use crate::compose::passthrough::Receiver;
 use crate::compose::{Composer, Origin, layers};
@@ -123,6 +123,12 @@ pub(crate) fn merge(
         |volume| &volume.name,
         same_volume,
     );
+
+    if receiver == Receiver::Pod {
+        models::add_containers(task, workflow.release, &mut spec, index);
+        // Argo gives each pod the time that the run has left, which is at most this.
+        spec.active_deadline_seconds = workflow.deadline(task.pipeline);
+    }
 
     // A task's labels and annotations overwrite the Workflow's.
     let mut pod = PodTemplateSpec { spec: Some(spec), metadata: None };

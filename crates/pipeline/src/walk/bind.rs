@@ -1,16 +1,12 @@
 //! Gives a component's inputs their values, for one call.
 
-use std::sync::Arc;
-
-use kfpod_driver::placeholder::{self, Reader};
-use kfpod_driver::{Code, Resolved, Severity, Unknown, Values};
+use kfpod_driver::{Code, Resolved, Severity, Values};
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_artifact_spec::Kind;
 use kfpod_types::{FieldPath, InputParameterSpec};
 use serde_json::Value;
 
-use super::run_values::run_value;
 use super::scope::{Artifact, Bindings, Bound, Scope};
 use super::{Call, Walker};
 use crate::{Argument, Cause, Open, Problem, paths};
@@ -21,7 +17,13 @@ impl<'p> Walker<'_, 'p> {
         let mut inputs = Bindings::default();
         let Some(declared) = &call.component.input_definitions else { return inputs };
         for (name, input) in &declared.parameters {
-            let given = self.arguments.inputs.get(name).cloned().map(Bound::from);
+            let given = self.arguments.inputs.get(name).cloned().map(|value| match self.workflow {
+                // Argo fills in its variables in a run's parameters too.
+                Some(_) => {
+                    Bound { origin: None, ..self.fill(call, value, paths::input(None, name), None) }
+                }
+                None => value.into(),
+            });
             let bound = given.or_else(|| self.default(call, name, input));
             inputs
                 .parameters
@@ -55,8 +57,11 @@ impl<'p> Walker<'_, 'p> {
                 scope,
                 spec.kind.as_ref(),
             ) {
-                Ok(found) => {
-                    passed.artifacts.extend(found.map(|artifact| (name.as_str(), artifact)))
+                Ok(None) => {}
+                Ok(Some(mut found)) => {
+                    let is_from_dag = matches!(spec.kind, Some(Kind::ComponentInputArtifact(_)));
+                    self.artifact_on_backend(call, name, is_from_dag, &mut found);
+                    passed.artifacts.insert(name, found);
                 }
                 Err(reason) => {
                     let path = call.field().field("inputs").field("artifacts").key(name);
@@ -77,14 +82,14 @@ impl<'p> Walker<'_, 'p> {
         earlier: &Bindings,
     ) -> Bound {
         let path = || call.argument_field(name);
+        if spec.as_constant().is_some() {
+            self.budget.spend(kfpod_types::prost::Message::encoded_len(spec));
+        }
         let value = match scope.parameter(spec) {
             Ok(value) => value,
             Err(reason) => {
                 self.report(call, Problem::error(Code::BadReference, path(), reason));
-                return Bound {
-                    is_invalid: true,
-                    ..Open::Other(format!("the broken input {name}")).unknown().into()
-                };
+                return Bound::invalid();
             }
         };
         let declared = call.input(name);
@@ -94,23 +99,26 @@ impl<'p> Walker<'_, 'p> {
             let typed =
                 self.typed_text(declared, &value, &path).filter(|text| !text.ends_with(".0"));
             let value = typed.map_or(value, |text| Value::from(text).into());
-            let value = self.fill(
+            return self.fill(
                 call,
                 value,
-                &path,
-                Some(earlier),
-                declared.map(|input| input.declared_type()),
+                path,
+                Some((earlier, declared.map(ParameterSpec::declared_type))),
             );
-            return Bound::written_at(value, path);
         }
-        let origin = scope.origin(spec);
-        if value == Resolved::Null && declared.is_some_and(|input| !input.is_optional) {
+        let bound = match scope.bound(spec) {
+            Some(whole) => Bound { value, formatted_from: Box::default(), ..whole },
+            None => value.into(),
+        };
+        if self.workflow.is_some() {
+            return self.reference_on_backend(call, name, bound);
+        }
+        if bound.value == Resolved::Null && declared.is_some_and(|input| !input.is_optional) {
             let message = format!("None is passed to {name:?}, which is not an optional input");
-            let severity = if self.workflow.is_some() { Severity::Error } else { Severity::Note };
-            let problem = Problem::new(severity, Cause::NullInput, path(), message);
-            self.report(call, Problem { origin: origin.as_deref().cloned(), ..problem });
+            let problem = Problem::new(Severity::Note, Cause::NullInput, path(), message);
+            self.report(call, problem.with_origin(bound.origin.as_deref().cloned()));
         }
-        Bound { origin, ..value.into() }
+        bound
     }
 
     /// Adds defaults, and turns what a string input gets into text.
@@ -121,7 +129,7 @@ impl<'p> Walker<'_, 'p> {
             let passed = inputs.parameters.remove(name.as_str());
             let is_supplied_by_backend =
                 matches!(input.declared_type(), Type::TaskConfig | Type::TaskFinalStatus);
-            let mut bound = match passed {
+            let mut bound = match passed.clone() {
                 Some(passed)
                     if passed.value != Resolved::Null
                         || input.default_value.is_none()
@@ -138,9 +146,16 @@ impl<'p> Walker<'_, 'p> {
                             Problem::error(Code::BadReference, call.field(), message),
                         );
                     }
-                    Open::Other(format!("the missing input {name}")).unknown().into()
+                    if is_supplied_by_backend {
+                        Open::Other(format!("the missing input {name}")).unknown().into()
+                    } else {
+                        Bound::invalid()
+                    }
                 }),
             };
+            if !is_supplied_by_backend {
+                self.input_on_backend(call, (name, input), passed.as_ref(), &mut bound);
+            }
             if input.declared_type() == Type::String
                 && matches!(&bound.value, Resolved::Value(value) if !value.is_string())
             {
@@ -150,6 +165,7 @@ impl<'p> Walker<'_, 'p> {
             }
             inputs.parameters.insert(name, bound);
         }
+        self.omitted_artifacts_on_backend(call, &mut inputs);
         inputs
     }
 
@@ -163,9 +179,9 @@ impl<'p> Walker<'_, 'p> {
         let value = self
             .typed_text(Some(input), &value, &path)
             .map(|text| Value::from(text).into())
-            .or_else(|| quoted_scalar(input, &value))
+            .or_else(|| quoted_scalar(input, &value).filter(|_| self.workflow.is_none()))
             .unwrap_or(value);
-        Some(Bound::written_at(self.fill(call, value, &path, None, None), path))
+        Some(self.fill(call, value, path, None))
     }
 
     /// How an unquoted number or boolean for a string input was typed: `12.10` is not `12.1`.
@@ -182,65 +198,6 @@ impl<'p> Walker<'_, 'p> {
         }
         self.pipeline.source.find(path)?.as_text()
     }
-
-    /// Fills in the placeholders of a value that is written in the file. Only a constant has `inputs`.
-    fn fill(
-        &mut self,
-        call: &Call<'p>,
-        value: Resolved,
-        path: &FieldPath,
-        inputs: Option<&Bindings>,
-        declared: Option<Type>,
-    ) -> Resolved {
-        let Resolved::Value(mut json) = value else { return value };
-        self.budget.spend_on(&json);
-        let input = |name: &str| {
-            inputs.and_then(|inputs| inputs.parameters.get(name)).map(|bound| bound.value.clone())
-        };
-        let sole_input = json
-            .as_str()
-            .and_then(|text| placeholder::input_name(text.strip_prefix("{{")?.strip_suffix("}}")?));
-        if let Some(value) = sole_input.filter(|_| declared != Some(Type::String)).and_then(input) {
-            return value;
-        }
-
-        let mut unknown: Vec<Unknown> = Vec::new();
-        for_each_string(Arc::make_mut(&mut json), &mut |text| {
-            let filled = placeholder::fill(text, Reader::Plain, |expression| {
-                if self.budget.is_spent() {
-                    return None;
-                }
-                let value = match (
-                    placeholder::input_name(expression).filter(|_| inputs.is_some()),
-                    placeholder::leaked_channel(expression),
-                ) {
-                    (Some(name), _) => input(name).ok_or_else(|| {
-                        (Code::BadReference, format!("the task has no input {name:?}"))
-                    }),
-                    (_, Some(leak)) => Err((Code::LeakedChannel, leak)),
-                    _ => Ok(run_value(expression, call.name)?),
-                };
-                let value = value.unwrap_or_else(|(code, reason)| {
-                    self.report(call, Problem::error(code, path.clone(), reason));
-                    Open::Other("a broken placeholder".to_owned()).unknown()
-                });
-                let text = value.to_text().unwrap_or_else(|| "null".to_owned());
-                if let Resolved::Unknown(part) = value {
-                    unknown.push(part);
-                }
-                self.budget.spend_on_filling(&text).then_some(text)
-            });
-            if let std::borrow::Cow::Owned(filled) = filled {
-                *text = filled;
-            }
-        });
-        let value = Resolved::Value(json);
-        if unknown.is_empty() {
-            value
-        } else {
-            Open::combine(&unknown, value.to_text().unwrap_or_default())
-        }
-    }
 }
 
 /// A number or boolean that was written in quotes, read as `-p` would read it.
@@ -253,15 +210,6 @@ fn quoted_scalar(input: &ParameterSpec, value: &Resolved) -> Option<Resolved> {
         return None;
     };
     Argument::text(value.as_str()?).read(declared).ok()
-}
-
-fn for_each_string(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
-    match value {
-        Value::String(text) => visit(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| for_each_string(item, visit)),
-        Value::Object(map) => map.values_mut().for_each(|item| for_each_string(item, visit)),
-        _ => {}
-    }
 }
 
 /// `None` for an optional one that is absent.

@@ -4,7 +4,7 @@ use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::{ComponentSpec, PipelineTaskSpec};
 
-use crate::paths;
+use crate::{Cause, Pipeline, Problem, Stage, paths};
 
 /// One call of a component.
 #[derive(Clone, Debug)]
@@ -15,6 +15,7 @@ pub(crate) struct Call<'p> {
     pub(crate) dag: Option<&'p str>,
     /// The root is called by no task.
     pub(crate) spec: Option<&'p PipelineTaskSpec>,
+    /// The component whose inputs and outputs it has. A stock backend can give it those of another.
     pub(crate) component_name: Option<&'p str>,
     pub(crate) component: &'p ComponentSpec,
     /// It is in a branch that is known not to run, or in a loop over no items.
@@ -30,6 +31,27 @@ pub(crate) struct Call<'p> {
 impl<'p> Call<'p> {
     pub(crate) fn field(&self) -> FieldPath {
         if self.spec.is_some() { paths::task(self.dag, self.name) } else { paths::component(None) }
+    }
+
+    /// The component that it names, whose executor it runs.
+    pub(crate) fn own_component(&self, pipeline: &'p Pipeline) -> Option<&'p ComponentSpec> {
+        self.spec.map_or(Some(self.component), |spec| pipeline.callee(spec))
+    }
+
+    pub(crate) fn failure(
+        &self,
+        stage: Stage,
+        cause: impl Into<Cause>,
+        path: FieldPath,
+        message: impl ToString,
+    ) -> Problem {
+        self.stops(Problem::failure(stage, cause, path, message))
+    }
+
+    /// Makes a failure this call's.
+    pub(crate) fn stops(&self, mut failure: Problem) -> Problem {
+        crate::compose::on_backend(&mut failure, self.is_skipped);
+        failure.of_task(&self.path)
     }
 
     pub(crate) fn argument_field(&self, name: &str) -> FieldPath {

@@ -3,10 +3,12 @@
 use std::rc::Rc;
 
 use kfpod_driver::{Code, Resolved};
+use kfpod_stock::Feature;
 use kfpod_types::ml_pipelines::ParameterIteratorSpec;
 use kfpod_types::ml_pipelines::parameter_iterator_spec::items_spec::Kind as Items;
 use serde_json::Value;
 
+use super::fill::has_braces;
 use super::scope::{Bindings, Bound, Scope};
 use super::{Call, Walker, outputs, skip, skipped_value};
 use crate::{Open, Problem};
@@ -19,12 +21,16 @@ impl<'p> Walker<'_, 'p> {
         iterator: &'p ParameterIteratorSpec,
         mut passed: Bindings<'p>,
     ) -> Bindings<'p> {
-        let Bound { value: items, origin, .. } = self.items(&call, iterator, &passed);
+        let Bound { value: items, origin, flaw, .. } = self.items(&call, iterator, &passed);
+
         let known = if let Resolved::Value(list) = &items {
             list.as_array().filter(|_| !call.is_skipped)
         } else {
             None
         };
+        if known.is_none_or(|items| !items.is_empty()) {
+            self.iterations_on_backend(&call, iterator, &mut passed);
+        }
         let mut iterations = Vec::new();
         for (index, item) in known.into_iter().flatten().enumerate() {
             if self.is_over_limit() {
@@ -32,10 +38,17 @@ impl<'p> Walker<'_, 'p> {
             }
             self.budget.spend_on(item);
             let mut inputs = passed.clone();
-            inputs.parameters.insert(
-                &iterator.item_input,
-                Bound { origin: origin.clone(), ..Resolved::from(item.clone()).into() },
-            );
+            let item =
+                match origin.as_deref().filter(|_| self.workflow.is_some() && has_braces(item)) {
+                    // Argo fills in its variables in a loop's items too.
+                    Some(origin) => self.fill(&call, item.clone().into(), origin.clone(), None),
+                    None => Bound {
+                        origin: origin.clone(),
+                        flaw: flaw.clone(),
+                        ..Resolved::from(item.clone()).into()
+                    },
+                };
+            inputs.parameters.insert(&iterator.item_input, item);
             iterations.push(self.run_iteration(
                 scope,
                 &call,
@@ -59,8 +72,10 @@ impl<'p> Walker<'_, 'p> {
                 _ => skipped_value(&iterator.item_input),
             };
             passed.parameters.insert(&iterator.item_input, item.into());
-            self.run_iteration(scope, &call, "*", true, passed);
+            let any = self.run_iteration(scope, &call, "*", true, passed);
+            iterations.extend(known.is_none().then_some(any));
         }
+        self.collected_on_backend(&call, &iterations, known.map(Vec::len), &mut outputs);
         outputs
     }
 
@@ -72,10 +87,11 @@ impl<'p> Walker<'_, 'p> {
         has_others: bool,
         passed: Bindings<'p>,
     ) -> Bindings<'p> {
-        let is_serial = call
-            .spec
-            .and_then(|spec| spec.iterator_policy)
-            .is_some_and(|policy| policy.parallelism_limit == 1);
+        let is_serial = self.release().is_none_or(|release| release.has(Feature::LoopParallelism))
+            && call
+                .spec
+                .and_then(|spec| spec.iterator_policy)
+                .is_some_and(|policy| policy.parallelism_limit == 1);
         let is_parallel = call.is_parallel || (has_others && !is_serial);
         let call = Call { path: format!("{}[{index}]", call.path), is_parallel, ..*call };
         let inputs = self.complete(&call, passed);
@@ -101,7 +117,16 @@ impl<'p> Walker<'_, 'p> {
                 .ok_or_else(|| (Code::BadReference, format!("the task has no input {name:?}"))),
             None => Err((Code::BadReference, "names no list".to_owned())),
         };
-        let list = source.and_then(|Bound { value, origin, .. }| {
+        let list = source.and_then(|Bound { value, origin, mut flaw, .. }| {
+if self.meet(call, &mut flaw) {
+return Ok(Bound::invalid());
+}
+let is_other_json = |text: &str| serde_json::from_str::<Value>(text).is_ok_and(|json| !json.is_array());
+if self.workflow.is_some() && origin.as_deref() != Some(&path.clone().field("raw")) && matches!(&value, Resolved::Value(text) if text.as_str().is_some_and(is_other_json)) {
+let problem = Problem::loss(Code::Ineffective, path.clone(), "the text to loop over is JSON but no list, so the loop has no iterations");
+self.report(call, problem.with_origin(origin.as_deref().cloned()));
+return Ok(Resolved::from(Value::Array(Vec::new())).into());
+}
             let list = match &value {
                 Resolved::Value(list) if list.is_array() => Some(value.clone()),
                 Resolved::Value(text) => text
@@ -114,13 +139,13 @@ impl<'p> Walker<'_, 'p> {
                 Resolved::Unknown(_) => Some(value.clone()),
             };
             let shown = || value.to_text().unwrap_or_default().chars().take(80).collect::<String>();
-            list.map(|value| Bound { origin, ..value.into() }).ok_or_else(|| {
+            list.map(|value| Bound { origin, flaw, ..value.into() }).ok_or_else(|| {
                 (Code::WrongType, format!("expected a list to loop over, found {:?}", shown()))
             })
         });
         list.unwrap_or_else(|(code, reason)| {
             self.report(call, Problem::error(code, path, reason));
-            Open::Other("a broken list".to_owned()).unknown().into()
+            Bound::invalid()
         })
     }
 }

@@ -4,6 +4,7 @@ mod bind;
 mod budget;
 mod call;
 pub(crate) mod condition;
+mod fill;
 mod loops;
 mod outputs;
 mod run_values;
@@ -11,6 +12,7 @@ mod scope;
 mod task;
 
 use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use kfpod_driver::{Code, Resolved, Severity};
@@ -26,7 +28,7 @@ use budget::too_large;
 pub(crate) use call::Call;
 pub(crate) use outputs::claim_suffix;
 pub(crate) use run_values::run_value;
-pub(crate) use scope::{Bindings, Ended, Scope};
+pub(crate) use scope::{Artifact, Bindings, Bound, Ended, Flaw, Scope};
 pub(crate) use task::{Action, Task, parameters_of};
 
 use crate::arguments::Typed;
@@ -49,6 +51,10 @@ pub(crate) struct Walk<'p> {
     /// Each iteration of each task that has a container, after those that it needs. Tasks that the
     /// arguments skip are here too, once each.
     pub(crate) tasks: Vec<Task<'p>>,
+    /// On a backend, one call of each task that is written in the file: the first that is not skipped.
+    pub(crate) calls: Vec<Call<'p>>,
+    /// The values that the run gives the pipeline's inputs.
+    pub(crate) given_inputs: BTreeMap<String, Resolved>,
     /// Faults in the wiring of what can run.
     pub(crate) problems: Vec<Problem>,
     /// Faults in the wiring of what the arguments skip.
@@ -69,6 +75,7 @@ impl Pipeline {
             arguments: arguments.typed(self)?,
             walk: Walk::default(),
             calls: 0,
+            first_calls: HashMap::new(),
             budget: Budget::default(),
         };
         let root = Call {
@@ -83,7 +90,9 @@ impl Pipeline {
             is_parallel: false,
             has_retries: false,
         };
-        let inputs = walker.root_inputs(&root);
+        let mut inputs = walker.root_inputs(&root);
+        walker.root_inputs_on_backend(&root, &mut inputs);
+        walker.walk.given_inputs = walker.arguments.inputs.clone();
         let scope = Rc::new(Scope { inputs: inputs.clone(), ..Default::default() });
         walker.run(&scope, &root, inputs);
         if walker.calls > MAX_CALLS {
@@ -99,6 +108,8 @@ pub(crate) struct Walker<'w, 'p> {
     arguments: Typed,
     walk: Walk<'p>,
     calls: usize,
+    /// Indices into [`Walk::calls`], by DAG and task.
+    first_calls: HashMap<(Option<&'p str>, &'p str), usize>,
     budget: Budget,
 }
 
@@ -124,13 +135,14 @@ impl<'p> Walker<'_, 'p> {
     ) -> Bindings<'p> {
         self.calls += 1;
         self.budget.spend(call.path.len() + 100 * inputs.parameters.len());
-        let mut outputs = match &call.component.implementation {
-            Some(Implementation::Dag(dag)) => self.run_dag(call, dag, inputs),
-            Some(Implementation::ExecutorLabel(label)) => {
-                self.run_executor(scope, call, label, inputs)
-            }
-            None => Bindings::default(),
-        };
+        let mut outputs =
+            match call.own_component(self.pipeline).and_then(|own| own.implementation.as_ref()) {
+                Some(Implementation::Dag(dag)) => self.run_dag(call, dag, inputs),
+                Some(Implementation::ExecutorLabel(label)) => {
+                    self.run_executor(scope, call, label, inputs)
+                }
+                None => Bindings::default(),
+            };
         self.take_given(call, &mut outputs);
         outputs
     }
@@ -140,7 +152,10 @@ impl<'p> Walker<'_, 'p> {
         for (key, output) in &mut outputs.parameters {
             if let Some(given) = self.arguments.output(&call.path, key).filter(|_| !call.is_skipped)
             {
-                *output = given.clone().into();
+                *output = Bound {
+                    flaw: output.flaw.take().filter(|flaw| flaw.severity > Severity::Note),
+                    ..given.clone().into()
+                };
             }
         }
     }
@@ -180,10 +195,12 @@ impl<'p> Walker<'_, 'p> {
                 }
                 self.walk.tasks.push(task);
             }
-            Some(Executor::Importer(importer)) => outputs
-                .artifacts
-                .values_mut()
-                .for_each(|artifact| artifact.is_in_workspace = importer.download_to_workspace),
+            Some(Executor::Importer(importer)) => {
+                for artifact in outputs.artifacts.values_mut() {
+                    artifact.is_in_workspace = importer.download_to_workspace;
+                }
+                self.import(scope, call, (label, importer), &inputs, &mut outputs);
+            }
             _ => {}
         }
         outputs
@@ -195,6 +212,8 @@ impl<'p> Walker<'_, 'p> {
         for (name, spec) in pipeline.tasks_of(call.component_name) {
             let component_name =
                 spec.component_ref.as_ref().map(|component| component.name.as_str());
+            let component_name = component_name
+                .map(|own| self.workflow.map_or(own, |workflow| workflow.spec_of(own)));
             let Some(component) = pipeline.component(component_name) else { continue };
             if self.is_over_limit() {
                 return Bindings::default();
@@ -221,21 +240,29 @@ impl<'p> Walker<'_, 'p> {
         mut call: Call<'p>,
         spec: &'p PipelineTaskSpec,
     ) -> Ended<'p> {
+        // Argo leaves out a task that comes after a skipped one, with its driver.
+        let is_omitted = self.workflow.is_some()
+            && !call.is_skipped
+            && !spec.ignores_upstream_failure()
+            && spec.upstream_tasks().any(|task| {
+                scope.ended.borrow().get(task).is_some_and(|ended| ended.is_taken == Some(false))
+            });
+        call.is_skipped |= is_omitted;
+        self.record(&call);
         let mut passed = self.passed(scope, &call);
         let is_taken =
-            if call.is_skipped { Some(true) } else { self.condition(&call, spec, &passed) };
-        let is_skipped = is_taken == Some(false);
+            if call.is_skipped { Some(!is_omitted) } else { self.condition(&call, spec, &passed) };
         call.is_undecided |= is_taken.is_none();
-        if is_skipped {
+        if is_taken == Some(false) {
             skip(&mut call, &mut passed);
         }
-        let outputs = match &spec.iterator {
+        let mut outputs = match &spec.iterator {
             None => {
                 let inputs = self.complete(&call, passed);
                 self.run(scope, &call, inputs)
             }
             Some(Iterator::ParameterIterator(iterator)) => {
-                self.run_loop(scope, call, iterator, passed)
+                self.run_loop(scope, call.clone(), iterator, passed)
             }
             Some(Iterator::ArtifactIterator(iterator)) => {
                 let path = call.field().field("artifactIterator");
@@ -263,7 +290,21 @@ impl<'p> Walker<'_, 'p> {
                 outputs::declared(&call)
             }
         };
-        Ended { outputs, is_skipped }
+        self.outputs_on_backend(&call, spec, &mut outputs);
+        Ended { outputs, is_taken }
+    }
+
+    fn record(&mut self, call: &Call<'p>) {
+        if self.workflow.is_none() {
+            return;
+        }
+        let calls = &mut self.walk.calls;
+        let index = *self.first_calls.entry((call.dag, call.name)).or_insert(calls.len());
+        match calls.get_mut(index) {
+            None => calls.push(call.clone()),
+            Some(first) if first.is_skipped && !call.is_skipped => *first = call.clone(),
+            Some(_) => {}
+        }
     }
 
     /// Whether the task runs. `None` if that is not known before the run.
@@ -316,7 +357,7 @@ fn skip(call: &mut Call, passed: &mut Bindings) {
     for (name, bound) in
         passed.parameters.iter_mut().filter(|(name, _)| !call.passes_constant(name))
     {
-        *bound = skipped_value(name).into();
+        *bound = Bound { is_invalid: bound.is_invalid, ..skipped_value(name).into() };
     }
 }
 

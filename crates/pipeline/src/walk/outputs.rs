@@ -102,19 +102,30 @@ impl<'p> Walker<'_, 'p> {
                 self.report(call, Problem::error(Code::BadReference, path, reason));
                 output_of(call, key).unknown().into()
             });
-            outputs.parameters.insert(key, bound);
+            let producers: Vec<_> = candidates
+                .iter()
+                .map(|one| (one.producer_subtask.as_str(), one.output_parameter_key.as_str()))
+                .collect();
+            let (flaw, is_collected) = self.dag_output_on_backend(call, scope, &producers, false);
+            outputs.parameters.insert(key, Bound { flaw, is_collected, ..bound });
         }
         for (key, source) in &sources.artifacts {
-            let is_in_workspace = source.artifact_selectors.iter().any(|selector| {
-                let found = scope.with_outputs(&selector.producer_subtask, |outputs| {
-                    Ok(outputs
-                        .artifacts
-                        .get(selector.output_artifact_key.as_str())
-                        .map(|artifact| artifact.is_in_workspace))
-                });
-                found == Ok(Some(true))
-            });
-            outputs.artifacts.insert(key, Artifact { is_in_workspace });
+            let selectors = source.artifact_selectors.iter();
+            let producers: Vec<_> = selectors
+                .map(|one| (one.producer_subtask.as_str(), one.output_artifact_key.as_str()))
+                .collect();
+            let (flaw, is_collected) = self.dag_output_on_backend(call, scope, &producers, true);
+            let mut artifact = Artifact { flaw, is_collected, ..Artifact::default() };
+            for (task, key) in producers {
+                let found = scope
+                    .with_outputs(task, |outputs| Ok(outputs.artifacts.get(key).cloned()))
+                    .ok()
+                    .flatten()
+                    .unwrap_or_default();
+                artifact.is_in_workspace |= found.is_in_workspace;
+                artifact.image = artifact.image.or(found.image);
+            }
+            outputs.artifacts.insert(key, artifact);
         }
         outputs
     }
@@ -126,7 +137,7 @@ fn one_of(scope: &Scope, candidates: &[ParameterSelectorSpec]) -> Result<Bound, 
     for ParameterSelectorSpec { producer_subtask: task, output_parameter_key: key } in candidates {
         scope.task_output(task, key)?;
         let ended = scope.ended.borrow();
-        let producer = ended.get(task.as_str()).filter(|producer| !producer.is_skipped);
+        let producer = ended.get(task.as_str()).filter(|producer| producer.is_taken != Some(false));
         possible.extend(
             producer.and_then(|producer| producer.outputs.parameters.get(key.as_str())).cloned(),
         );

@@ -8,7 +8,10 @@ use kfpod_driver::{Resolved, Values};
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
 use kfpod_types::{FieldPath, InputParameterSpec};
 
-use crate::names;
+use crate::{Open, Problem, names};
+
+/// What goes wrong when a stock backend uses a value: it lacks the value, or has it in another form.
+pub(crate) type Flaw = Option<Rc<Problem>>;
 
 /// A value, and where in the file it is written.
 #[derive(Clone, Debug)]
@@ -17,11 +20,36 @@ pub(crate) struct Bound {
     pub(crate) origin: Option<Rc<FieldPath>>,
     /// The value could not be resolved, and a problem says why.
     pub(crate) is_invalid: bool,
+    /// The inputs that were filled into it, if it is an f-string.
+    pub(crate) formatted_from: Box<[String]>,
+    pub(crate) flaw: Flaw,
+    /// A stock driver has no such input for the task, whatever the default.
+    pub(crate) is_left_out: bool,
+    /// A stock driver gathers it from a loop.
+    pub(crate) is_collected: bool,
 }
 
 impl Bound {
     pub(crate) fn written_at(value: Resolved, origin: FieldPath) -> Self {
         Self { origin: Some(Rc::new(origin)), ..value.into() }
+    }
+
+    pub(crate) fn invalid() -> Self {
+        Self { is_invalid: true, ..Open::invalid().unknown().into() }
+    }
+}
+
+impl From<Resolved> for Bound {
+    fn from(value: Resolved) -> Self {
+        Self {
+            value,
+            origin: None,
+            is_invalid: false,
+            formatted_from: Box::default(),
+            flaw: None,
+            is_left_out: false,
+            is_collected: false,
+        }
     }
 }
 
@@ -29,11 +57,15 @@ impl Bound {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Artifact {
     pub(crate) is_in_workspace: bool,
+    /// The OCI image that a stock backend takes it from.
+    pub(crate) image: Option<Rc<str>>,
+    pub(crate) flaw: Flaw,
+    pub(crate) is_collected: bool,
 }
 
-impl From<Resolved> for Bound {
-    fn from(value: Resolved) -> Self {
-        Self { value, origin: None, is_invalid: false }
+impl Artifact {
+    pub(crate) fn with_flaw(problem: Problem) -> Self {
+        Self { flaw: Some(Rc::new(problem)), ..Self::default() }
     }
 }
 
@@ -45,11 +77,35 @@ pub(crate) struct Bindings<'p> {
     pub(crate) artifacts: BTreeMap<&'p str, Artifact>,
 }
 
+impl<'p> Bindings<'p> {
+    /// For each parameter and artifact: its name and whether it is an artifact, its flaw, and whether it is collected.
+    pub(crate) fn states(
+        &mut self,
+    ) -> impl Iterator<Item = ((&'p str, bool), &mut Flaw, &mut bool)> {
+        let parameters = self
+            .parameters
+            .iter_mut()
+            .map(|(name, bound)| ((*name, false), &mut bound.flaw, &mut bound.is_collected));
+        parameters.chain(self.artifacts.iter_mut().map(|(name, artifact)| {
+            ((*name, true), &mut artifact.flaw, &mut artifact.is_collected)
+        }))
+    }
+
+    /// The same for one of them.
+    pub(crate) fn state(&self, name: &str, is_artifact: bool) -> Option<(&Flaw, bool)> {
+        if is_artifact {
+            self.artifacts.get(name).map(|artifact| (&artifact.flaw, artifact.is_collected))
+        } else {
+            self.parameters.get(name).map(|bound| (&bound.flaw, bound.is_collected))
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Ended<'p> {
     pub(crate) outputs: Bindings<'p>,
-    /// Its condition is known to be false.
-    pub(crate) is_skipped: bool,
+    /// Whether it ran. `None` if its condition is known only at run time.
+    pub(crate) is_taken: Option<bool>,
 }
 
 #[derive(Debug, Default)]
@@ -61,10 +117,11 @@ pub(crate) struct Scope<'p> {
 }
 
 impl Scope<'_> {
-    pub(crate) fn origin(&self, spec: &InputParameterSpec) -> Option<Rc<FieldPath>> {
+    /// The whole value that a reference names, before its selector.
+    pub(crate) fn bound(&self, spec: &InputParameterSpec) -> Option<Bound> {
         match spec.kind.as_ref()? {
             Kind::ComponentInputParameter(name) => {
-                self.inputs.parameters.get(name.as_str())?.origin.clone()
+                self.inputs.parameters.get(name.as_str()).cloned()
             }
             Kind::TaskOutputParameter(output) => {
                 let ended = self.ended.borrow();
@@ -72,12 +129,15 @@ impl Scope<'_> {
                     .get(output.producer_task.as_str())?
                     .outputs
                     .parameters
-                    .get(output.output_parameter_key.as_str())?
-                    .origin
-                    .clone()
+                    .get(output.output_parameter_key.as_str())
+                    .cloned()
             }
             _ => None,
         }
+    }
+
+    pub(crate) fn origin(&self, spec: &InputParameterSpec) -> Option<Rc<FieldPath>> {
+        self.bound(spec)?.origin
     }
 
     /// Looks into the outputs of a task that has ended.

@@ -119,8 +119,16 @@ fn template_of<'p>(pipeline: &'p Pipeline, release: Release, task: &str) -> Opti
 }
 
 impl Workflow<'_> {
+    /// Whether tasks share a template that has this executor's labels and annotations.
+    pub(in crate::stages) fn gives_metadata(&self, executor: &str) -> bool {
+        self.templates.values().any(|first| *first == executor)
+    }
+
     /// The executor whose labels and annotations the task's pod gets, if it gets any.
     pub(crate) fn metadata_executor<'a>(&'a self, task: &'a Task) -> Option<&'a str> {
+        if !self.has_platform_spec {
+            return None;
+        }
         if self.release.has(Feature::TaskMetadata) {
             return Some(task.label);
         }

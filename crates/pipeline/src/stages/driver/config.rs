@@ -13,11 +13,12 @@ use serde_json::Value;
 use super::StockValues;
 use crate::compose::Composer;
 use crate::stages::Workflow;
+use crate::walk::parameters_of;
 use crate::{Problem, Stage};
 
 /// The task's config, in the fields that the release applies.
 pub(crate) fn read(c: &Composer, workflow: &Workflow) -> KubernetesExecutorConfig {
-    let mut config = c.task.config().cloned().unwrap_or_default();
+    let mut config = workflow.config(c.task.pipeline, c.task.label).cloned().unwrap_or_default();
     workflow.release.downgrade(&mut config);
     if !workflow.release.has(Feature::TaskMetadata) {
         let first =
@@ -29,6 +30,10 @@ pub(crate) fn read(c: &Composer, workflow: &Workflow) -> KubernetesExecutorConfi
 
 /// Resolves the config, without the parts of JSON values that Go's decoder drops.
 pub(crate) fn resolve(c: &mut Composer, mut config: KubernetesExecutorConfig) -> Settings {
+    let task = c.task;
+    for (_, parameter) in parameters_of(&config) {
+        task.scope.bound(&parameter).inspect(|bound| c.meet(&bound.flaw));
+    }
     let has_json = config
         .parameters()
         .iter()

@@ -3,11 +3,13 @@
 use kfpod_driver::placeholder::{self, Reader};
 use kfpod_driver::{Code, Resolved, Severity, Values};
 use kfpod_stock::Feature;
+use kfpod_stock::pod::WORKSPACE_PATH;
 use kfpod_types::FieldPath;
 
 use super::StockValues;
 use crate::compose::{Composer, Filled, State};
 use crate::stages::Workflow;
+use crate::walk::Bound;
 use crate::{Cause, Problem, Stage, StockCause};
 
 /// An image or a resource. The string value of the first input in it replaces the whole text.
@@ -53,6 +55,13 @@ pub(crate) fn value(c: &mut Composer, workflow: &Workflow, text: &str, path: &Fi
         Ok(_) if task.has_invalid_input(name) => {
             return Filled { text: text.to_owned(), state: State::Invalid, origin };
         }
+        Ok(_) if task.inputs.parameters.get(name).is_some_and(|bound| bound.is_left_out) => fail(
+            Stage::Driver,
+            StockCause::InputLeftOut.into(),
+            format!(
+                "{field} takes only a value that the task passes to {input}, and not its default or None"
+            ),
+        ),
         Ok(Resolved::Null) => fail(
             Stage::Driver,
             Code::NullValue.into(),
@@ -64,6 +73,7 @@ pub(crate) fn value(c: &mut Composer, workflow: &Workflow, text: &str, path: &Fi
         }
         Ok(value) => {
             c.used(value);
+            task.inputs.parameters.get(name).inspect(|bound| c.meet(&bound.flaw));
             let mut state = State::Known;
             if text.len() > expression.len() + "{{}}".len() {
                 let message = format!(
@@ -129,8 +139,30 @@ pub(crate) fn variable_text(c: &mut Composer, text: &str, path: &dyn Fn() -> Fie
     Filled { text: text.into_owned(), state, origin: None }
 }
 
+/// The driver mounts the workspace where a string that the task is passed holds its path.
 pub(crate) fn mounts_workspace(c: &mut Composer, workflow: &Workflow) -> bool {
-    workflow.release.has(Feature::WorkspaceMount)
-        && c.run.pipeline.workspace().is_some()
-        && c.task.has_workspace_input()
+    let holds_path = |bound: &Bound| match &bound.value {
+        Resolved::Value(value) => value.as_str().is_some_and(|text| text.contains(WORKSPACE_PATH)),
+        Resolved::Unknown(unknown) => unknown.stand_in.contains(WORKSPACE_PATH),
+        Resolved::Null => false,
+    };
+    if !workflow.release.has(Feature::WorkspaceMount) {
+        return false;
+    }
+    let task = c.task;
+    let input =
+        task.inputs.parameters.iter().find(|(_, bound)| !bound.is_left_out && holds_path(bound));
+    if let (Some((name, bound)), None) = (input, workflow.workspace(task.pipeline)) {
+        let message = "this value makes KFP mount the workspace, and the run has none, so the pod never starts";
+        let problem = Problem::failure(
+            Stage::Pod,
+            StockCause::InvalidWorkspace,
+            task.call.argument_field(name),
+            message,
+        );
+        c.report(problem.with_origin(
+            bound.origin.as_deref().filter(|_| !task.call.passes_constant(name)).cloned(),
+        ));
+    }
+    input.is_some() || task.inputs.artifacts.values().any(|artifact| artifact.is_in_workspace)
 }

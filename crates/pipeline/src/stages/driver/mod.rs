@@ -4,6 +4,10 @@
 pub(crate) mod claims;
 pub(crate) mod config;
 pub(crate) mod container;
+mod inputs;
+pub(crate) mod models;
+mod outputs;
 mod values;
 
+pub(crate) use outputs::keep_worse;
 pub(crate) use values::StockValues;

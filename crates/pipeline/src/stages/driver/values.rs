@@ -1,6 +1,7 @@
 //! A config's values as a stock backend resolves them.
 
-use kfpod_driver::{Resolved, Values};
+use kfpod_driver::{Resolved, Severity, Values};
+use kfpod_stock::argo::Tag;
 use kfpod_stock::pod::{ID_STAND_IN, SERVICE_ACCOUNT, WORKSPACE_PATH};
 use kfpod_stock::{Feature, Release};
 use kfpod_types::InputParameterSpec;
@@ -11,6 +12,15 @@ use crate::compose::Composer;
 use crate::walk::run_value;
 
 pub(crate) struct StockValues<'a, 'c, 'p>(pub(crate) &'a Composer<'c, 'p>);
+
+impl StockValues<'_, '_, '_> {
+    /// Takes the place of a value that an earlier stage has refused.
+    fn invalid(&self) -> Resolved {
+        let value = Open::invalid().unknown();
+        self.0.used(&value);
+        value
+    }
+}
 
 impl Values for StockValues<'_, '_, '_> {
     fn input(&self, name: &str) -> Result<Resolved, String> {
@@ -25,6 +35,12 @@ impl Values for StockValues<'_, '_, '_> {
     /// same shape, it counts as known, so that the API server's rules can be applied to it.
     fn placeholder(&self, expression: &str) -> Result<Option<Resolved>, String> {
         let Composer { run, workflow, .. } = self.0;
+        if workflow.is_some_and(|workflow| {
+            workflow.release.has(Feature::SpecsInParameters)
+                && Tag::of(expression, workflow.release) == Tag::Refused
+        }) {
+            return Ok(Some(self.invalid()));
+        }
         let sample = match expression.trim() {
             of_kfp if of_kfp.starts_with('$') => return Ok(None),
             "workflow.uid" => ID_STAND_IN,
@@ -44,6 +60,16 @@ impl Values for StockValues<'_, '_, '_> {
     }
 
     fn parameter(&self, spec: &InputParameterSpec) -> Result<Resolved, String> {
+        if self
+            .0
+            .task
+            .scope
+            .bound(spec)
+            .and_then(|bound| bound.flaw)
+            .is_some_and(|flaw| flaw.severity == Severity::Error)
+        {
+            return Ok(self.invalid());
+        }
         let resolved = self.0.parameter(spec)?;
         let filled = match (&resolved, self.0.workflow) {
             (Resolved::Value(value), Some(workflow)) if spec.as_constant().is_some() => value
