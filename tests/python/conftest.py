@@ -11,15 +11,15 @@ ROOT = Path(__file__).resolve().parents[2]
 
 @pytest.fixture(scope="session")
 def kfpod():
-    """A function that runs the built binary, asserts success and returns standard output."""
+    """A function that runs the built binary, asserts its exit status and returns standard output."""
     target = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
     binary = Path(os.environ.get("KFPOD") or target / "debug" / "kfpod").resolve()
     if not binary.is_file():
         pytest.fail(f"{binary} does not exist; run `cargo build`, or set KFPOD", pytrace=False)
 
-    def run(*arguments):
+    def run(*arguments, statuses=(0,)):
         result = subprocess.run([binary, *arguments], capture_output=True, text=True, timeout=60)
-        assert result.returncode == 0, result.stderr
+        assert result.returncode in statuses, result.stderr
         return result.stdout
 
     return run

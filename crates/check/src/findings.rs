@@ -78,7 +78,8 @@ impl<'p> Findings<'p> {
         let keys = [
             Some(Key::Field(hit.path.clone())),
             hit.origin.clone().map(|origin| Key::Value(origin, setting())),
-            hit.origin.is_none().then(|| Key::Text(hit.message.clone(), hit.help.clone())),
+            (hit.origin.is_none() && task.is_some())
+                .then(|| Key::Text(hit.message.clone(), hit.help.clone())),
         ];
         let keys: Vec<_> = keys.into_iter().flatten().map(|key| (rule, severity, key)).collect();
         let index = keys.iter().find_map(|key| self.index.get(key).copied()).unwrap_or_else(|| {

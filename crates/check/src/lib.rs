@@ -6,9 +6,11 @@
 //!
 //! let pipeline = Pipeline::read(
 //!     br#"
-//! root: {dag: {tasks: {train: {componentRef: {name: comp-train}}}}}
+//! schemaVersion: 2.1.0
+//! pipelineInfo: {name: training}
+//! root: {dag: {tasks: {train: {taskInfo: {name: train}, componentRef: {name: comp-train}}}}}
 //! components: {comp-train: {executorLabel: exec-train}}
-//! deploymentSpec: {executors: {exec-train: {container: {image: trainer}}}}
+//! deploymentSpec: {executors: {exec-train: {container: {image: trainer, command: [train]}}}}
 //! ---
 //! platforms:
 //!   kubernetes:
@@ -20,7 +22,7 @@
 //! )?;
 //! let findings = check(&pipeline, &Arguments::default(), Backend::default())?;
 //! assert_eq!(findings[0].rule.name(), "invalid-volume-name");
-//! assert_eq!(findings[0].location.line, 11);
+//! assert_eq!(findings[0].location.line, 13);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -104,7 +104,9 @@ pub enum StockCause {
     CollectedFromBranch,
     /// `dsl.OneOf` is used on a branch that can be served from the cache.
     CachedBranch,
-    /// `dsl.Collected` or `dsl.OneOf` is used on an importer.
+    /// `dsl.OneOf` is used on a branch that KFP does not mark as complete.
+    IncompleteBranch,
+    /// `dsl.Collected` is used on an importer.
     ImporterOutput,
     /// What is collected from nested loops becomes one list.
     FlatList,

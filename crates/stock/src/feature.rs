@@ -153,7 +153,9 @@ features! {
         LoopDisplayNames: V2_16_0..,
         /// Fills in a constant that is exactly the run's creation time or scheduled time.
         TimePlaceholders: V2_16_0..,
-        /// Resolves `dsl.OneOf` for artifacts.
+        /// Counts a branch as complete when it ends in a loop, a condition or an inner pipeline, as `dsl.OneOf` needs.
+NestedCompletion: V2_17_0..,
+/// Resolves `dsl.OneOf` for artifacts.
         OneOfArtifacts: V2_17_0..,
         /// Fills in a container component's inputs in the driver: `IfPresent` and f-strings work, and defaults do not.
         DriverFillsCommand: V2_17_0..,

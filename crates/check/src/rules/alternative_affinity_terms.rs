@@ -35,11 +35,14 @@ fn find(pod: &TaskPod, context: &Context) -> Vec<Hit> {
         let has_literal =
             written.any(|term| term.weight.is_none() && term.node_affinity_json.is_none());
         (terms.len() > 1 && has_literal).then(|| Hit {
-path,
-origin: None,
-message: format!("the {} required terms are alternatives: a node that matches any one of them will do", terms.len()),
-help: "if all must hold, put them in one call of `kubernetes.add_node_affinity()`".to_owned(),
-})
+            path,
+            origin: None,
+            message: format!(
+                "the {} required terms are alternatives: a node that matches any one of them will do",
+                terms.len()
+            ),
+            help: "if all must hold, put them in one call of `kubernetes.add_node_affinity()`".to_owned(),
+        })
     };
     hit().into_iter().collect()
 }

@@ -29,11 +29,11 @@ fn help(problem: &Problem) -> Option<String> {
     let is_tag =
         matches!(problem.cause, Cause::Stock(StockCause::ArgoTag | StockCause::ArgoExpression));
     is_tag.then(|| {
-let help = match problem.path.fields().next() {
-Some("platforms") => "use a variable of the whole run, such as `{{workflow.name}}`, or remove the braces",
-Some("deploymentSpec") => r#"start the text in the braces with another word, or build it when the component runs, as in `"{" + "{…}" + "}"`"#,
-_ => "start the text in the braces with another word, or have the component add the braces",
-};
-help.to_owned()
-})
+        let help = match problem.path.fields().next() {
+            Some("platforms") => "use a variable of the whole run, such as `{{workflow.name}}`, or remove the braces",
+            Some("deploymentSpec") => r#"start the text in the braces with another word, or build it when the component runs, as in `"{" + "{…}" + "}"`"#,
+            _ => "start the text in the braces with another word, or have the component add the braces",
+        };
+        help.to_owned()
+    })
 }

@@ -10,11 +10,12 @@ pub(super) const RULE: Definition = Definition {
     why: "The SDK compiles such a loop, but KFP's own backend refuses it.",
     backend: None,
     bad: r#"
+@dsl.component(base_image="python:3.12")
+def split() -> List[dsl.Dataset]: ...
+
 @dsl.pipeline
 def pipeline():
-    with dsl.ParallelFor([1, 2]):
-        part = export()
-    with dsl.ParallelFor(dsl.Collected(part.output)) as shard:
+    with dsl.ParallelFor(split().output) as shard:
         score(data=shard)
 "#,
     good: r#"

@@ -36,10 +36,10 @@ fn help(problem: &Problem) -> Option<String> {
         .and_then(|name| Some(name.rsplit_once("-subvar-")?.1.to_owned()));
     let is_nested = problem.task.as_ref().is_some_and(|task| task.contains('/'));
     Some(match (&problem.cause, field_of_item) {
-(Cause::Value(Code::UnknownVolume), _) => "add the volume to the same task, as with `kubernetes.empty_dir_mount()`, or correct `volume_mounts`".to_owned(),
-(Cause::Value(Code::BadReference), Some(field)) => format!("move the task into an inner `@dsl.pipeline`, and pass the item's `{field}` to an input of that"),
-(Cause::Value(Code::BadReference), None) if is_nested => format!("move the task into an inner `@dsl.pipeline`, with an input of its own for {}", source()),
-(Cause::Value(Code::BadReference), None) => format!("give {} an input of the pipeline, or the output of an earlier task", source()),
-_ => return None,
-})
+        (Cause::Value(Code::UnknownVolume), _) => "add the volume to the same task, as with `kubernetes.empty_dir_mount()`, or correct `volume_mounts`".to_owned(),
+        (Cause::Value(Code::BadReference), Some(field)) => format!("move the task into an inner `@dsl.pipeline`, and pass the item's `{field}` to an input of that"),
+        (Cause::Value(Code::BadReference), None) if is_nested => format!("move the task into an inner `@dsl.pipeline`, with an input of its own for {}", source()),
+        (Cause::Value(Code::BadReference), None) => format!("give {} an input of the pipeline, or the output of an earlier task", source()),
+        _ => return None,
+    })
 }

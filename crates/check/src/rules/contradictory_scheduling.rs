@@ -40,11 +40,11 @@ fn find(pod: &TaskPod, _: &Context) -> Vec<Hit> {
         };
         let (key, value) = *terms.iter().map(contradicted).collect::<Option<Vec<_>>>()?.first()?;
         is_certain(pod, "nodeAffinity").then(|| Hit {
-path,
-origin: pod.origin(&FieldPath::default().field("spec").field("nodeSelector").key(key)).value,
-message: format!("the node selector needs {key}={value}, which the required affinity rules out, so no node can take the pod"),
-help: "make `kubernetes.add_node_selector()` and `kubernetes.add_node_affinity()` agree, or keep one".to_owned(),
-})
+            path,
+            origin: pod.origin(&FieldPath::default().field("spec").field("nodeSelector").key(key)).value,
+            message: format!("the node selector needs {key}={value}, which the required affinity rules out, so no node can take the pod"),
+            help: "make `kubernetes.add_node_selector()` and `kubernetes.add_node_affinity()` agree, or keep one".to_owned(),
+        })
     };
     hit().into_iter().collect()
 }

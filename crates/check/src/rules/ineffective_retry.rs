@@ -7,7 +7,7 @@ pub(super) const RULE: Definition = Definition {
     name: "ineffective-retry",
     severity: Severity::Warning,
     summary: "A task is not retried as `set_retry` asks.",
-    why: "Releases before 2.4.0 ignore the policy, and some later ones apply it only in the outermost pipeline. Argo takes\n\
+    why: "Releases before 2.4.1 ignore the policy, and some later ones apply it only in the outermost pipeline. Argo takes\n\
           only a whole number as the backoff factor.",
     backend: None,
     bad: r#"
@@ -18,7 +18,7 @@ def pipeline():
     good: r#"
 @dsl.pipeline
 def pipeline():
-    train().set_retry(3, backoff_duration="10s", backoff_factor=2)
+    train().set_retry(3, backoff_duration="10s", backoff_factor=2, policy="Always")
 "#,
     detect: Detect::Problem(help),
 };
@@ -28,7 +28,7 @@ fn help(problem: &Problem) -> Option<String> {
     let help = match cause {
         StockCause::RetriesIgnored => "retry inside the component's code",
         StockCause::RetriesOnlyOnError => {
-            "retry inside the component's code, or have the operator set `retryPolicy: Always` in Argo's template defaults"
+            r#"give `task.set_retry()` `policy="Always"`, which needs KFP 2.18.0, or have the operator set that in Argo's `workflowDefaults`"#
         }
         StockCause::BackoffFactor => "give `backoff_factor` of `task.set_retry()` a whole number",
         _ => return None,

@@ -13,7 +13,7 @@ pub(super) const RULE: Definition = Definition {
     bad: r#"
 @dsl.pipeline
 def pipeline():
-    table = dsl.importer(train().output, dsl.Dataset)
+    table = dsl.importer(train(data="s3://lake/table.csv").output, dsl.Dataset)
     score(data=table.output)
 "#,
     good: r#"
@@ -23,7 +23,7 @@ def score_table(uri: str):
 
 @dsl.pipeline
 def pipeline():
-    score_table(uri=train().output)
+    score_table(uri=train(data="s3://lake/table.csv").output)
 "#,
     detect: Detect::Problem(help),
 };

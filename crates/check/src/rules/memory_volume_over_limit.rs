@@ -32,14 +32,20 @@ fn find(pod: &TaskPod, _: &Context) -> Vec<Hit> {
     let amount = |text: &str| text.parse::<validate::Quantity>().ok();
     let volumes = pod.pod.spec.iter().flat_map(|spec| spec.volumes.iter().flatten()).enumerate();
     let hits = volumes.filter_map(|(index, volume)| {
-let folder = volume.empty_dir.as_ref().filter(|folder| folder.medium.as_deref() == Some("Memory"))?;
-let (size, limit) = (&folder.size_limit.as_ref()?.0, &main.resources.as_ref()?.limits.as_ref()?.get("memory")?.0);
-(amount(size)? > amount(limit)?).then(|| Hit {
-path: pod.origin(&FieldPath::default().field("spec").field("volumes").index(index)).path.field("sizeLimit"),
-origin: pod.origin(&main_field.clone().field("resources").field("limits").key("memory")).value,
-message: format!("the volume may hold {size} of memory, but the container is killed at {limit}"),
-help: "raise `task.set_memory_limit()`, or lower `size_limit` of `kubernetes.empty_dir_mount()`".to_owned(),
-})
-});
+        let folder = volume.empty_dir.as_ref().filter(|folder| folder.medium.as_deref() == Some("Memory"))?;
+        let (size, limit) = (
+            &folder.size_limit.as_ref()?.0,
+            &main.resources.as_ref()?.limits.as_ref()?.get("memory")?.0,
+        );
+        (amount(size)? > amount(limit)?).then(|| Hit {
+            path: pod
+                .origin(&FieldPath::default().field("spec").field("volumes").index(index))
+                .path
+                .field("sizeLimit"),
+            origin: pod.origin(&main_field.clone().field("resources").field("limits").key("memory")).value,
+            message: format!("the volume may hold {size} of memory, but the container is killed at {limit}"),
+            help: "raise `task.set_memory_limit()`, or lower `size_limit` of `kubernetes.empty_dir_mount()`".to_owned(),
+        })
+    });
     hits.collect()
 }

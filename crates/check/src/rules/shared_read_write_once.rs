@@ -34,20 +34,25 @@ def pipeline():
 fn find(pod: &TaskPod, context: &Context) -> Vec<Hit> {
     let volumes = pod.pod.spec.iter().flat_map(|spec| spec.volumes.iter().flatten()).enumerate();
     let hits = volumes.filter(|_| pod.is_parallel).filter_map(|(index, volume)| {
-let made = context.claims.get(volume.persistent_volume_claim.as_ref()?.claim_name.as_str())?;
-let (maker, modes) = (made.task.as_ref()?, made.claim.spec.as_ref()?.access_modes.as_ref()?);
-// A claim that is made in the same iteration is that iteration's own.
-let dag = &maker[..maker.rfind('/').map_or(0, |end| end + 1)];
-let is_shared = pod.task.strip_prefix(dag).is_some_and(|below| below.contains('['));
-let is_known = made.problems.iter().all(|problem| python::last_key(&problem.path).as_deref() != Some("access_modes"));
-let mode = modes.first().filter(|_| is_shared && is_known && modes.iter().all(|mode| mode.starts_with("ReadWriteOnce")))?;
-let holder = if mode == "ReadWriteOnce" { "one node" } else { "one pod" };
-Some(Hit {
-path: pod.origin(&FieldPath::default().field("spec").field("volumes").index(index)).path,
-origin: None,
-message: format!("parallel iterations share a {mode} claim, which only {holder} can mount at a time"),
-help: r#"use `access_modes=["ReadWriteMany"]` in `kubernetes.CreatePVC()`, or `parallelism=1` in `dsl.ParallelFor()`"#.to_owned(),
-})
-});
+        let made = context.claims.get(volume.persistent_volume_claim.as_ref()?.claim_name.as_str())?;
+        let (maker, modes) = (made.task.as_ref()?, made.claim.spec.as_ref()?.access_modes.as_ref()?);
+        // A claim that is made in the same iteration is that iteration's own.
+        let dag = &maker[..maker.rfind('/').map_or(0, |end| end + 1)];
+        let is_shared = pod.task.strip_prefix(dag).is_some_and(|below| below.contains('['));
+        let is_known = made
+            .problems
+            .iter()
+            .all(|problem| python::last_key(&problem.path).as_deref() != Some("access_modes"));
+        let mode = modes
+            .first()
+            .filter(|_| is_shared && is_known && modes.iter().all(|mode| mode.starts_with("ReadWriteOnce")))?;
+        let holder = if mode == "ReadWriteOnce" { "one node" } else { "one pod" };
+        Some(Hit {
+            path: pod.origin(&FieldPath::default().field("spec").field("volumes").index(index)).path,
+            origin: None,
+            message: format!("parallel iterations share a {mode} claim, which only {holder} can mount at a time"),
+            help: r#"use `access_modes=["ReadWriteMany"]` in `kubernetes.CreatePVC()`, or `parallelism=1` in `dsl.ParallelFor()`"#.to_owned(),
+        })
+    });
     hits.collect()
 }

@@ -46,6 +46,9 @@ fn help(problem: &Problem) -> Option<String> {
             "run the producer in every iteration, and make the decision inside its component"
         }
         StockCause::CachedBranch => "call `set_caching_options(False)` on one task of each branch",
+        StockCause::IncompleteBranch => {
+            "end the branch with a component that takes the value and returns it"
+        }
         StockCause::ImporterOutput => {
             "pass the imported artifact through a component, and use the output of that"
         }

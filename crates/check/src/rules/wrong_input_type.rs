@@ -28,7 +28,7 @@ def pipeline():
 
 fn help(problem: &Problem) -> Option<String> {
     (problem.cause == StockCause::InputType.into()).then(|| {
-let input = python::last_key(&problem.path).unwrap_or_default();
-format!("change the value that goes to `{input}`, or the type that the component declares for it")
-})
+        let input = python::last_key(&problem.path).unwrap_or_default();
+        format!("change the value that goes to `{input}`, or the type that the component declares for it")
+    })
 }

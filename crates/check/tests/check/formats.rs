@@ -1,6 +1,6 @@
 //! Text from a pipeline, or a file's name, cannot break out of a format.
 
-use kfpod_check::Format;
+use kfpod_check::{Format, Report};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -8,9 +8,11 @@ use crate::support::*;
 const FILE: &str = "a,b:c 100%\n::error::\u{1b}[2J\".yaml";
 
 fn hostile(format: Format) -> String {
-    config(r#"podMetadata: {labels: {owner: "[a](b) {0} %0A\r\n::error::\e[2J"}}"#)
-        .tasks(&[r#""t\n::error::\e[2J": {componentRef: {name: train}}"#])
-        .write(FILE, format)
+    let case = config(r#"podMetadata: {labels: {owner: "[a](b) {0} %0A\r\n::error::\e[2J"}}"#)
+        .tasks(&[r#""t\n::error::\e[2J": {componentRef: {name: train}}"#]);
+    let findings =
+        case.findings().into_iter().filter(|finding| finding.rule.name() == "invalid-setting");
+    Report::new(FILE, &case.pipeline(), findings.collect()).write(format)
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn a_run_time_value_is_only_a_note() {
 /// Runs `train` unless `x`, which is `db.creds`, is `value`.
 fn unless(value: &str, case: Case) -> Case {
     let branch = format!(
-        r#"branch: {{componentRef: {{name: body}}, inputs: {{parameters: {{x: {FROM_X}}}}}, triggerPolicy: {{condition: "inputs.parameter_values['x'] != '{value}'"}}}}"#
+        r#"branch: {{taskInfo: {{name: branch}}, componentRef: {{name: body}}, inputs: {{parameters: {{x: {FROM_X}}}}}, triggerPolicy: {{condition: "inputs.parameter_values['x'] != '{value}'"}}}}"#
     );
     case.x("parameterType: STRING, defaultValue: db.creds").tasks(&[&branch])
 }

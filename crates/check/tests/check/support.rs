@@ -13,10 +13,11 @@ pub(crate) struct Case {
     container: String,
     config: String,
     backend: Backend,
+    edits: Vec<(String, String)>,
 }
 
-pub(crate) const TRAIN: &str = "train: {componentRef: {name: train}}";
-pub(crate) const OTHER: &str = "other: {componentRef: {name: other}}";
+pub(crate) const TRAIN: &str = "train: {taskInfo: {name: train}, componentRef: {name: train}}";
+pub(crate) const OTHER: &str = "other: {taskInfo: {name: other}, componentRef: {name: other}}";
 pub(crate) const FROM_X: &str = "{componentInputParameter: x}";
 
 pub(crate) fn config(config: &str) -> Case {
@@ -35,7 +36,7 @@ pub(crate) fn secret(parameter: &str) -> Case {
 /// Runs `body` with each of `items` as its `x`.
 pub(crate) fn for_each(items: &str) -> String {
     format!(
-        "loop: {{componentRef: {{name: body}}, parameterIterator: {{itemInput: x, items: {{raw: '{items}'}}}}}}"
+        "loop: {{taskInfo: {{name: loop}}, componentRef: {{name: body}}, parameterIterator: {{itemInput: x, items: {{raw: '{items}'}}}}}}"
     )
 }
 
@@ -43,7 +44,7 @@ pub(crate) fn create_claim(mode: &str, size: &str) -> String {
     let constant = |value: &str| format!("{{runtimeValue: {{constant: {value}}}}}");
     let (name, modes, size) = (constant("data"), constant(&format!("[{mode}]")), constant(size));
     format!(
-        "make: {{componentRef: {{name: make}}, inputs: {{parameters: {{\n        pvc_name: {name},\n        access_modes: {modes},\n        size: {size}}}}}}}"
+        "make: {{taskInfo: {{name: make}}, cachingOptions: {{enableCache: true}}, componentRef: {{name: make}}, inputs: {{parameters: {{\n        pvc_name: {name},\n        access_modes: {modes},\n        size: {size}}}}}}}"
     )
 }
 
@@ -70,10 +71,23 @@ impl Case {
         Self { backend: backend.parse().unwrap(), ..self }
     }
 
+    /// Replaces a piece of the finished text.
+    pub(crate) fn with(mut self, old: &str, new: &str) -> Self {
+        self.edits.push((old.to_owned(), new.to_owned()));
+        self
+    }
+
     pub(crate) fn yaml(&self) -> String {
+        self.edits.iter().fold(self.unedited(), |text, (old, new)| {
+            assert!(text.contains(old), "{old:?} is not in:\n{text}");
+            text.replace(old, new)
+        })
+    }
+
+    fn unedited(&self) -> String {
         let Self { inputs, arguments, container, config, .. } = self;
         let train = format!(
-            "train: {{componentRef: {{name: train}}, inputs: {{parameters: {{{arguments}}}}}}}"
+            "train: {{taskInfo: {{name: train}}, componentRef: {{name: train}}, inputs: {{parameters: {{{arguments}}}}}}}"
         );
         let tasks = self.tasks.as_ref().unwrap_or(&train);
         format!(
@@ -85,18 +99,18 @@ root:
   dag:
     tasks:
       {tasks}
-components:
-  train: {{executorLabel: train, inputDefinitions: {{parameters: {{x: {{isOptional: true}}}}}}}}
-  other: {{executorLabel: other, outputDefinitions: {{parameters: {{out: {{parameterType: STRING}}}}}}}}
-  make: {{executorLabel: make}}
-  body: {{inputDefinitions: {{parameters: {{x: {{}}}}}}, dag: {{tasks: {{{TRAIN}}}}}}}
+components: {{train: {{executorLabel: train, inputDefinitions: {{parameters: {{x: {{isOptional: true}}}}}}}}, make: {{executorLabel: make}},
+  other: {{executorLabel: other, outputDefinitions: {{parameters: {{out: {{parameterType: STRING}}}}}}}}, body: {{inputDefinitions: {{parameters: {{x: {{}}}}}}, dag: {{tasks: {{{TRAIN}}}}}}}}}
+schemaVersion: 2.1.0
+pipelineInfo: {{name: case}}
 deploymentSpec:
   executors:
     make: {{container: {{image: argostub/createpvc}}}}
-    other: {{container: {{image: busybox}}}}
+    other: {{container: {{image: busybox, command: [date]}}}}
     train:
       container:
         image: trainer
+        command: [train]
         {container}
 ---
 platforms:

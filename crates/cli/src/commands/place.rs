@@ -58,6 +58,7 @@ impl Place {
         let mut options = RenderOptions::default();
         options.tasks = self.tasks;
         options.backend = self.backend;
+        options.without_commands = true;
         let arguments = self.values.arguments()?;
         let rendering =
             file.pipeline.render(&arguments, &options).map_err(|problems| file.refuse(problems))?;

@@ -35,7 +35,7 @@ fn assert_finds(arguments: &str, status: i32, expected: &[&str]) {
 fn only_an_error_fails_the_run() {
     assert_eq!(
         sandbox().run("check clean.yaml").text(),
-        "Checked 1 pipeline: 0 errors, 0 warnings, 0 notes.\n"
+        "Checked 1 pipeline: 0 errors, 0 warnings, 0 notes (KFP 2.18.0).\n"
     );
     assert_finds("sub/lossy.yml", 0, &["sub/lossy.yml warning"]);
     assert_finds("faulty.yaml", 1, &["faulty.yaml error"]);

@@ -15,8 +15,8 @@ const TRAIN: &str = include_str!("../../../../examples/train/pipeline.yaml");
 
 const TOO_MANY_SEPARATORS: &str = "more than the limit of 2000000 lines and separators";
 const TOO_MANY_FIELDS: &str = "more than the limit of 2000000 fields";
-const TOO_MANY_RUNS: &str = "multiply past the limit of 100000 task runs";
-const TOO_MUCH_TEXT: &str = "multiply past the limit of 256 MiB";
+const TOO_MANY_RUNS: &str = "multiply past the limit of 200000 task runs";
+const TOO_MUCH_TEXT: &str = "multiply past the limit of 512 MiB";
 
 /// Runs a script, in a directory with `files`, where no process can allocate over 1 GiB.
 fn shell(files: &[(&str, &[u8])], script: &str) -> Outcome {
@@ -177,7 +177,7 @@ fn text_multiplied_by_placeholders() {
 #[test]
 fn lists_multiplied_by_a_loop() {
     let zeros = json!(vec![0; 20_000]);
-    let mut constant = with_input(zeros.clone(), "");
+    let mut constant = with_input(json!([zeros, "{{x}}"]), "");
     let mut items = nested(0, |call| call);
     items["root"]["dag"]["tasks"]["a"]["parameterIterator"] =
         json!({"itemInput": "item", "items": {"raw": json!([zeros]).to_string()}});
@@ -189,6 +189,15 @@ fn lists_multiplied_by_a_loop() {
         pipeline["components"]["body"] = std::mem::replace(&mut pipeline["root"], root);
         assert_refused(pipeline.to_string(), 1, TOO_MUCH_TEXT);
     }
+}
+
+#[test]
+fn a_large_constant_in_a_loop_is_held_once() {
+    let mut pipeline = with_input(json!(vec![0; 100_000]), "");
+    let root = json!({"dag": {"tasks": {"loop": looped(json!({"componentRef": {"name": "body"}}), 1000)}}});
+    pipeline["components"]["body"] = std::mem::replace(&mut pipeline["root"], root);
+    let script = "kfpod render pipeline | grep -c '^kind: Pod'";
+    assert_eq!(shell(&[("pipeline", pipeline.to_string().as_bytes())], script).text(), "1000\n");
 }
 
 #[test]

@@ -5,9 +5,11 @@ use crate::support::Sandbox;
 /// The task `train`, with this config.
 fn with_config(config: &str) -> Sandbox {
     let pipeline = format!(
-        "root: {{dag: {{tasks: {{train: {{componentRef: {{name: train}}}}}}}}}}
+        "schemaVersion: 2.1.0
+pipelineInfo: {{name: case}}
+root: {{dag: {{tasks: {{train: {{taskInfo: {{name: train}}, componentRef: {{name: train}}}}}}}}}}
 components: {{train: {{executorLabel: train}}}}
-deploymentSpec: {{executors: {{train: {{container: {{image: trainer, resources: {{resourceCpuLimit: 500m}}}}}}}}}}
+deploymentSpec: {{executors: {{train: {{container: {{image: trainer, command: [train], resources: {{resourceCpuLimit: 500m}}}}}}}}}}
 ---
 platforms: {{kubernetes: {{deploymentSpec: {{executors: {{train: {config}}}}}}}}}
 "
@@ -34,7 +36,7 @@ fn a_misspelt_variable_of_argo_is_no_run_time_value() {
             .run("check pipeline.yaml")
             .status
     };
-    assert_eq!([label("workflow.labels.team"), label("workflow.nmae")], [0, 1]);
+    assert_eq!([label("workflow.labels.pipeline/runid"), label("workflow.nmae")], [0, 1]);
 }
 
 #[test]
@@ -48,8 +50,11 @@ fn set_warns_of_what_the_backend_would_refuse_or_ignore() {
 #[test]
 fn a_claim_that_each_iteration_makes_under_one_name_is_a_finding() {
     let pipeline = "
-root: {dag: {tasks: {make: {componentRef: {name: make}, parameterIterator: {itemInput: item, items: {raw: '[1, 2]'}},
-  inputs: {parameters: {pvc_name: {runtimeValue: {constant: data}}}}}}}}
+schemaVersion: 2.1.0
+pipelineInfo: {name: case}
+root: {dag: {tasks: {make: {taskInfo: {name: make}, cachingOptions: {enableCache: true}, componentRef: {name: make}, parameterIterator: {itemInput: item, items: {raw: '[1, 2]'}},
+  inputs: {parameters: {pvc_name: {runtimeValue: {constant: data}}, size: {runtimeValue: {constant: 1Gi}},
+    access_modes: {runtimeValue: {constant: [ReadWriteMany]}}}}}}}}
 components: {make: {executorLabel: make}}
 deploymentSpec: {executors: {make: {container: {image: argostub/createpvc}}}}";
     let report = Sandbox::new().file("pipeline.yaml", pipeline).run("check pipeline.yaml").text();
@@ -123,5 +128,51 @@ fn set_meets_a_mount_in_any_spelling_and_in_the_annotation() {
             0
         );
         assert_eq!(secrets(&sandbox), [secret]);
+    }
+}
+
+#[test]
+fn a_backend_renders_its_own_containers_and_leaves_out_what_it_ignores() {
+    let sandbox = with_config("{enabledSharedMemory: {volumeName: shm, size: 1Gi}}");
+    let names = |flags: &str, list: &str| -> Vec<String> {
+        let outcome = sandbox.run(&format!("render pipeline.yaml -o json {flags}"));
+        let pods: serde_json::Value = serde_json::from_slice(&outcome.stdout).unwrap();
+        let items = pods["items"][0]["spec"][list].as_array().cloned().unwrap_or_default();
+        items.iter().map(|item| item["name"].as_str().unwrap().to_owned()).collect()
+    };
+    assert_eq!(names("", "containers"), ["main"]);
+    assert_eq!(names("", "volumes"), ["shm"]);
+    assert_eq!(names("--backend kubeflow-1.10", "containers"), ["wait", "main"]);
+    assert_eq!(names("--backend kubeflow-1.10", "initContainers"), ["init", "kfp-launcher"]);
+    assert!(!names("--backend kubeflow-1.10", "volumes").contains(&"shm".to_owned()));
+}
+
+#[test]
+fn a_backend_that_fails_the_run_renders_nothing() {
+    with_config("{securityContext: {runAsUser: 1000}}")
+        .run("render pipeline.yaml --backend 2.15.0")
+        .assert_refuses(1, "securityContext");
+}
+
+#[test]
+fn a_backend_has_the_names_that_people_know() {
+    let check =
+        |name: &str| with_config("{}").run(&format!("check pipeline.yaml --backend {name}"));
+    assert!(check("charmed-1.10").text().ends_with("(KFP 2.5.0).\n"));
+    check("1.9").assert_refuses(2, "did you mean kubeflow-1.9 (KFP 2.3.0)");
+    check("2.22").assert_warns("did you mean openshift-ai-2.22 (KFP 2.5.0)");
+    let list = Sandbox::new().run("explain backends").text();
+    assert!(list.contains("\n2.4.1   kubeflow-1.10.0\n"), "{list}");
+}
+
+#[test]
+fn no_format_prints_a_credential() {
+    let token = format!("ghp_{}", "Zq7Lm".repeat(8));
+    let sandbox = with_config(&format!("{{podMetadata: {{labels: {{auth: 'Bearer {token}'}}}}}}"));
+    for format in ["human", "json", "github", "sarif"] {
+        let outcome = sandbox.run(&format!("check pipeline.yaml --format {format}"));
+        let report = String::from_utf8(outcome.stdout).unwrap();
+        assert!(report.contains("holds a GitHub token") && report.contains("not a valid label"));
+        assert!(!report.contains("Zq7Lm"), "{report}");
     }
 }

@@ -17,11 +17,13 @@ const ALWAYS: &str = "imagePullPolicy: Always";
 fn pipeline(settings: &[&str]) -> String {
     format!(
         "\
+schemaVersion: 2.1.0
+pipelineInfo: {{name: case}}
 root:
   inputDefinitions: {{parameters: {{x: {{parameterType: STRING, defaultValue: a}}}}}}
-  dag: {{tasks: {{train: {{componentRef: {{name: a}}}}}}}}
+  dag: {{tasks: {{train: {{taskInfo: {{name: train}}, componentRef: {{name: a}}}}}}}}
 components: {{a: {{executorLabel: a}}}}
-deploymentSpec: {{executors: {{a: {{container: {{image: a}}}}}}}}
+deploymentSpec: {{executors: {{a: {{container: {{image: a, command: [a]}}}}}}}}
 ---
 platforms:
   kubernetes:

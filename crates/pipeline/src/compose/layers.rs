@@ -24,6 +24,11 @@ pub(super) fn compose(mut composer: Composer) -> TaskPod {
     let task_config = task_config(c, &config);
     let passed_through = std::mem::take(&mut c.problems);
 
+    if !c.run.options.without_commands {
+        c.budget.spend(
+            task.container.command.iter().chain(&task.container.args).map(String::len).sum(),
+        );
+    }
     let mut layer = container::layer(c, Receiver::Pod);
     match c.workflow {
         Some(workflow) => stages::launcher::set_command(c, workflow, &mut layer.main, &task_config),

@@ -31,6 +31,8 @@ pub struct RenderOptions {
     pub defaults: Options,
     /// Renders the pods that this stock release creates. Unset, they are as their author meant them.
     pub backend: Option<Release>,
+    /// Leaves out each container's command and arguments, which can be large.
+    pub without_commands: bool,
 }
 
 /// The objects of one run.
@@ -70,14 +72,20 @@ impl Pipeline {
                 message,
             )])
         };
-        let RenderOptions { tasks: patterns, strict, namespace, defaults, backend } =
-            options.clone();
+        let RenderOptions {
+            tasks: patterns,
+            strict,
+            namespace,
+            defaults,
+            backend,
+            without_commands,
+        } = options.clone();
         if let Some(Err(violation)) = namespace.as_deref().map(validate::dns_label) {
             return Err(bad_option("namespace", format!("the namespace {violation}")));
         }
         let run = self.compose(
             arguments,
-            ComposeOptions { backend, defaults, namespace, without_commands: false },
+            ComposeOptions { backend, defaults, namespace, without_commands },
         )?;
         let paths: Vec<&str> = run.walk.tasks.iter().map(Task::path).collect();
         let chosen =

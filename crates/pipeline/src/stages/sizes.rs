@@ -43,7 +43,7 @@ pub(super) fn check(run: &Run, workflow: &Workflow, problems: &mut Vec<Problem>)
     problems.extend(check_arguments(release, &[parameters, root]));
     for call in &run.walk.calls {
         let mut parts = vec![
-            part("the task, with its constants", call.field()),
+            part("the task and its constants", call.field()),
             part(COMPONENT, paths::component(call.component_name)),
         ];
         tasks += parts[0].1.quoted() + AROUND_A_TASK;
@@ -51,7 +51,7 @@ pub(super) fn check(run: &Run, workflow: &Workflow, problems: &mut Vec<Problem>)
         // From the release that shares specs, equal containers and their components are stored once.
         let mut is_new = stored.insert(format!("{:?}", call.component_name));
         if let Some((label, _)) = executor {
-            parts.push(part("the container, with its command", paths::executor(label)));
+            parts.push(part("the container and its command", paths::executor(label)));
             is_new &= workflow.is_first_of_its_container(call);
             let config = part("the Kubernetes config", paths::config(label));
             specs += config.1.quoted();

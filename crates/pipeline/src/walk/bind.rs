@@ -82,8 +82,9 @@ impl<'p> Walker<'_, 'p> {
         earlier: &Bindings,
     ) -> Bound {
         let path = || call.argument_field(name);
-        if spec.as_constant().is_some() {
-            self.budget.spend(kfpod_types::prost::Message::encoded_len(spec));
+        let constant = spec.as_constant().map(|_| path().field("runtimeValue").field("constant"));
+        if let Some(shared) = constant.as_ref().and_then(|path| self.written.get(path)) {
+            return shared.clone();
         }
         let value = match scope.parameter(spec) {
             Ok(value) => value,
@@ -93,13 +94,12 @@ impl<'p> Walker<'_, 'p> {
             }
         };
         let declared = call.input(name);
-        if spec.as_constant().is_some() {
-            let path = path().field("runtimeValue").field("constant");
+        if let Some(path) = constant {
             // The SDK writes every number with a fraction, which is no part of what its author typed.
             let typed =
                 self.typed_text(declared, &value, &path).filter(|text| !text.ends_with(".0"));
             let value = typed.map_or(value, |text| Value::from(text).into());
-            return self.fill(
+            return self.fill_written(
                 call,
                 value,
                 path,
@@ -175,13 +175,17 @@ impl<'p> Walker<'_, 'p> {
         let Some(default) = &input.default_value else {
             return input.is_optional.then(|| Bound::written_at(Resolved::Null, path));
         };
-        let (value, path) = (Resolved::from(default), path.field("defaultValue"));
+        let path = path.field("defaultValue");
+        if let Some(shared) = self.written.get(&path) {
+            return Some(shared.clone());
+        }
+        let value = Resolved::from(default);
         let value = self
             .typed_text(Some(input), &value, &path)
             .map(|text| Value::from(text).into())
             .or_else(|| quoted_scalar(input, &value).filter(|_| self.workflow.is_none()))
             .unwrap_or(value);
-        Some(self.fill(call, value, path, None))
+        Some(self.fill_written(call, value, path, None))
     }
 
     /// How an unquoted number or boolean for a string input was typed: `12.10` is not `12.1`.

@@ -15,7 +15,7 @@ pub(super) fn too_large(message: String) -> Problems {
 pub(crate) struct Budget(usize);
 
 impl Budget {
-    const BYTES: usize = 256 << 20;
+    const BYTES: usize = 512 << 20;
     /// What a JSON value or a word of a command takes beside its text.
     pub(super) const BYTES_OF_A_VALUE: usize = 100;
 

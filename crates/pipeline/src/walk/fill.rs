@@ -14,6 +14,22 @@ use crate::stages::driver::keep_worse;
 use crate::{Open, Problem};
 
 impl<'p> Walker<'_, 'p> {
+    /// Like [`Self::fill`], and keeps a value without placeholders for the next call that has it.
+    pub(super) fn fill_written(
+        &mut self,
+        call: &Call<'p>,
+        value: Resolved,
+        path: FieldPath,
+        argument: Option<(&Bindings, Option<Type>)>,
+    ) -> Bound {
+        if matches!(&value, Resolved::Value(written) if has_braces(written)) {
+            return self.fill(call, value, path, argument);
+        }
+        let bound = Bound::written_at(value, path.clone());
+        self.written.insert(path, bound.clone());
+        bound
+    }
+
     /// `value` is written at `path`. For a task's constant, `argument` has the task's other inputs,
     /// which its placeholders can name, and the type of the input that it goes to.
     pub(super) fn fill(

@@ -108,7 +108,15 @@ impl<'p> Walker<'_, 'p> {
         let path = call.field().field("parameterIterator").field("items");
         let source = match iterator.items.as_ref().and_then(|items| items.kind.as_ref()) {
             Some(Items::Raw(text)) => {
-                Ok(Bound::written_at(Value::from(text.as_str()).into(), path.clone().field("raw")))
+                let path = path.clone().field("raw");
+                let shared = self.written.entry(path).or_insert_with_key(|path| {
+                    let list = serde_json::from_str(text).ok().filter(Value::is_array);
+                    Bound::written_at(
+                        list.unwrap_or_else(|| text.as_str().into()).into(),
+                        path.clone(),
+                    )
+                });
+                Ok(shared.clone())
             }
             Some(Items::InputParameter(name)) => passed
                 .parameters
@@ -118,15 +126,19 @@ impl<'p> Walker<'_, 'p> {
             None => Err((Code::BadReference, "names no list".to_owned())),
         };
         let list = source.and_then(|Bound { value, origin, mut flaw, .. }| {
-if self.meet(call, &mut flaw) {
-return Ok(Bound::invalid());
-}
-let is_other_json = |text: &str| serde_json::from_str::<Value>(text).is_ok_and(|json| !json.is_array());
-if self.workflow.is_some() && origin.as_deref() != Some(&path.clone().field("raw")) && matches!(&value, Resolved::Value(text) if text.as_str().is_some_and(is_other_json)) {
-let problem = Problem::loss(Code::Ineffective, path.clone(), "the text to loop over is JSON but no list, so the loop has no iterations");
-self.report(call, problem.with_origin(origin.as_deref().cloned()));
-return Ok(Resolved::from(Value::Array(Vec::new())).into());
-}
+            if self.meet(call, &mut flaw) {
+                return Ok(Bound::invalid());
+            }
+            let is_other_json = |text: &str| serde_json::from_str::<Value>(text).is_ok_and(|json| !json.is_array());
+            if self.workflow.is_some() && origin.as_deref() != Some(&path.clone().field("raw")) && matches!(&value, Resolved::Value(text) if text.as_str().is_some_and(is_other_json)) {
+                let problem = Problem::loss(
+                    Code::Ineffective,
+                    path.clone(),
+                    "the text to loop over is JSON but no list, so the loop has no iterations",
+                );
+                self.report(call, problem.with_origin(origin.as_deref().cloned()));
+                return Ok(Resolved::from(Value::Array(Vec::new())).into());
+            }
             let list = match &value {
                 Resolved::Value(list) if list.is_array() => Some(value.clone()),
                 Resolved::Value(text) => text
@@ -139,9 +151,8 @@ return Ok(Resolved::from(Value::Array(Vec::new())).into());
                 Resolved::Unknown(_) => Some(value.clone()),
             };
             let shown = || value.to_text().unwrap_or_default().chars().take(80).collect::<String>();
-            list.map(|value| Bound { origin, flaw, ..value.into() }).ok_or_else(|| {
-                (Code::WrongType, format!("expected a list to loop over, found {:?}", shown()))
-            })
+            list.map(|value| Bound { origin, flaw, ..value.into() })
+                .ok_or_else(|| (Code::WrongType, format!("expected a list to loop over, found {:?}", shown())))
         });
         list.unwrap_or_else(|(code, reason)| {
             self.report(call, Problem::error(code, path, reason));

@@ -16,6 +16,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use kfpod_driver::{Code, Resolved, Severity};
+use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::component_spec::Implementation;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec as Executor;
 use kfpod_types::ml_pipelines::pipeline_task_spec::Iterator;
@@ -28,7 +29,7 @@ use budget::too_large;
 pub(crate) use call::Call;
 pub(crate) use outputs::claim_suffix;
 pub(crate) use run_values::run_value;
-pub(crate) use scope::{Artifact, Bindings, Bound, Ended, Flaw, Scope};
+pub(crate) use scope::{Artifact, Bindings, Bound, Ended, Flaw, Route, Scope};
 pub(crate) use task::{Action, Task, parameters_of};
 
 use crate::arguments::Typed;
@@ -37,7 +38,7 @@ use crate::stages::Workflow;
 use crate::{Arguments, Cause, Open, Pipeline, Problem, Problems, Stage};
 
 /// How many calls of a component loops and shared DAGs may multiply into.
-pub(crate) const MAX_CALLS: usize = 100_000;
+pub(crate) const MAX_CALLS: usize = 200_000;
 
 pub(crate) fn too_many_calls() -> Problems {
     too_large(format!(
@@ -76,6 +77,7 @@ impl Pipeline {
             walk: Walk::default(),
             calls: 0,
             first_calls: HashMap::new(),
+            written: HashMap::new(),
             budget: Budget::default(),
         };
         let root = Call {
@@ -108,6 +110,8 @@ pub(crate) struct Walker<'w, 'p> {
     arguments: Typed,
     walk: Walk<'p>,
     calls: usize,
+    /// The constants, defaults and lists of items that no call changes, which all calls share.
+    written: HashMap<FieldPath, Bound>,
     /// Indices into [`Walk::calls`], by DAG and task.
     first_calls: HashMap<(Option<&'p str>, &'p str), usize>,
     budget: Budget,
@@ -173,7 +177,9 @@ impl<'p> Walker<'_, 'p> {
                 // Whoever uses the task does work in proportion to these. A pod takes many times the
                 // memory of the config that describes it.
                 let config_bytes = self.pipeline.configs.get(label).map_or(0, Message::encoded_len);
-                self.budget.spend(container.encoded_len() + 10 * config_bytes);
+                self.budget.spend(10 * config_bytes);
+                // A command is only searched, until a pod is composed with it.
+                self.budget.spend(container.encoded_len() / 16);
                 let words = container.command.len() + container.args.len() + container.env.len();
                 self.budget.spend(words * Budget::BYTES_OF_A_VALUE);
                 let mut task = Task {

@@ -106,16 +106,16 @@ impl<'p> Walker<'_, 'p> {
                 .iter()
                 .map(|one| (one.producer_subtask.as_str(), one.output_parameter_key.as_str()))
                 .collect();
-            let (flaw, is_collected) = self.dag_output_on_backend(call, scope, &producers, false);
-            outputs.parameters.insert(key, Bound { flaw, is_collected, ..bound });
+            let (flaw, route) = self.dag_output_on_backend(call, scope, &producers, false);
+            outputs.parameters.insert(key, Bound { flaw, route, ..bound });
         }
         for (key, source) in &sources.artifacts {
             let selectors = source.artifact_selectors.iter();
             let producers: Vec<_> = selectors
                 .map(|one| (one.producer_subtask.as_str(), one.output_artifact_key.as_str()))
                 .collect();
-            let (flaw, is_collected) = self.dag_output_on_backend(call, scope, &producers, true);
-            let mut artifact = Artifact { flaw, is_collected, ..Artifact::default() };
+            let (flaw, route) = self.dag_output_on_backend(call, scope, &producers, true);
+            let mut artifact = Artifact { flaw, route, ..Artifact::default() };
             for (task, key) in producers {
                 let found = scope
                     .with_outputs(task, |outputs| Ok(outputs.artifacts.get(key).cloned()))

@@ -25,8 +25,16 @@ pub(crate) struct Bound {
     pub(crate) flaw: Flaw,
     /// A stock driver has no such input for the task, whatever the default.
     pub(crate) is_left_out: bool,
-    /// A stock driver gathers it from a loop.
+    pub(crate) route: Route,
+}
+
+/// What a stock driver passes when it follows an output down to its producer.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Route {
     pub(crate) is_collected: bool,
+    pub(crate) is_imported: bool,
+    /// The branches of a `dsl.OneOf` that it can come from.
+    pub(crate) branches: Option<Rc<[String]>>,
 }
 
 impl Bound {
@@ -48,7 +56,7 @@ impl From<Resolved> for Bound {
             formatted_from: Box::default(),
             flaw: None,
             is_left_out: false,
-            is_collected: false,
+            route: Route::default(),
         }
     }
 }
@@ -60,7 +68,7 @@ pub(crate) struct Artifact {
     /// The OCI image that a stock backend takes it from.
     pub(crate) image: Option<Rc<str>>,
     pub(crate) flaw: Flaw,
-    pub(crate) is_collected: bool,
+    pub(crate) route: Route,
 }
 
 impl Artifact {
@@ -78,25 +86,27 @@ pub(crate) struct Bindings<'p> {
 }
 
 impl<'p> Bindings<'p> {
-    /// For each parameter and artifact: its name and whether it is an artifact, its flaw, and whether it is collected.
+    /// For each parameter and artifact: its name and whether it is an artifact, its flaw, and its route.
     pub(crate) fn states(
         &mut self,
-    ) -> impl Iterator<Item = ((&'p str, bool), &mut Flaw, &mut bool)> {
+    ) -> impl Iterator<Item = ((&'p str, bool), &mut Flaw, &mut Route)> {
         let parameters = self
             .parameters
             .iter_mut()
-            .map(|(name, bound)| ((*name, false), &mut bound.flaw, &mut bound.is_collected));
-        parameters.chain(self.artifacts.iter_mut().map(|(name, artifact)| {
-            ((*name, true), &mut artifact.flaw, &mut artifact.is_collected)
-        }))
+            .map(|(name, bound)| ((*name, false), &mut bound.flaw, &mut bound.route));
+        parameters.chain(
+            self.artifacts
+                .iter_mut()
+                .map(|(name, artifact)| ((*name, true), &mut artifact.flaw, &mut artifact.route)),
+        )
     }
 
     /// The same for one of them.
-    pub(crate) fn state(&self, name: &str, is_artifact: bool) -> Option<(&Flaw, bool)> {
+    pub(crate) fn state(&self, name: &str, is_artifact: bool) -> Option<(&Flaw, &Route)> {
         if is_artifact {
-            self.artifacts.get(name).map(|artifact| (&artifact.flaw, artifact.is_collected))
+            self.artifacts.get(name).map(|artifact| (&artifact.flaw, &artifact.route))
         } else {
-            self.parameters.get(name).map(|bound| (&bound.flaw, bound.is_collected))
+            self.parameters.get(name).map(|bound| (&bound.flaw, &bound.route))
         }
     }
 }

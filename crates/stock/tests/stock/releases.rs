@@ -57,6 +57,16 @@ fn the_page_of_releases_is_fresh() {
         }
         page += &format!("| {} | {text} |\n", range(feature));
     }
+    page += "\n## Distributions\n\n`--backend` takes these names too. OpenShift AI runs a fork with backports, and is taken to behave like the release that it\nstarted from.\n\n| KFP | Names |\n|---|---|\n";
+    for release in Release::all() {
+        let names: Vec<String> = kfpod_stock::distributions()
+            .filter(|(_, shipped)| *shipped == release)
+            .map(|(name, _)| format!("`{name}`"))
+            .collect();
+        if !names.is_empty() {
+            page += &format!("| {release} | {} |\n", names.join(", "));
+        }
+    }
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/releases.md");
     if env::var_os("KFPOD_REGENERATE").is_some() {
         fs::write(&path, &page).unwrap();

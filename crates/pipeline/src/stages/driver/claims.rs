@@ -1,6 +1,6 @@
 //! `CreatePVC` and `DeletePVC` tasks, which the driver carries out itself.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use kfpod_driver::k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kfpod_driver::{Resolved, Severity, Values};
@@ -84,7 +84,7 @@ pub(in crate::stages) fn check(run: &Run, workflow: &Workflow, problems: &mut Ve
             .into_iter()
             .for_each(|name| deletions.entry(name).or_default().push(task));
     }
-    let mut made = HashSet::new();
+    let (mut made, mut left_behind) = (HashSet::new(), BTreeMap::new());
     for task in tasks(Action::CreateClaim) {
         let Some(name) = task.known_text("pvc_name") else { continue };
         let (path, origin) =
@@ -115,12 +115,18 @@ pub(in crate::stages) fn check(run: &Run, workflow: &Workflow, problems: &mut Ve
             }
             _ => continue,
         };
-        problems.push(
-            problem
-                .with_origin(origin.filter(|_| !task.call.passes_constant("pvc_name")))
-                .of_task(task.path()),
-        );
+        let problem = problem
+            .with_origin(origin.filter(|_| !task.call.passes_constant("pvc_name")))
+            .of_task(task.path());
+        // The fix for a claim that is made twice is also the fix for one that stays.
+        left_behind.remove(name);
+        if problem.cause == StockCause::ClaimLeftBehind.into() {
+            left_behind.insert(name, problem);
+        } else {
+            problems.push(problem);
+        }
     }
+    problems.extend(left_behind.into_values());
     if !deletions.is_empty() {
         check_deletions(run, workflow, &deletions, problems);
     }

@@ -135,7 +135,7 @@ impl<'p> Walker<'_, 'p> {
                     .due_to(release, Feature::ArtifactsIntoDags),
             );
         }
-        if artifact.is_collected && dag_of(call.component).is_some() {
+        if artifact.route.is_collected && dag_of(call.component).is_some() {
             let message = "a loop, a condition or an inner pipeline keeps only one artifact of a list that goes into it";
             artifact.flaw = Some(Rc::new(Problem::loss(StockCause::ListCutToOne, path(), message)));
         }

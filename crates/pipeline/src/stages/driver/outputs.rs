@@ -1,17 +1,18 @@
 //! Which outputs the driver can find. It looks each producer up by name, and follows a DAG's output
 //! down to a container.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use kfpod_driver::{Code, Severity};
-use kfpod_stock::Feature;
+use kfpod_stock::{Feature, Release};
 use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec as Executor;
 use kfpod_types::ml_pipelines::{ComponentSpec, PipelineTaskSpec};
 
 use super::inputs::missing;
 use crate::pipeline::dag_of;
-use crate::walk::{Bindings, Call, Flaw, Scope, Walker};
+use crate::walk::{Bindings, Call, Flaw, Route, Scope, Walker};
 use crate::{Pipeline, Problem, StockCause, paths};
 
 /// Gives each output the flaw, unless it has one that stops its users already.
@@ -41,6 +42,7 @@ impl<'p> Walker<'_, 'p> {
         let Some(release) = self.release() else { return };
         let is_importer =
             matches!(self.pipeline.executor_of(call.component), Some((_, Executor::Importer(_))));
+        outputs.states().for_each(|(_, _, route)| route.is_imported |= is_importer);
         if dag_of(call.component).is_some() {
             let (feature, what) = match spec.iterator {
                 Some(_) => (Feature::Collected, "dsl.Collected"),
@@ -82,9 +84,10 @@ impl<'p> Walker<'_, 'p> {
         scope: &Scope<'p>,
         producers: &[(&str, &str)],
         is_artifact: bool,
-    ) -> (Flaw, bool) {
-        let Some(release) = self.release() else { return (None, false) };
-        let (mut flaw, mut is_collected, ended) = (None, false, scope.ended.borrow());
+    ) -> (Flaw, Route) {
+        let Some(release) = self.release() else { return Default::default() };
+        let (mut flaw, mut route, ended) = (None, Route::default(), scope.ended.borrow());
+        let mut branches = Vec::new();
         for (index, &(task, key)) in producers.iter().enumerate() {
             let (Some(producer), Some(spec)) = (
                 ended.get(task),
@@ -100,27 +103,47 @@ impl<'p> Walker<'_, 'p> {
             };
             let own = match producers.len() {
                 // The SDK lets a lone branch's output out only through dsl.Collected.
-                1 => when_skipped(missing(StockCause::CollectedFromBranch, at(), format!("dsl.Collected needs an output of every iteration, and {task} can skip its producer"))),
+                1 => when_skipped(missing(
+                    StockCause::CollectedFromBranch,
+                    at(),
+                    format!(
+                        "dsl.Collected needs an output of every iteration, and {task} can skip its producer"
+                    ),
+                )),
                 count if is_artifact && !release.has(Feature::OneOfArtifacts) => {
-                    let message = format!("on KFP {release} dsl.OneOf takes the artifact of its last branch, {task}, whichever one runs");
-                    when_skipped(missing(StockCause::DagOutput, at(), message).due_to(release, Feature::OneOfArtifacts)).filter(|_| index + 1 == count)
+                    let message = format!(
+                        "on KFP {release} dsl.OneOf takes the artifact of its last branch, {task}, whichever one runs"
+                    );
+                    when_skipped(
+                        missing(StockCause::DagOutput, at(), message)
+                            .due_to(release, Feature::OneOfArtifacts),
+                    )
+                    .filter(|_| index + 1 == count)
                 }
-                _ => (producer.is_taken != Some(false) && self.pipeline.callee(spec).is_some_and(|branch| is_all_cached(self.pipeline, branch))).then(|| {
-                    let problem = missing(StockCause::CachedBranch, at(), format!("dsl.OneOf waits for {task} to count as complete, which only a task that runs brings about"));
-                    problem.only_when("all of that branch is served from the cache")
-                }),
+                _ if producer.is_taken == Some(false) => None,
+                _ => {
+                    branches.push(task.to_owned());
+                    self.pipeline
+                        .callee(spec)
+                        .and_then(|branch| incomplete(self.pipeline, release, task, branch, at()))
+                }
             };
             keep_worse(&mut flaw, own.map(Rc::new));
-            if let Some((inner, collected)) = producer
+            if let Some((inner, of_inner)) = producer
                 .outputs
                 .state(key, is_artifact)
                 .filter(|_| producer.is_taken != Some(false))
             {
                 keep_worse(&mut flaw, inner.clone());
-                is_collected |= collected;
+                route.is_collected |= of_inner.is_collected;
+                route.is_imported |= of_inner.is_imported;
+                route.branches = route.branches.or(of_inner.branches.clone());
             }
         }
-        (flaw, is_collected)
+        if !branches.is_empty() {
+            route.branches = Some(branches.into());
+        }
+        (flaw, route)
     }
 
     /// A loop's outputs. `count` is how many iterations it has, if that is known.
@@ -139,9 +162,12 @@ impl<'p> Walker<'_, 'p> {
             problem.cause == StockCause::CollectedFromNothing.into()
                 || problem.severity == Severity::Note
         };
-        for ((key, is_artifact), flaw, is_collected) in outputs.states() {
-            *is_collected = true;
-            for (inner, is_nested) in
+        for ((key, is_artifact), flaw, route) in outputs.states() {
+            route.is_collected = true;
+            let routes =
+                iterations.iter().filter_map(|outputs| Some(outputs.state(key, is_artifact)?.1));
+            keep_worse(flaw, uncollectable(call, routes).map(Rc::new));
+            for (inner, of_inner) in
                 iterations.iter().filter_map(|outputs| outputs.state(key, is_artifact))
             {
                 // KFP walks through an inner loop, and so takes nothing from an empty one.
@@ -149,7 +175,7 @@ impl<'p> Walker<'_, 'p> {
                 let message = "what dsl.Collected gathers from nested loops arrives as one flat list, and not as a list of lists";
                 keep_worse(
                     flaw,
-                    (is_nested && !is_artifact).then(|| {
+                    (of_inner.is_collected && !is_artifact).then(|| {
                         Rc::new(Problem::loss(StockCause::FlatList, call.field(), message))
                     }),
                 );
@@ -168,6 +194,74 @@ impl<'p> Walker<'_, 'p> {
             Some(_) => {}
         }
     }
+}
+
+/// The driver walks all iterations in step, and expects each to end in the same container.
+fn uncollectable<'a>(call: &Call, routes: impl Iterator<Item = &'a Route>) -> Option<Problem> {
+    const CAUSE: &str =
+        "KFP's driver crashes when dsl.Collected gathers a dsl.OneOf from different branches";
+    let (mut first, mut is_open) = (None, false);
+    for route in routes {
+        if route.is_imported {
+            return Some(missing(
+                StockCause::ImporterOutput,
+                call.field(),
+                "KFP's driver crashes when dsl.Collected gathers what an importer gives",
+            ));
+        }
+        match route.branches.as_deref() {
+            Some([only]) if *first.get_or_insert(only) != only => {
+                return Some(missing(StockCause::CollectedFromBranch, call.field(), CAUSE));
+            }
+            Some([_, _, ..]) => is_open = true,
+            _ => {}
+        }
+    }
+    is_open.then(|| {
+        missing(StockCause::CollectedFromBranch, call.field(), CAUSE)
+            .only_when("two iterations take different ones")
+    })
+}
+
+/// `dsl.OneOf` takes the branch that is marked as complete, and only a container's launcher marks one.
+fn incomplete(
+    pipeline: &Pipeline,
+    release: Release,
+    task: &str,
+    branch: &ComponentSpec,
+    path: FieldPath,
+) -> Option<Problem> {
+    let waits =
+        format!("dsl.OneOf needs {task} to count as complete, which KFP {release} notes only when");
+    let is_nested = release.has(Feature::NestedCompletion);
+    if !ends_in_container(pipeline, branch, is_nested) {
+        let problem = missing(
+            StockCause::IncompleteBranch,
+            path,
+            format!("{waits} a component in it ends last"),
+        );
+        let is_mended = ends_in_container(pipeline, branch, true);
+        return Some(if is_mended {
+            problem.due_to(release, Feature::NestedCompletion)
+        } else {
+            problem
+        });
+    }
+    is_all_cached(pipeline, branch).then(|| {
+        let message = format!("dsl.OneOf waits for {task} to count as complete, which only a task that runs brings about");
+        missing(StockCause::CachedBranch, path, message).only_when("all of that branch is served from the cache")
+    })
+}
+
+/// Whether a container can be the last task of the DAG to end.
+fn ends_in_container(pipeline: &Pipeline, component: &ComponentSpec, is_nested: bool) -> bool {
+    let tasks = || dag_of(component).into_iter().flat_map(|dag| &dag.tasks);
+    let followed: HashSet<&str> = tasks().flat_map(|(_, task)| task.upstream_tasks()).collect();
+    let last = tasks().filter(|(name, _)| !followed.contains(name.as_str()));
+    last.filter_map(|(_, task)| pipeline.callee(task)).any(|callee| {
+        pipeline.pod_container(callee).is_some()
+            || (is_nested && ends_in_container(pipeline, callee, true))
+    })
 }
 
 fn unknown_length(path: FieldPath) -> Problem {

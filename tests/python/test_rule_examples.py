@@ -1,0 +1,35 @@
+"""Each rule's bad example breaks that rule alone, and its good example has no finding."""
+
+import re
+import shlex
+
+import pytest
+from examples import REFERENCE, compile_example, findings, python_blocks
+
+SECTIONS = {section.split("\n")[0]: section for section in REFERENCE.split("\n## ")[1:]}
+
+
+def rules_of(kfpod, section, index, folder):
+    source = python_blocks(section)[index]
+    compiled = compile_example(source, folder)
+    for name, content in re.findall(r"^# With (\S+): (.*)", source, re.MULTILINE):
+        (folder / name).write_text(content)
+    for command in re.findall(r"^# Then run: kfpod (.*)", source, re.MULTILINE):
+        kfpod(*(folder / word if word.endswith(".yaml") else word for word in shlex.split(command)))
+    flags = [f"--backend={release}" for release in re.findall(r"^On KFP (\S+):", section, re.MULTILINE)]
+    return {finding["rule"] for finding in findings(kfpod, compiled, *flags)}
+
+
+def test_the_reference_has_every_rule(kfpod):
+    assert list(SECTIONS) == [line.split()[0] for line in kfpod("explain").splitlines()]
+
+
+@pytest.mark.parametrize("rule", SECTIONS)
+def test_the_bad_example_breaks_the_rule(kfpod, tmp_path, rule):
+    needs_cluster = "With `--cluster`" in SECTIONS[rule]
+    assert rules_of(kfpod, SECTIONS[rule], 0, tmp_path) == (set() if needs_cluster else {rule})
+
+
+@pytest.mark.parametrize("rule", SECTIONS)
+def test_the_good_example_is_clean(kfpod, tmp_path, rule):
+    assert rules_of(kfpod, SECTIONS[rule], 1, tmp_path) == set()
