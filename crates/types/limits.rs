@@ -10,6 +10,8 @@ use crate::Fault;
 const MAX_DEPTH: usize = 100;
 /// How many parts a file may have. A pipeline of 10,000 tasks has about 900,000.
 const MAX_PARTS: usize = 2_000_000;
+/// How many keys and values a tree may have: as many as [`MAX_PARTS`] separators can give.
+const MAX_VALUES: usize = 2 * MAX_PARTS;
 /// How many bytes of memory the copies made for anchors and aliases may take.
 pub(crate) const MAX_ALIAS_BYTES: usize = 64 << 20;
 
@@ -24,6 +26,15 @@ pub(crate) fn check_depth(depth: usize, span: &Range<usize>) -> Result<(), Fault
 fn check_count(count: usize, parts: &str) -> Result<(), Fault> {
     if count > MAX_PARTS {
         return Err(Fault::new(format!("holds more than the limit of {MAX_PARTS} {parts}")));
+    }
+    Ok(())
+}
+
+pub(crate) fn check_value_count(count: usize) -> Result<(), Fault> {
+    if count > MAX_VALUES {
+        return Err(Fault::new(format!(
+            "holds more than the limit of {MAX_VALUES} keys and values"
+        )));
     }
     Ok(())
 }

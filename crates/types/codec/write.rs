@@ -6,12 +6,12 @@ use prost_reflect::{DynamicMessage, MessageDescriptor, ReflectMessage, Value};
 
 use super::{Encoding, schema};
 use crate::Fault;
-use crate::document::to_yaml;
+use crate::document::{to_json_text, to_yaml};
 
 pub(super) fn message(message: &DynamicMessage, encoding: Encoding) -> Result<Vec<u8>, Fault> {
     let text = match encoding {
         Encoding::Binary => return Ok(with_sorted_maps(message)?.encode_to_vec()),
-        Encoding::Json => format!("{:#}\n", json(message)?),
+        Encoding::Json => to_json_text(&json(message)?),
         Encoding::Yaml => to_yaml(&json(message)?)?,
         Encoding::Text => {
             let options =

@@ -86,13 +86,8 @@ impl<'a> Draft<'a> {
 
     /// Whether the node holds this value, with its keys in any order.
     pub(super) fn matches(&self, node: &Node) -> bool {
-        if matches!(self.0, Part::Original(original) if std::ptr::eq(original, node)) {
-            return true;
-        }
-        match (&self.expanded().0, &node.content) {
-            (Part::Original(original), Content::Scalar(..)) => {
-                original.as_text() == node.as_text() && original.to_json() == node.to_json()
-            }
+        match (&self.0, &node.content) {
+            (Part::Original(original), _) => original.has_value_of(node),
             (Part::Scalar(value), Content::Scalar(..)) => {
                 // A number's text counts, since a schema may read `012` as a string.
                 let is_text = |text| {

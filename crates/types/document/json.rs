@@ -8,19 +8,24 @@ use serde::de::IgnoredAny;
 
 use super::node::{Content, Node};
 use super::parse::map;
+use super::prune::{self, IsUnused, Pruner};
 use super::scalar::Scalar;
 use crate::Fault;
 use crate::limits::check_depth;
 
 /// The values, if the whole text is JSON objects or arrays, one after another or with `---` lines between.
-pub(super) fn documents(text: &str) -> Option<Result<Vec<Node>, Fault>> {
+pub(super) fn documents(
+    text: &str,
+    is_unused: Option<IsUnused>,
+) -> Option<Result<Vec<Node>, Fault>> {
     let mut rest = text;
     loop {
         rest = rest.trim_start_matches([' ', '\t', '\n']);
         let before = &text[..text.len() - rest.len()];
         if rest.is_empty() {
-            let mut builder = Builder { text, at: 0, pending: Vec::new() };
-            return Some(builder.children(0).map(Vec::from_iter));
+            let mut builder =
+                Builder { text, at: 0, pending: Vec::new(), pruner: Pruner::new(is_unused) };
+            return Some(builder.children(0, false, false).map(Vec::from_iter));
         } else if rest.starts_with(['{', '[']) {
             let mut stream = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
             stream.next()?.ok()?;
@@ -38,11 +43,17 @@ struct Builder<'a> {
     at: usize,
     /// The children so far of every list and map that is open.
     pending: Vec<Node>,
+    pruner: Pruner,
 }
 
 impl Builder<'_> {
     /// The values up to the next closing bracket, or the end of the text.
-    fn children(&mut self, depth: usize) -> Result<Drain<'_, Node>, Fault> {
+    fn children(
+        &mut self,
+        depth: usize,
+        is_map: bool,
+        has_key: bool,
+    ) -> Result<Drain<'_, Node>, Fault> {
         let first = self.pending.len();
         while let Some(&byte) = self.text.as_bytes().get(self.at) {
             let start = self.at;
@@ -51,8 +62,17 @@ impl Builder<'_> {
                 b' ' | b'\t' | b'\n' | b',' | b':' => {}
                 b'-' if depth == 0 => {}
                 b']' | b'}' => break,
+                _ if is_map && self.pruner.skips(&self.pending, first, has_key) => {
+                    let rest = self.text.get(start..).unwrap_or_default();
+                    let mut values =
+                        serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+                    values.next();
+                    self.at = self.at.max(start + values.byte_offset());
+                    self.pending.push(prune::stand_in(start..self.at));
+                }
                 _ => {
-                    let child = self.node(byte, start, depth + 1)?;
+                    let is_value = is_map && prune::is_value(&self.pending, first);
+                    let child = self.node(byte, start, depth + 1, is_value)?;
                     self.pending.push(child);
                 }
             }
@@ -60,13 +80,20 @@ impl Builder<'_> {
         Ok(self.pending.drain(first..))
     }
 
-    fn node(&mut self, first: u8, start: usize, depth: usize) -> Result<Node, Fault> {
+    fn node(
+        &mut self,
+        first: u8,
+        start: usize,
+        depth: usize,
+        has_key: bool,
+    ) -> Result<Node, Fault> {
         let mut span = start..self.at;
         check_depth(depth, &span)?;
+        self.pruner.keep()?;
         let rest = self.text.get(start..).unwrap_or_default();
         let content = match first {
-            b'[' => Content::List(self.children(depth)?.collect()),
-            b'{' => map(self.children(depth)?)?,
+            b'[' => Content::List(self.children(depth, false, has_key)?.collect()),
+            b'{' => map(self.children(depth, true, has_key)?)?,
             b'"' => {
                 let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
                 // The one fault that the syntax check lets through.

@@ -13,11 +13,13 @@
 //! ```
 
 mod draft;
+mod escape;
 mod format;
 mod json;
 mod node;
 mod parse;
 mod print;
+mod prune;
 mod rewrite;
 mod scalar;
 mod splice;
@@ -25,6 +27,8 @@ mod text;
 mod write;
 
 pub use draft::Draft;
+pub use escape::needs_escape;
 pub use node::Node;
+pub use rewrite::Rewritten;
 pub use text::Text;
-pub use write::to_yaml;
+pub use write::{to_json_text, to_yaml, write_json};

@@ -81,29 +81,26 @@ impl Node {
 
     /// The value of a message's field, given by its JSON name and written that way or in snake_case.
     pub fn field(&self, json_name: &str) -> Option<&Node> {
-        self.get(json_name).or_else(|| self.get(&snake_case(json_name)))
+        self.field_pair(json_name).map(|(_, value)| value)
     }
 
     /// The value at `path`, if the document has it.
     pub fn find(&self, path: &FieldPath) -> Option<&Node> {
-        path.segments().iter().try_fold(self, Node::child)
+        path.segments().iter().try_fold(self, |node, segment| Some(node.child(segment)?.1))
     }
 
     /// The bytes to show for `path`: its value or, where that is absent, the nearest value above
     /// it. A list or map is shown by its key.
     pub fn locate(&self, path: &FieldPath) -> Range<usize> {
-        let (mut parent, mut node) = (self, self);
+        let (mut own_key, mut node) = (None, self);
         for segment in path.segments() {
             let Some(child) = node.child(segment) else { break };
-            (parent, node) = (node, child);
+            (own_key, node) = child;
         }
         if node.as_text().is_some() {
             return node.span();
         }
-        let own_key = parent
-            .pairs()
-            .and_then(|pairs| pairs.iter().find(|(_, value)| std::ptr::eq(value, node)));
-        own_key.or_else(|| node.pairs()?.first()).map_or(node, |(key, _)| key).span()
+        own_key.or_else(|| Some(&node.pairs()?.first()?.0)).unwrap_or(node).span()
     }
 
     /// The node as JSON, with plain scalars typed as PyYAML types them. Dates and numbers that
@@ -123,6 +120,27 @@ impl Node {
         match &self.content {
             Content::Scalar(text, Scalar::Bool(_)) => text.len() > 3,
             content => matches!(content, Content::Scalar(_, Scalar::Integer(_) | Scalar::Float(_))),
+        }
+    }
+
+    /// Whether both hold the same value, with scalars written alike and keys in any order.
+    pub(super) fn has_value_of(&self, other: &Node) -> bool {
+        match (&self.content, &other.content) {
+            _ if std::ptr::eq(self, other) => true,
+            (Content::Scalar(_, own), Content::Scalar(_, others)) => {
+                self.as_text() == other.as_text()
+                    && (own == others || self.to_json() == other.to_json())
+            }
+            (Content::List(own), Content::List(others)) => {
+                own.len() == others.len() && own.iter().zip(others).all(|(a, b)| a.has_value_of(b))
+            }
+            (Content::Map { entries, by_key }, Content::Map { entries: others, by_key: order }) => {
+                let mut pairs = by_key.iter().zip(order).map(|(&a, &b)| (&entries[a], &others[b]));
+                entries.len() == others.len()
+                    && pairs
+                        .all(|(a, b)| a.0.key_text() == b.0.key_text() && a.1.has_value_of(&b.1))
+            }
+            _ => false,
         }
     }
 
@@ -158,12 +176,18 @@ impl Node {
         Some(&entries[by_key[found]])
     }
 
-    fn child(&self, segment: &Segment) -> Option<&Node> {
-        match segment {
-            Segment::Field(name) => self.field(name),
-            Segment::Index(index) => self.as_list()?.get(*index),
-            Segment::Key(key) => self.get(key),
-        }
+    fn field_pair(&self, json_name: &str) -> Option<&(Node, Node)> {
+        self.pair(json_name).or_else(|| self.pair(&snake_case(json_name)))
+    }
+
+    /// A child's key, if it has one, and the child.
+    fn child(&self, segment: &Segment) -> Option<(Option<&Node>, &Node)> {
+        let (key, value) = match segment {
+            Segment::Field(name) => self.field_pair(name)?,
+            Segment::Index(index) => return Some((None, self.as_list()?.get(*index)?)),
+            Segment::Key(key) => self.pair(key)?,
+        };
+        Some((Some(key), value))
     }
 }
 

@@ -7,13 +7,16 @@ use std::vec::Drain;
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
 use super::node::{Content, Node};
+use super::prune::{self, IsUnused, Pruner};
 use super::scalar::Scalar;
 use crate::Fault;
 use crate::limits::{MAX_ALIAS_BYTES, check_depth};
 
-pub(super) fn documents(text: &str) -> Result<Vec<Node>, Fault> {
-    let parser = Parser::new_from_str(text);
-    Builder { parser, text, anchors: HashMap::new(), alias_bytes: 0, pending: Vec::new() }
+const NO_BREAK_SPACE: &str = "this is a no-break space; type a plain one";
+
+pub(super) fn documents(text: &str, is_unused: Option<IsUnused>) -> Result<Vec<Node>, Fault> {
+    let (parser, pruner) = (Parser::new_from_str(text), Pruner::new(is_unused));
+    Builder { parser, text, anchors: HashMap::new(), alias_bytes: 0, pending: Vec::new(), pruner }
         .documents()
 }
 
@@ -45,6 +48,7 @@ struct Builder<'a> {
     alias_bytes: usize,
     /// The children so far of every list and map that is open.
     pending: Vec<Node>,
+    pruner: Pruner,
 }
 
 impl<'a> Builder<'a> {
@@ -52,7 +56,7 @@ impl<'a> Builder<'a> {
         let mut documents = Vec::new();
         while let Some((event, span)) = self.next()? {
             if event.is_node() {
-                let root = self.node(event, span, 1)?;
+                let root = self.node(event, span, 1, false)?;
                 documents.extend((!root.is_null()).then_some(root));
             }
         }
@@ -70,7 +74,7 @@ impl<'a> Builder<'a> {
                     .nth(error.marker().index())
                     .map_or(self.text.len(), |(at, _)| at);
                 let (at, cause) = match no_break_space_near(self.text, at) {
-                    Some(at) => (at, "this is a no-break space; type a plain one".to_owned()),
+                    Some(at) => (at, NO_BREAK_SPACE.to_owned()),
                     None => (at, error.info().to_string()),
                 };
                 Err(Fault::new(format!("not valid YAML or JSON: {cause}")).at(at..at))
@@ -78,9 +82,19 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn node(&mut self, event: Event<'a>, span: Range<usize>, depth: usize) -> Result<Node, Fault> {
+    fn node(
+        &mut self,
+        event: Event<'a>,
+        span: Range<usize>,
+        depth: usize,
+        has_key: bool,
+    ) -> Result<Node, Fault> {
         check_depth(depth, &span)?;
+        self.pruner.keep()?;
         let anchor = event.anchor_id();
+        // An alias can put the value where all of it is needed.
+        let is_unused = self.pruner.is_unused;
+        self.pruner.is_unused = is_unused.filter(|_| anchor.is_none());
         let content = match event {
             Event::Scalar { value, style, tag, .. } => {
                 let typed = match tag.as_ref().map(|tag| tag.core_suffix()) {
@@ -90,10 +104,13 @@ impl<'a> Builder<'a> {
                 let scalar = if typed { Scalar::of_yaml(&value) } else { Scalar::String };
                 Content::Scalar(value.into(), scalar)
             }
-            Event::SequenceStart { .. } => Content::List(self.children(depth)?.collect()),
-            Event::MappingStart { .. } => map(self.children(depth)?)?,
+            Event::SequenceStart { .. } => {
+                Content::List(self.children(depth, false, has_key)?.collect())
+            }
+            Event::MappingStart { .. } => map(self.children(depth, true, has_key)?)?,
             _ => return self.alias(event.alias_id(), span, depth),
         };
+        self.pruner.is_unused = is_unused;
         let node = Node { span, content };
         if let Some(anchor) = anchor {
             let size = Size::of(&node);
@@ -103,13 +120,36 @@ impl<'a> Builder<'a> {
         Ok(node)
     }
 
-    fn children(&mut self, depth: usize) -> Result<Drain<'_, Node>, Fault> {
+    fn children(
+        &mut self,
+        depth: usize,
+        is_map: bool,
+        has_key: bool,
+    ) -> Result<Drain<'_, Node>, Fault> {
         let first = self.pending.len();
         while let Some((event, span)) = self.next()?.filter(|(event, _)| event.is_node()) {
-            let child = self.node(event, span, depth + 1)?;
+            let child = if is_map && self.pruner.skips(&self.pending, first, has_key) {
+                self.skip(event, span.clone(), depth + 1)?;
+                prune::stand_in(span)
+            } else {
+                self.node(event, span, depth + 1, is_map && prune::is_value(&self.pending, first))?
+            };
             self.pending.push(child);
         }
         Ok(self.pending.drain(first..))
+    }
+
+    /// Reads past a value, and builds only what has an anchor.
+    fn skip(&mut self, event: Event<'a>, span: Range<usize>, depth: usize) -> Result<(), Fault> {
+        check_depth(depth, &span)?;
+        if event.anchor_id().is_some() {
+            self.node(event, span, depth, false)?;
+        } else if matches!(event, Event::SequenceStart { .. } | Event::MappingStart { .. }) {
+            while let Some((event, span)) = self.next()?.filter(|(event, _)| event.is_node()) {
+                self.skip(event, span, depth + 1)?;
+            }
+        }
+        Ok(())
     }
 
     fn alias(
@@ -157,8 +197,13 @@ pub(super) fn map(mut children: Drain<'_, Node>) -> Result<Content, Fault> {
             let hint = "a key must be text; a value that starts with {{ needs quotes";
             return Err(Fault::new(hint).at(key.span));
         }
-        // Quotes make the span longer, and make `<<` an ordinary key.
-        if key.key_text() == "<<" && key.span.len() == 2 {
+        // Quotes make the span longer, and make any text an ordinary key.
+        let is_plain = key.span.len() == key.key_text().len();
+        if is_plain && key.key_text().starts_with('\u{a0}') {
+            // It was meant as indentation, and would move the entry to another map.
+            return Err(Fault::new(NO_BREAK_SPACE).at(key.span));
+        }
+        if is_plain && key.key_text() == "<<" {
             inherit(value, &mut inherited)?;
         } else {
             entries.push((key, value));

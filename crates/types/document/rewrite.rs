@@ -3,8 +3,20 @@
 use serde::de::IgnoredAny;
 
 use super::format::Patch;
-use super::{Draft, Node, Text, print, splice};
+use super::{Draft, Node, Text, escape, print, splice};
 use crate::Fault;
+
+/// What [`Text::rewrite_and_read`] gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rewritten {
+    /// The new file.
+    pub bytes: Vec<u8>,
+    /// Its text.
+    pub text: Text,
+    /// That text's documents.
+    pub documents: Vec<Node>,
+}
 
 impl Text {
     /// The file's bytes with `drafts` in the place of `documents`, which are [`Text::documents`].
@@ -25,13 +37,23 @@ impl Text {
     /// # Ok::<(), kfpod_types::Fault>(())
     /// ```
     pub fn rewrite(&self, documents: &[Node], drafts: &[Draft]) -> Result<Vec<u8>, Fault> {
+        self.rewrite_and_read(documents, drafts).map(|rewritten| rewritten.bytes)
+    }
+
+    /// Like [`Text::rewrite`], but keeps what was read back, which saves the caller a second parse.
+    pub fn rewrite_and_read(
+        &self,
+        documents: &[Node],
+        drafts: &[Draft],
+    ) -> Result<Rewritten, Fault> {
         let (text, format) = (self.as_str(), &self.format);
         let hold_the_drafts = |nodes: &[Node]| {
             nodes.len() == drafts.len()
                 && drafts.iter().zip(nodes).all(|(draft, node)| draft.matches(node))
         };
         if hold_the_drafts(documents) {
-            return Ok(format.encode(text, &[]));
+            let bytes = format.encode(text, &[]);
+            return Ok(Rewritten { bytes, text: self.clone(), documents: documents.to_vec() });
         }
         let first = text.trim_ascii_start().trim_start_matches("---\n").trim_ascii_start();
         let is_json = first.starts_with(['{', '['])
@@ -41,8 +63,9 @@ impl Text {
             );
         let checked = |patches: &[Patch]| {
             let bytes = format.encode(text, patches);
-            let read_back = Text::decode(&bytes).and_then(|text| text.documents());
-            read_back.is_ok_and(|nodes| hold_the_drafts(&nodes)).then_some(bytes)
+            let text = Text::decode(&bytes).ok()?;
+            let documents = text.documents().ok()?;
+            hold_the_drafts(&documents).then_some(Rewritten { bytes, text, documents })
         };
         if !is_json
             && let Some(patches) = splice::patches(text, documents, drafts)
@@ -60,6 +83,9 @@ impl Text {
             } else {
                 print::yaml(draft, 0, &mut body)?;
             }
+        }
+        if is_json {
+            body = escape::in_quotes(&body).into_owned();
         }
         let header = text.split_inclusive('\n').take_while(|line| {
             line.ends_with('\n') && (line.starts_with('#') || line.trim_ascii().is_empty())

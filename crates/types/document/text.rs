@@ -44,7 +44,24 @@ impl Text {
     /// and `<<` are expanded. A duplicate key is an error.
     pub fn documents(&self) -> Result<Vec<Node>, Fault> {
         limits::check_document_size(&self.text)?;
-        json::documents(&self.text).unwrap_or_else(|| parse::documents(&self.text))
+        json::documents(&self.text, None).unwrap_or_else(|| parse::documents(&self.text, None))
+    }
+
+    /// Like [`Text::documents`], for a large file of which little is needed. Only what is kept counts
+    /// towards the limit on size.
+    ///
+    /// `is_unused` gets the key above a map, which is empty at the top and in a list, and one of the
+    /// map's own keys. Where it says so, that key's value is null, unless it lies under an anchor.
+    ///
+    /// ```
+    /// let text = kfpod_types::document::Text::decode(b"status: {images: [a, b], phase: Running}")?;
+    /// let documents = text.documents_without(|above, key| (above, key) == ("status", "images"))?;
+    /// assert_eq!(documents[0].to_json().to_string(), r#"{"status":{"images":null,"phase":"Running"}}"#);
+    /// # Ok::<(), kfpod_types::Fault>(())
+    /// ```
+    pub fn documents_without(&self, is_unused: fn(&str, &str) -> bool) -> Result<Vec<Node>, Fault> {
+        json::documents(&self.text, Some(is_unused))
+            .unwrap_or_else(|| parse::documents(&self.text, Some(is_unused)))
     }
 
     /// The line and the column, in characters and both from 1, of a byte offset.
@@ -58,6 +75,24 @@ impl Text {
             std::iter::once((1, 1)).chain(ends).collect()
         });
         advance(positions[offset / BLOCK], &bytes[offset - offset % BLOCK..offset])
+    }
+}
+
+/// Like [`Text::decode`], but plain UTF-8 is not copied.
+impl TryFrom<Vec<u8>> for Text {
+    type Error = Fault;
+
+    fn try_from(bytes: Vec<u8>) -> Result<Self, Fault> {
+        match String::from_utf8(bytes) {
+            Ok(text) if text.starts_with('\u{feff}') || text.contains('\0') => {
+                Self::decode(text.as_bytes())
+            }
+            Ok(text) => {
+                let (format, text) = Format::normalize(&[], text);
+                Ok(Self { text, format, ..Self::default() })
+            }
+            Err(error) => Self::decode(error.as_bytes()),
+        }
     }
 }
 

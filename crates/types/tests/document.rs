@@ -152,3 +152,34 @@ fn an_offset_past_the_end_has_the_last_position() {
     let text = Text::decode("a\n".repeat(256).as_bytes()).unwrap();
     assert_eq!([511, 512, usize::MAX].map(|at| text.position(at)), [(256, 2), (257, 1), (257, 1)]);
 }
+
+#[test]
+fn no_break_spaces_that_indent_a_key_are_refused() {
+    assert_eq!(
+        refusal("a:\n\u{a0}\u{a0}b: 1\n"),
+        "2:1: this is a no-break space; type a plain one"
+    );
+}
+
+#[test]
+fn unused_values_are_null_unless_an_alias_may_need_them() {
+    let pruned = |source: &str| {
+        let text = Text::try_from(source.as_bytes().to_vec()).unwrap();
+        text.documents_without(|above, key| above == "a" && key != "kept").unwrap()[0].to_json()
+    };
+    let whole =
+        json!({"a": {"list": [{"x": "]"}], "kept": {"y": 1}, "n": -1}, "b": ["a", {"z": 2}]});
+    let expected = json!({"a": {"list": null, "kept": {"y": 1}, "n": null}, "b": ["a", {"z": 2}]});
+    assert_eq!(pruned(&whole.to_string()), expected);
+    assert_eq!(pruned(&kfpod_types::document::to_yaml(&whole).unwrap()), expected);
+    assert_eq!(pruned("a: {x: [&one {kept: 1}], <<: *one}"), json!({"a": {"x": null, "kept": 1}}));
+    assert_eq!(pruned("a: &all {x: 1}\nb: *all")["b"], json!({"x": 1}));
+}
+
+#[test]
+fn owned_bytes_decode_like_borrowed_ones() {
+    for bytes in [&b"a: 1\r\nb: 2"[..], b"\xef\xbb\xbfa: 1", b"\xff\xfea\0", b"a\0", b"caf\xe9"] {
+        let text = |text: Text| text.as_str().to_owned();
+        assert_eq!(Text::try_from(bytes.to_vec()).map(text), Text::decode(bytes).map(text));
+    }
+}

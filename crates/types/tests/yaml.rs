@@ -1,6 +1,6 @@
 //! Writing YAML.
 
-use kfpod_types::document::to_yaml;
+use kfpod_types::document::{to_json_text, to_yaml, write_json};
 use serde_json::{Value, json};
 
 use crate::document::read;
@@ -47,4 +47,27 @@ fn numbers_and_empty_collections_keep_their_types() {
 fn keys_keep_their_order() {
     let yaml = "kind: Pod\napiVersion: v1\nspec:\n  volumes: []\n  containers: []\n";
     assert_eq!(to_yaml(&read(yaml)).unwrap(), yaml);
+}
+
+#[test]
+fn control_and_direction_characters_are_escaped_and_read_back() {
+    for character in
+        "\u{1b}\r\u{7f}\u{85}\u{9b}\u{61c}\u{2028}\u{202e}\u{2066}\u{feff}\u{ffff}".chars()
+    {
+        for text in [format!("a{character}b"), format!("\\{character}\n\tsecond line\n")] {
+            let (value, mut streamed) = (everywhere(&text), Vec::new());
+            write_json(&mut streamed, &value).unwrap();
+            assert_eq!(streamed, to_json_text(&value).as_bytes());
+            for written in [to_yaml(&value).unwrap(), to_json_text(&value)] {
+                assert!(!written.contains(character), "{written:?}");
+                assert_eq!(read(written), value);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_key_that_starts_with_a_no_break_space_reads_back() {
+    let value = everywhere("\u{a0}a");
+    assert_eq!(read(to_yaml(&value).unwrap()), value);
 }
