@@ -35,6 +35,24 @@ pub(super) fn members(bytes: &[u8]) -> Option<(Vec<String>, usize)> {
     pipeline_member(&names).ok().map(|index| (names, index))
 }
 
+/// Whether `test` holds for the start of a gzip file's content or of a zip file's member, as far as
+/// those can be read. It is for an archive that [`unpack`] refuses.
+pub(super) fn any_start(mut bytes: &[u8], test: fn(&[u8]) -> bool) -> bool {
+    const MEMBERS: usize = 64;
+    let start_passes = |reader: &mut dyn Read| {
+        let mut start = Vec::new();
+        // What came before a failure is still there.
+        _ = reader.take(1 << 20).read_to_end(&mut start);
+        test(&start)
+    };
+    if !bytes.starts_with(b"PK") {
+        return start_passes(&mut GzDecoder::new(bytes));
+    }
+    // A zip file that is cut short has lost its directory.
+    let next = || Some(start_passes(&mut zip::read::read_zipfile_from_stream(&mut bytes).ok()??));
+    std::iter::from_fn(next).take(MEMBERS).any(|passes| passes)
+}
+
 /// `original` with `pipeline` in the place of what [`unpack`] gives for it.
 pub(super) fn repack(original: &[u8], pipeline: Vec<u8>) -> Result<Vec<u8>, Fault> {
     let repacked = match original {

@@ -1,7 +1,7 @@
 //! Writes changes back into a pipeline's file.
 
-use kfpod_types::document::{Draft, Node};
-use kfpod_types::{Fault, FieldPath};
+use kfpod_types::document::{Draft, Node, Rewritten};
+use kfpod_types::{Fault, Faults, FieldPath};
 use serde_json::{Value, json};
 
 use super::archive;
@@ -29,6 +29,23 @@ impl Pipeline {
     /// All else stays: unknown fields, comments, other documents, the encoding, the line ends and the
     /// archive around it.
     pub fn rewrite(&self, file: &[u8], edits: &[Edit]) -> Result<Vec<u8>, Fault> {
+        repack(file, self.rewrite_text(edits)?.bytes)
+    }
+
+    /// Like [`Self::rewrite`], with the pipeline that the new file holds. It costs one parse less
+    /// than reading that file.
+    pub fn rewrite_and_read(
+        &self,
+        file: &[u8],
+        edits: Vec<Edit>,
+    ) -> Result<(Vec<u8>, Self), Faults> {
+        let Rewritten { bytes, text, documents, .. } = self.rewrite_text(&edits)?;
+        drop(edits);
+        let pipeline = Self::from_source(Source::from_documents(text, documents, false)?)?;
+        Ok((repack(file, bytes)?, pipeline))
+    }
+
+    fn rewrite_text(&self, edits: &[Edit]) -> Result<Rewritten, Fault> {
         let binary = || {
             Fault::new("a binary pipeline has no place for Kubernetes settings; use its YAML form")
         };
@@ -40,12 +57,16 @@ impl Pipeline {
             source,
         };
         edits.iter().try_for_each(|edit| drafts.apply(edit))?;
-        let rewritten = text.rewrite(&source.documents, &drafts.documents)?;
-        if rewritten == *archive::unpack(file)? {
-            return Ok(file.to_vec());
-        }
-        archive::repack(file, rewritten)
+        text.rewrite_and_read(&source.documents, &drafts.documents)
     }
+}
+
+/// An archive whose pipeline did not change stays as it is, byte for byte.
+fn repack(file: &[u8], rewritten: Vec<u8>) -> Result<Vec<u8>, Fault> {
+    if rewritten == *archive::unpack(file)? {
+        return Ok(file.to_vec());
+    }
+    archive::repack(file, rewritten)
 }
 
 /// The file's documents, and where the two specs are in them now.

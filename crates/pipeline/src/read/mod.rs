@@ -2,6 +2,7 @@
 
 mod archive;
 mod edit;
+mod signs;
 mod source;
 mod structure;
 

@@ -9,7 +9,7 @@ use kfpod_types::ml_pipelines::{PipelineJob, PipelineSpec};
 use kfpod_types::{Fault, Faults, FieldPath};
 use serde_json::Value;
 
-use super::archive;
+use super::{archive, signs};
 use crate::Argument;
 
 /// A document's index, and a path in it.
@@ -43,21 +43,9 @@ impl Source {
     }
 
     pub(super) fn is_pipeline(bytes: &[u8]) -> bool {
-        let Ok(bytes) = archive::unpack(bytes) else { return false };
-        let Ok(text) = Text::decode(&bytes) else { return Self::from_binary(&bytes).is_some() };
-        match text.documents() {
-            Ok(documents) => Found::in_documents(&documents).specs.iter().any(|(index, path)| {
-                let spec = documents[*index].find(path);
-                spec.is_some_and(|spec| {
-                    ["components", "deploymentSpec", "pipelineInfo"]
-                        .iter()
-                        .any(|field| spec.field(field).is_some())
-                })
-            }),
-            Err(_) => {
-                ["componentRef", "component_ref"].iter().any(|word| text.as_str().contains(word))
-                    || Self::from_binary(&bytes).is_some()
-            }
+        match archive::unpack(bytes) {
+            Ok(bytes) => signs::in_file(&bytes) || Self::from_binary(&bytes).is_some(),
+            Err(_) => archive::any_start(bytes, signs::in_bytes),
         }
     }
 
@@ -85,6 +73,14 @@ impl Source {
 
     fn from_text(text: Text, is_generated: bool) -> Result<Self, Fault> {
         let documents = text.documents()?;
+        Self::from_documents(text, documents, is_generated)
+    }
+
+    pub(super) fn from_documents(
+        text: Text,
+        documents: Vec<Node>,
+        is_generated: bool,
+    ) -> Result<Self, Fault> {
         let Found { specs, platforms, runtime_config } = Found::in_documents(&documents);
         for (places, what) in [(&specs, "pipeline"), (&platforms, "platform spec")] {
             if let Some((index, path)) = places.get(1) {
@@ -231,6 +227,8 @@ fn not_a_pipeline(documents: &[Node]) -> Fault {
     }
     let cause = if first.get("implementation").is_some() {
         "is a KFP v1 component; load it with the KFP v2 SDK and compile it"
+    } else if documents.iter().any(signs::in_tree) {
+        "has parts of a compiled pipeline, but no field root; it may be cut short"
     } else {
         "is not a compiled KFP pipeline: no document has the field root"
     };
