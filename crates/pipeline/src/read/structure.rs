@@ -7,7 +7,8 @@ use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
 use kfpod_types::ml_pipelines::{ComponentSpec, DagSpec, PipelineTaskSpec};
 use kfpod_types::{Fault, FieldPath};
 
-use crate::{Pipeline, names, paths};
+use crate::names::Suggestions;
+use crate::{Pipeline, paths};
 
 /// How deep DAGs may nest.
 const MAX_DEPTH: usize = 64;
@@ -23,6 +24,7 @@ pub(super) fn check(
         callers: Vec::new(),
         heights: HashMap::new(),
         order: BTreeMap::new(),
+        suggestions: Suggestions::default(),
     };
     checker.component(None, &pipeline.root);
     checker.order
@@ -36,6 +38,7 @@ struct Checker<'a> {
     /// How many levels each checked component has.
     heights: HashMap<&'a str, usize>,
     order: BTreeMap<Option<String>, Vec<String>>,
+    suggestions: Suggestions,
 }
 
 impl<'a> Checker<'a> {
@@ -57,7 +60,7 @@ impl<'a> Checker<'a> {
                 let known = self.pipeline.executors.keys().map(String::as_str);
                 let message = format!(
                     "deploymentSpec has no executor {label:?}{}",
-                    names::suggestion(label, known)
+                    self.suggestions.next(label, known)
                 );
                 self.fault(paths::component(name).field("executorLabel"), message);
             }
@@ -73,7 +76,10 @@ impl<'a> Checker<'a> {
         let message = match self.pipeline.spec.components.get(name) {
             None => {
                 let known = self.pipeline.spec.components.keys().map(String::as_str);
-                format!("the pipeline has no component {name:?}{}", names::suggestion(name, known))
+                format!(
+                    "the pipeline has no component {name:?}{}",
+                    self.suggestions.next(name, known)
+                )
             }
             Some(_) if self.callers.contains(&name) => {
                 let cycle: Vec<&str> = self
@@ -115,7 +121,7 @@ impl<'a> Checker<'a> {
             {
                 let message = format!(
                     "this DAG has no task {needed:?}{}",
-                    names::suggestion(needed, dag.tasks.keys().map(String::as_str))
+                    self.suggestions.next(needed, dag.tasks.keys().map(String::as_str))
                 );
                 self.fault(paths::task(name, task).field("dependentTasks").index(index), message);
             }

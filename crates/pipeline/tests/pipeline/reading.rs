@@ -177,3 +177,59 @@ fn unknown_fields_are_listed_with_their_places() {
     let places = pipeline.unknown_fields().iter().map(|fault| &text[fault.span.clone().unwrap()]);
     assert_eq!(places.collect::<Vec<_>>(), ["argz", "nodeSelektor"]);
 }
+
+#[test]
+fn a_damaged_pipeline_still_looks_like_one() {
+    let sorted = include_str!("../../../../examples/train/pipeline.yaml");
+    let bare = &sorted[sorted.find("components:").unwrap()..];
+    let json = as_json(bare).to_string();
+    let binary =
+        codec::decode::<PipelineSpec>(SPEC.as_bytes(), None).unwrap().message.encode_to_vec();
+    let (zipped, packed) = (zip(&[("pipeline.yaml", sorted)]), tar_gz("pipeline.yaml", sorted));
+    let forms: [(&str, Vec<u8>); 10] = [
+        ("only the header", sorted.lines().next().unwrap().into()),
+        ("no root", bare[..bare.find("\nroot:").unwrap()].into()),
+        ("only the root", SPEC[..SPEC.find("components:").unwrap()].into()),
+        ("the start of JSON", json[..30].into()),
+        ("cp1252", [b"# caf\xe9\n", bare.as_bytes()].concat()),
+        ("UTF-16 without a mark", bare.encode_utf16().flat_map(u16::to_le_bytes).collect()),
+        ("cut binary", binary[..binary.len() - 5].into()),
+        ("cut zip", zipped[..zipped.len() / 2].into()),
+        ("cut tar.gz", packed[..packed.len() / 2].into()),
+        ("two in a zip", zip(&[("a.yaml", SPEC), ("b.yaml", SPEC)])),
+    ];
+    for (name, bytes) in forms {
+        assert!(Pipeline::is_pipeline(&bytes), "{name}");
+    }
+}
+
+#[test]
+fn other_files_do_not_look_like_pipelines() {
+    let data = zip(&[("data.csv", "a,b")]);
+    let files: [&[u8]; 8] = [
+        b"",
+        b"components: [../base]",
+        b"components: {schemas: {Task: {properties: {executorLabel: {type: string}}}}}",
+        b"root: {level: INFO}",
+        b"name: caf\xe9",
+        b"{{- if .Values.enabled }}\nkind: [",
+        PLATFORM.as_bytes(),
+        &tar_gz("data.csv", "a,b"),
+    ];
+    for bytes in files.into_iter().chain((0..=data.len()).map(|length| &data[..length])) {
+        assert!(!Pipeline::is_pipeline(bytes), "{}", String::from_utf8_lossy(bytes));
+    }
+}
+
+#[test]
+fn the_first_twenty_missing_names_get_the_nearest_of_many() {
+    let each =
+        |entry: &dyn Fn(usize) -> String| (100..200).map(entry).collect::<Vec<_>>().join(", ");
+    let tasks = each(&|n| format!("t{n}: {{componentRef: {{name: comp-stage-{n}}}}}"));
+    let components = each(&|n| format!("comp-step-{n}: {{executorLabel: e}}"));
+    let file = format!("root: {{dag: {{tasks: {{{tasks}}}}}}}\ncomponents: {{{components}}}");
+    let faults = Pipeline::read(file.as_bytes()).unwrap_err().0;
+    assert_eq!(faults.len(), 100);
+    assert!(faults[19].message.ends_with(r#""comp-stage-119"; did you mean "comp-step-119"?"#));
+    assert_eq!(faults[20].message, r#"the pipeline has no component "comp-stage-120""#);
+}
