@@ -11,7 +11,7 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 
 pub use patch::PodSpecPatch;
-use templates::Template;
+use templates::{Found, Template};
 
 use crate::field::At;
 use crate::report::Report;
@@ -36,6 +36,7 @@ impl Settings {
     ///
     /// The manifest is a PodSpec, a Pod, anything that holds pod templates, or a `List` or an array
     /// of those. Only what the settings change is written, so unknown fields and spellings survive.
+    /// An object with a container outside any template, such as an Argo Workflow, gets a warning.
     pub fn apply_json(
         mut self,
         manifest: &mut Value,
@@ -43,7 +44,12 @@ impl Settings {
     ) -> Result<Vec<Diagnostic>, Refusal> {
         let mut report = self.take_report();
         let mut draft = manifest.clone();
-        let templates = templates::find(&mut draft);
+        let Found { templates, unreachable } = templates::find(&mut draft);
+        for (owner, path) in &unreachable {
+            let message =
+                format!("is left unchanged: {owner} has this container outside a pod template");
+            report.warn(Code::InvalidPod, At::Path(path), message);
+        }
         if templates.is_empty() {
             let message = "holds no pod: give a PodSpec, a Pod, or a workload such as a Job, with its containers";
             report.error(Code::InvalidPod, At::Path(&FieldPath::default()), message);

@@ -1,5 +1,7 @@
 //! The difference between two pods, as Argo Workflows takes it.
 
+use std::collections::{HashMap, HashSet};
+
 use serde_json::{Map, Value, json};
 
 use super::templates;
@@ -28,7 +30,7 @@ impl PodSpecPatch {
 
 fn only_pod(manifest: &Value) -> Option<(Value, Option<Value>)> {
     let mut manifest = manifest.clone();
-    let [template] = <[_; 1]>::try_from(templates::find(&mut manifest)).ok()?;
+    let [template] = <[_; 1]>::try_from(templates::find(&mut manifest).templates).ok()?;
     if template.is_bare_spec {
         return Some((template.value.take(), None));
     }
@@ -63,7 +65,7 @@ fn object(field: &str, before: &Value, after: &Value) -> Map<String, Value> {
                     let order = items.iter().map(|item| json!({ id: item.get(id) })).collect();
                     patch.insert(format!("$setElementOrder/{key}"), order);
                 }
-                items.iter().filter_map(|item| list_item(key, id, old, item)).collect()
+                list(key, id, old, items)
             }
             _ => value.clone(),
         };
@@ -72,14 +74,16 @@ fn object(field: &str, before: &Value, after: &Value) -> Map<String, Value> {
     patch
 }
 
-fn list_item(list: &str, id: &str, before: &[Value], item: &Value) -> Option<Value> {
-    if before.contains(item) {
-        return None;
-    }
-    let Some(old) = before.iter().find(|old| old.get(id) == item.get(id)) else {
-        return Some(item.clone());
+/// The items that are new or changed. `id` is the key by which they are matched.
+fn list(field: &str, id: &str, before: &[Value], after: &[Value]) -> Value {
+    let unchanged: HashSet<&Value> = before.iter().collect();
+    // Of several items with one id, the first counts.
+    let by_id: HashMap<_, _> = before.iter().rev().map(|old| (old.get(id), old)).collect();
+    let change = |item: &Value| {
+        let Some(old) = by_id.get(&item.get(id)) else { return Some(item.clone()) };
+        let mut patch = Map::from_iter([(id.to_owned(), item.get(id)?.clone())]);
+        patch.extend(object(field, old, item));
+        Some(patch.into())
     };
-    let mut patch = Map::from_iter([(id.to_owned(), item.get(id)?.clone())]);
-    patch.extend(object(list, old, item));
-    Some(patch.into())
+    after.iter().filter(|item| !unchanged.contains(item)).filter_map(change).collect()
 }

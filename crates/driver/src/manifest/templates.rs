@@ -19,13 +19,21 @@ pub(super) struct Template<'a> {
     pub(super) label_tests: Vec<NodeSelectorRequirement>,
 }
 
-pub(super) fn find(manifest: &mut Value) -> Vec<Template<'_>> {
-    let mut found = Vec::new();
+#[derive(Default)]
+pub(super) struct Found<'a> {
+    pub(super) templates: Vec<Template<'a>>,
+    /// Each object that names an image outside any pod template, as an Argo Workflow does, with the
+    /// first such place in it.
+    pub(super) unreachable: Vec<(String, FieldPath)>,
+}
+
+pub(super) fn find(manifest: &mut Value) -> Found<'_> {
+    let mut found = Found::default();
     in_manifest(manifest, FieldPath::default(), &mut found);
     found
 }
 
-fn in_manifest<'a>(manifest: &'a mut Value, path: FieldPath, found: &mut Vec<Template<'a>>) {
+fn in_manifest<'a>(manifest: &'a mut Value, path: FieldPath, found: &mut Found<'a>) {
     let text =
         |pointer| manifest.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
     let (kind, name) = (text("/kind"), text("/metadata/name"));
@@ -53,7 +61,7 @@ fn in_manifest<'a>(manifest: &'a mut Value, path: FieldPath, found: &mut Vec<Tem
     );
     let label_tests = label_tests(manifest, &kind);
     let mut add = |value, path| {
-        found.push(Template {
+        found.templates.push(Template {
             value,
             is_bare_spec,
             path,
@@ -66,6 +74,10 @@ fn in_manifest<'a>(manifest: &'a mut Value, path: FieldPath, found: &mut Vec<Tem
     if is_bare_spec || kind == "Pod" || (kind.is_empty() && is_template(manifest)) {
         add(manifest, path);
     } else {
+        let container =
+            manifest.get("spec").filter(|spec| !is_template(spec)).and_then(other_container);
+        let container = container.map(|below| path.clone().field("spec").join(&below));
+        found.unreachable.extend(container.map(|path| (owner.clone(), path)));
         below(manifest, &path, &mut add);
     }
 }
@@ -97,6 +109,23 @@ fn label_tests(workload: &Value, kind: &str) -> Vec<NodeSelectorRequirement> {
 
 fn is_template(value: &Value) -> bool {
     value.pointer("/spec/containers").is_some_and(Value::is_array)
+}
+
+/// The path to the first object with an image that is in no pod template.
+fn other_container(value: &Value) -> Option<FieldPath> {
+    let search = |child: &Value| if is_template(child) { None } else { other_container(child) };
+    match value {
+        Value::Object(map) if map.get("image").is_some_and(Value::is_string) => {
+            Some(FieldPath::default())
+        }
+        Value::Object(map) => map.iter().find_map(|(key, child)| {
+            search(child).map(|below| FieldPath::default().field(key.clone()).join(&below))
+        }),
+        Value::Array(items) => items.iter().enumerate().find_map(|(index, child)| {
+            search(child).map(|below| FieldPath::default().index(index).join(&below))
+        }),
+        _ => None,
+    }
 }
 
 /// Goes by shape, so that custom workloads such as a PyTorchJob need no list of their own.

@@ -13,6 +13,14 @@ cases! {
         .manifest("containers: [{name: a}, {name: b}]")
         .gives("containers: [{name: a, imagePullPolicy: Never}, {name: b}]");
 
+    a_workflow_beside_a_pod_is_told:
+        config("{imagePullPolicy: Never}")
+        .manifest("[{containers: [{name: a}]},
+            {kind: Workflow, metadata: {name: run}, spec: {templates: [{dag: {}}, {script: {image: b}}]}}]")
+        .says("warning InvalidPod [1].spec.templates[1].script", r#"Workflow "run""#)
+        .gives("[{containers: [{name: a, imagePullPolicy: Never}]},
+            {kind: Workflow, metadata: {name: run}, spec: {templates: [{dag: {}}, {script: {image: b}}]}}]");
+
     a_missing_container:
         config("{}")
         .options(|options| options.container = Some("other".into()))
