@@ -40,3 +40,19 @@ fn a_new_file_has_the_permissions_of_any_other() {
     fs::write(&plain, "").unwrap();
     assert_eq!(saved.metadata().unwrap().permissions(), plain.metadata().unwrap().permissions());
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_keeps_its_owner_and_its_group() {
+    use std::os::unix::fs::{MetadataExt, chown};
+
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("file.yaml");
+    fs::write(&file, "old").unwrap();
+    // Only root can give a file away. For others it stays their own.
+    _ = chown(&file, Some(1234), Some(5678));
+    let owner = || fs::metadata(&file).map(|file| (file.uid(), file.gid())).unwrap();
+    let before = owner();
+    Editor::from_bytes(SINGLE).unwrap().save(&file).unwrap();
+    assert_eq!(owner(), before);
+}
