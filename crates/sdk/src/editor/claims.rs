@@ -157,7 +157,7 @@ impl Editor {
             ..Default::default()
         };
         graph.add_task(name, task, component, image)?;
-        self.commit(graph, Backend::default(), false).map(drop)
+        self.commit(graph.into_edits(), Backend::default(), false).map(drop)
     }
 }
 

@@ -1,6 +1,8 @@
 //! A working copy of a pipeline's components, which records each change as an edit of the file.
 
-use std::collections::{BTreeMap, HashMap};
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use kfpod_pipeline::{Edit, Pipeline, paths};
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
@@ -14,18 +16,23 @@ use super::difference;
 /// A component's name. The root has none.
 pub(super) type Dag = Option<String>;
 
-pub(super) struct Graph {
-    components: BTreeMap<Dag, ComponentSpec>,
+pub(super) struct Graph<'p> {
+    components: BTreeMap<Dag, Cow<'p, ComponentSpec>>,
     /// How many tasks call each component.
     callers: HashMap<String, usize>,
     /// How many components run each executor.
     runners: HashMap<String, usize>,
-
+    /// The number of the last copy of each component and of each executor, where the search for a
+    /// free name goes on.
+    component_numbers: HashMap<String, u64>,
+    executor_numbers: HashMap<String, u64>,
+    /// For the tasks of a DAG that [`Self::waits_for`] was asked about, all that they wait for.
+    upstream: RefCell<HashMap<Dag, HashMap<String, HashSet<String>>>>,
     edits: Vec<Edit>,
 }
 
-impl Graph {
-    pub(super) fn of(pipeline: &Pipeline) -> Self {
+impl<'p> Graph<'p> {
+    pub(super) fn of(pipeline: &'p Pipeline) -> Self {
         let mut graph = Self {
             components: BTreeMap::new(),
             callers: HashMap::new(),
@@ -34,12 +41,14 @@ impl Graph {
                 .chain(pipeline.configs().keys().map(String::as_str))
                 .map(|label| (label.to_owned(), 0))
                 .collect(),
-
+            component_numbers: HashMap::new(),
+            executor_numbers: HashMap::new(),
+            upstream: RefCell::default(),
             edits: Vec::new(),
         };
-        pipeline
-            .components()
-            .for_each(|(name, component)| graph.insert(name.map(str::to_owned), component.clone()));
+        pipeline.components().for_each(|(name, component)| {
+            graph.insert(name.map(str::to_owned), Cow::Borrowed(component))
+        });
         graph
     }
 
@@ -48,7 +57,7 @@ impl Graph {
     }
 
     pub(super) fn component(&self, name: &Dag) -> Option<&ComponentSpec> {
-        self.components.get(name)
+        self.components.get(name).map(Cow::as_ref)
     }
 
     pub(super) fn task(&self, dag: &Dag, name: &str) -> Option<&PipelineTaskSpec> {
@@ -60,6 +69,28 @@ impl Graph {
 
     pub(super) fn callee(&self, dag: &Dag, task: &str) -> Dag {
         Some(self.task(dag, task)?.component_ref.as_ref()?.name.clone())
+    }
+
+    /// Whether `task` is `other`, or starts only after it.
+    pub(super) fn waits_for(&self, dag: &Dag, task: &str, other: &str) -> bool {
+        let search = || {
+            let (mut seen, mut pending) = (HashSet::new(), vec![task]);
+            while let Some(task) = pending.pop() {
+                if seen.insert(task.to_owned()) {
+                    pending.extend(
+                        self.task(dag, task).into_iter().flat_map(PipelineTaskSpec::upstream_tasks),
+                    );
+                }
+            }
+            seen
+        };
+        let mut upstream = self.upstream.borrow_mut();
+        upstream
+            .entry(dag.clone())
+            .or_default()
+            .entry(task.to_owned())
+            .or_insert_with(search)
+            .contains(other)
     }
 
     /// Each task on a path, with the DAG that holds it.
@@ -110,7 +141,7 @@ impl Graph {
             paths::component(dag.as_deref()).field("executorLabel"),
             copy.as_str().into(),
         ));
-        self.components.entry(dag).or_default().implementation =
+        self.components.entry(dag).or_default().to_mut().implementation =
             Some(Implementation::ExecutorLabel(copy.clone()));
         self.runners.entry(executor.to_owned()).and_modify(|count| *count -= 1);
         self.runners.insert(copy.clone(), 1);
@@ -154,6 +185,7 @@ impl Graph {
         self.components
             .entry(callee)
             .or_default()
+            .to_mut()
             .input_definitions
             .get_or_insert_default()
             .parameters
@@ -162,6 +194,9 @@ impl Graph {
     }
 
     pub(super) fn depend(&mut self, dag: &Dag, task: &str, needed: &str) {
+        if let Some(known) = self.upstream.get_mut().get_mut(dag) {
+            known.retain(|_, upstream| !upstream.contains(task));
+        }
         let Some(spec) = self
             .task_mut(dag, task)
             .filter(|spec| !spec.dependent_tasks.iter().any(|other| other == needed))
@@ -203,7 +238,7 @@ impl Graph {
         Ok(())
     }
 
-    fn insert(&mut self, name: Dag, component: ComponentSpec) {
+    fn insert(&mut self, name: Dag, component: Cow<'p, ComponentSpec>) {
         match &component.implementation {
             Some(Implementation::Dag(dag)) => {
                 let callees = dag.tasks.values().filter_map(|task| task.component_ref.as_ref());
@@ -219,26 +254,35 @@ impl Graph {
     }
 
     fn task_mut(&mut self, dag: &Dag, name: &str) -> Option<&mut PipelineTaskSpec> {
-        match &mut self.components.get_mut(dag)?.implementation {
+        match &mut self.components.get_mut(dag)?.to_mut().implementation {
             Some(Implementation::Dag(dag)) => dag.tasks.get_mut(name),
             _ => None,
         }
     }
 
-    fn free_component(&self, name: &str) -> String {
-        free_name(name, |name| self.components.contains_key(&Some(name.to_owned())))
+    fn free_component(&mut self, name: &str) -> String {
+        let number = self.component_numbers.entry(name.to_owned()).or_insert(1);
+        free_name_from(name, number, |name| self.components.contains_key(&Some(name.to_owned())))
     }
 
-    fn free_executor(&self, label: &str) -> String {
-        free_name(label, |label| self.runners.contains_key(label))
+    fn free_executor(&mut self, label: &str) -> String {
+        let number = self.executor_numbers.entry(label.to_owned()).or_insert(1);
+        free_name_from(label, number, |label| self.runners.contains_key(label))
     }
 }
 
 /// `name`, or else `name-2`, `name-3` and so on, as the SDK numbers them.
 pub(super) fn free_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let numbered = (2_u64..).map(|number| format!("{name}-{number}"));
-    std::iter::once(name.to_owned())
-        .chain(numbered)
-        .find(|name| !is_taken(name))
-        .unwrap_or_default()
+    free_name_from(name, &mut 1, is_taken)
+}
+
+/// Starts at `number`, and leaves the result's number there.
+fn free_name_from(name: &str, number: &mut u64, is_taken: impl Fn(&str) -> bool) -> String {
+    loop {
+        let candidate = if *number == 1 { name.to_owned() } else { format!("{name}-{number}") };
+        if !is_taken(&candidate) {
+            return candidate;
+        }
+        *number += 1;
+    }
 }

@@ -65,16 +65,17 @@ pub(super) fn merge(
         pod_resource_claims,
     } = added;
     own.secret_as_volume.extend(secret_as_volume);
-    own.secret_as_env.extend(secret_as_env);
     own.pvc_mount.extend(pvc_mount);
     own.config_map_as_volume.extend(config_map_as_volume);
-    own.config_map_as_env.extend(config_map_as_env);
     own.field_path_as_env.extend(field_path_as_env);
     own.generic_ephemeral_volume.extend(generic_ephemeral_volume);
     own.empty_dir_mounts.extend(empty_dir_mounts);
     own.init_containers.extend(init_containers);
     own.enabled_shared_memory = enabled_shared_memory.or(own.enabled_shared_memory.take());
 
+    // One with no keys fills no slot.
+    add_missing(&mut own.secret_as_env, secret_as_env, Clone::clone);
+    add_missing(&mut own.config_map_as_env, config_map_as_env, Clone::clone);
     #[allow(deprecated)]
     add_missing(&mut own.image_pull_secret, image_pull_secret, |secret| {
         name(&secret.secret_name, &secret.secret_name_parameter)
@@ -271,16 +272,15 @@ fn vacate(config: &mut Config, slot: &Slot) {
             config.enabled_shared_memory.take_if(|_| mount("/dev/shm") == *slot);
         }
         Slot::Variable(name) => {
-            config
-                .secret_as_env
-                .iter_mut()
-                .for_each(|item| item.key_to_env.retain(|key| key.env_var != *name));
-            config.secret_as_env.retain(|item| !item.key_to_env.is_empty());
-            config
-                .config_map_as_env
-                .iter_mut()
-                .for_each(|item| item.key_to_env.retain(|key| key.env_var != *name));
-            config.config_map_as_env.retain(|item| !item.key_to_env.is_empty());
+            // An item goes with its last key. One that never had a key stays.
+            config.secret_as_env.retain_mut(|item| {
+                item.key_to_env.extract_if(.., |key| key.env_var == *name).count() == 0
+                    || !item.key_to_env.is_empty()
+            });
+            config.config_map_as_env.retain_mut(|item| {
+                item.key_to_env.extract_if(.., |key| key.env_var == *name).count() == 0
+                    || !item.key_to_env.is_empty()
+            });
             config.field_path_as_env.retain(|item| item.name != *name);
         }
         Slot::InitContainer(name) => config.init_containers.retain(|item| item.name != *name),

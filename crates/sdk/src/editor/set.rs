@@ -1,10 +1,11 @@
 //! Adds a config, and writes the whole pipeline for a release of the backend.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use kfpod_check::Backend;
 use kfpod_driver::annotation;
-use kfpod_pipeline::{TaskOutline, select_tasks};
+use kfpod_pipeline::{Edit, TaskOutline, select_tasks};
 use kfpod_stock::{Feature, Loss};
 use kfpod_types::{Fault, KubernetesExecutorConfig};
 
@@ -62,6 +63,16 @@ impl Editor {
             return Err(Error::TooOldForWebhook(backend));
         }
         config.map(validate).transpose()?;
+        let (mut outcome, edits) = self.plan(config, options)?;
+        outcome.warnings.extend(self.commit(edits, backend, options.backend.is_some())?);
+        Ok(outcome)
+    }
+
+    fn plan(
+        &self,
+        config: Option<&KubernetesExecutorConfig>,
+        options: &SetOptions,
+    ) -> Result<(Outcome, Vec<Edit>), Error> {
         let tasks = self.pipeline.outline().map_err(|problems| Fault::new(problems.to_string()))?;
         let paths: Vec<&str> = tasks.iter().map(|task| task.path.as_str()).collect();
         let chosen = match config {
@@ -70,6 +81,8 @@ impl Editor {
         };
         let mut users: HashMap<&str, Vec<&TaskOutline>> = HashMap::new();
         tasks.iter().for_each(|task| users.entry(task.executor).or_default().push(task));
+        // Any number of tasks can share an executor, so each answer is looked for once.
+        let passed_fields = RefCell::new(HashMap::new());
         let unchosen = tasks.iter().zip(&chosen).filter(|(_, is_chosen)| !**is_chosen);
         let of_unchosen: HashSet<&str> = unchosen.map(|(task, _)| task.executor).collect();
 
@@ -82,8 +95,13 @@ impl Editor {
                 .filter(|_| is_chosen)
                 .map(|config| wiring::plan(&graph, &task.path, config))
                 .transpose();
-            let passes_through =
-                |field: &str| users[task.executor].iter().any(|user| user.passes_through(field));
+            let passes_through = |field: &str| {
+                let search = || users[task.executor].iter().any(|user| user.passes_through(field));
+                *passed_fields
+                    .borrow_mut()
+                    .entry((task.executor, field.to_owned()))
+                    .or_insert_with(search)
+            };
             let rewritten = plan.map_err(|reason| vec![reason]).and_then(|plan| {
                 let added = plan.as_ref().map(|plan| &plan.config);
                 Ok((rewrite(task, before, added, options, &passes_through)?, plan))
@@ -114,11 +132,10 @@ impl Editor {
         if !refusals.is_empty() {
             return Err(Error::Attach(refusals));
         }
-        for (executor, (before, after)) in &edited {
-            graph.set_config(executor, before, after)?;
+        for (executor, (before, after)) in edited {
+            graph.set_config(&executor, before, &after)?;
         }
-        outcome.warnings.extend(self.commit(graph, backend, options.backend.is_some())?);
-        Ok(outcome)
+        Ok((outcome, graph.into_edits()))
     }
 }
 

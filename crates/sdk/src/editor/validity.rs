@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use kfpod_check::{Backend, Finding, check_run};
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Arguments, Pipeline, Problem, paths, without_iterations};
+use kfpod_pipeline::{Arguments, Edit, Pipeline, Problem, paths, without_iterations};
 use kfpod_types::{Fault, Segment};
 
 use super::Editor;
-use super::graph::Graph;
 use crate::Error;
 
 /// What is wrong with a pipeline, with its defaults.
@@ -20,21 +19,21 @@ struct Faults {
 }
 
 impl Editor {
-    /// Applies the graph's edits, and returns a line for each fault that they newly give a run on the
+    /// Applies the edits, and returns a line for each fault that they newly give a run on the
     /// backend. With `tell_losses` it also returns the older ones in which the backend drops a setting.
     pub(super) fn commit(
         &mut self,
-        graph: Graph,
+        edits: Vec<Edit>,
         backend: Backend,
         tell_losses: bool,
     ) -> Result<Vec<String>, Error> {
-        let edits = graph.into_edits();
         if edits.is_empty() && !tell_losses {
             return Ok(Vec::new());
         }
         let edited = (!edits.is_empty())
-            .then(|| Self::from_bytes(self.pipeline.rewrite(&self.bytes, &edits)?))
-            .transpose()?;
+            .then(|| self.pipeline.rewrite_and_read(&self.bytes, edits))
+            .transpose()?
+            .map(|(bytes, pipeline)| Self { bytes, pipeline });
         let after = faults(&edited.as_ref().unwrap_or(self).pipeline, backend)?;
         let has_faults = !after.errors.is_empty() || !after.findings.is_empty();
         let before = (edited.is_some() && has_faults)

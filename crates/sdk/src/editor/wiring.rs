@@ -1,7 +1,5 @@
 //! Carries a pipeline's input or a task's output down to the DAG around a task.
 
-use std::collections::BTreeSet;
-
 use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
 use kfpod_types::ml_pipelines::PipelineTaskSpec;
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
@@ -151,7 +149,7 @@ fn from_output(
     let declared = outputs
         .and_then(|outputs| outputs.parameters.get(key))
         .ok_or_else(|| format!("the task {path:?} has no output parameter {key:?}"))?;
-    if waits_for(graph, dag, producer, consumer) {
+    if graph.waits_for(dag, producer, consumer) {
         return Err(format!(
             "{path:?} cannot end before {consumer:?} has, so waiting for its output would make a cycle; choose other tasks"
         ));
@@ -174,19 +172,6 @@ fn from_output(
         },
     };
     descend(graph, steps, depth, route, &format!("{producer}-{key}"))
-}
-
-/// Whether `task` is `other`, or starts only after it.
-fn waits_for(graph: &Graph, dag: &Dag, task: &str, other: &str) -> bool {
-    let (mut seen, mut pending) = (BTreeSet::new(), vec![task]);
-    while let Some(task) = pending.pop() {
-        if seen.insert(task) {
-            pending.extend(
-                graph.task(dag, task).into_iter().flat_map(PipelineTaskSpec::upstream_tasks),
-            );
-        }
-    }
-    seen.contains(other)
 }
 
 fn descend(

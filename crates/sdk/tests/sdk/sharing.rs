@@ -51,3 +51,13 @@ fn each_call_of_an_inner_pipeline_gets_its_own_wiring() {
     attach(&mut editor, &[], Config::new().image_pull_secret(Param::input("secret")));
     assert_eq!(rendered(&editor, PULL_SECRET), ["one/train=lake", "two/train=lake"]);
 }
+
+#[test]
+fn copies_are_numbered_past_the_names_that_exist() {
+    let tasks = ["a", "b", "c", "d"].map(|task| format!("{task}: {{componentRef: {{name: pod}}}}"));
+    let mut editor = pipeline(&tasks.join(", "), "pod-3: {executorLabel: exec}");
+    attach(&mut editor, &[], Config::new().image_pull_secret(Param::input("secret")));
+    let names: Vec<_> = editor.pipeline().components().filter_map(|(name, _)| name).collect();
+    assert_eq!(names, ["pod", "pod-2", "pod-3", "pod-4", "pod-5", "twin"]);
+    assert_eq!(rendered(&editor, PULL_SECRET), ["a=lake", "b=lake", "c=lake", "d=lake"]);
+}
