@@ -1,16 +1,15 @@
 //! Questions to a real API server. None of them writes anything.
 
 mod check;
+mod nodes;
 
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use kfpod_driver::k8s_openapi::api::core::v1::Node;
 use kfpod_driver::validate;
-use kube::api::ListParams;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
-use kube::{Api, Client, Config};
+use kube::{Client, Config};
 use tokio::sync::Semaphore;
 
 const FIRST_ANSWER: Duration = Duration::from_secs(5);
@@ -97,32 +96,6 @@ impl Cluster {
             Err(_) => Err(ClusterError(format!("cannot {reach}: no answer in {FIRST_ANSWER:?}"))),
             Ok(Err(error)) if !is_status(&error, 403) => Err(ClusterError::new(&reach, &error)),
             Ok(_) => Ok(Self { client, namespace, requests: Semaphore::new(REQUESTS_AT_ONCE) }),
-        }
-    }
-
-    /// Every node, a page at a time. `progress` gets the count so far.
-    pub async fn nodes(
-        &self,
-        progress: &(dyn Fn(usize) + Sync),
-    ) -> Result<Vec<Node>, ClusterError> {
-        let api = Api::<Node>::all(self.client.clone());
-        let (mut nodes, mut page) = (Vec::new(), ListParams::default().limit(PAGE));
-        loop {
-            let mut list = api
-                .list(&page)
-                .await
-                .map_err(|error| ClusterError::new("list the nodes", &error))?;
-            for node in &mut list.items {
-                // These are most of a node's size, and scheduling needs neither.
-                node.metadata.managed_fields = None;
-                node.status.iter_mut().for_each(|status| status.images = None);
-            }
-            nodes.append(&mut list.items);
-            progress(nodes.len());
-            page.continue_token = list.metadata.continue_.filter(|token| !token.is_empty());
-            if page.continue_token.is_none() {
-                return Ok(nodes);
-            }
         }
     }
 }

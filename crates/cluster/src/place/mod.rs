@@ -11,6 +11,7 @@ use std::sync::Arc;
 use kfpod_driver::Code;
 use kfpod_driver::k8s_openapi::api::core::v1::{Node, Toleration};
 use kfpod_pipeline::{Cause, Rendering, without_iterations};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use fit::Constraints;
@@ -30,7 +31,8 @@ pub struct Placement {
     pub not_judged: Vec<String>,
 }
 
-/// The placement of every pod of a rendering. It displays as a table for each task.
+/// The placement of every pod of a rendering. It displays as a table for each task, and serializes
+/// as [`Placements::to_json`] without building that value.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Placements {
@@ -87,11 +89,26 @@ impl Placements {
 
     /// `{"tasks": [{"task", "fits", "rejected", "nearMisses", "notJudged"}]}`.
     pub fn to_json(&self) -> Value {
-        let entry = |(task, placement): &(String, Arc<Placement>)| {
+        json!(self)
+    }
+}
+
+impl Serialize for Placements {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Entry<'a> {
+            task: &'a str,
+            fits: &'a [String],
+            rejected: &'a BTreeMap<String, Vec<String>>,
+            near_misses: &'a [String],
+            not_judged: &'a [String],
+        }
+        let entries = self.tasks.iter().map(|(task, placement)| {
             let Placement { fits, rejected, near_misses, not_judged } = &**placement;
-            json!({"task": task, "fits": fits, "rejected": rejected, "nearMisses": near_misses, "notJudged": not_judged})
-        };
-        json!({"tasks": self.tasks.iter().map(entry).collect::<Value>()})
+            Entry { task, fits, rejected, near_misses, not_judged }
+        });
+        serializer.collect_map([("tasks", Vec::from_iter(entries))])
     }
 }
 

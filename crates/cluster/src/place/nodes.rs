@@ -16,7 +16,7 @@ type Rule = fn(&str) -> Result<(), validate::Violation>;
 /// It keeps only what scheduling needs. A label's value stays as it was written: `rack: 012` is `"012"`.
 pub fn read_nodes(text: &Text) -> Result<Vec<Node>, Fault> {
     let (mut nodes, mut names) = (Vec::new(), HashSet::new());
-    for document in &text.documents()? {
+    for document in &text.documents_without(is_unused)? {
         for item in document
             .get("items")
             .unwrap_or(document)
@@ -37,6 +37,16 @@ pub fn read_nodes(text: &Text) -> Result<Vec<Node>, Fault> {
         return Err(Fault::new("holds no node; write it with kubectl get nodes -o yaml"));
     }
     Ok(nodes)
+}
+
+/// Images, conditions, annotations and managed fields are nine tenths of a real node.
+fn is_unused(above: &str, key: &str) -> bool {
+    match above {
+        "metadata" => !matches!(key, "name" | "labels"),
+        "spec" => !matches!(key, "taints" | "unschedulable"),
+        "status" => !matches!(key, "allocatable" | "capacity"),
+        _ => false,
+    }
 }
 
 fn fault(at: &Tree, message: impl Into<String>) -> Fault {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use kfpod_check::printable;
 use kfpod_pipeline::without_iterations;
 
 use super::{Placement, Placements};
@@ -70,7 +71,10 @@ fn write_rows(f: &mut fmt::Formatter<'_>, placement: &Placement) -> fmt::Result 
             abbreviate(nodes)
         )?;
     }
-    placement.near_misses.iter().try_for_each(|miss| writeln!(f, "  near miss: {miss}"))?;
+    placement
+        .near_misses
+        .iter()
+        .try_for_each(|miss| writeln!(f, "  near miss: {}", printable(miss)))?;
     placement.not_judged.iter().try_for_each(|part| {
         writeln!(f, "  not judged: a value in {part} is not known before the run")
     })

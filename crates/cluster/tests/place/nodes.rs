@@ -61,3 +61,9 @@ fn what_would_be_misread_is_refused() {
         assert!(fault.contains(message), "{text}: {fault}");
     }
 }
+
+#[test]
+fn what_scheduling_does_not_read_is_past_no_limit() {
+    let images = format!(r#""status": {{"images": [{}0], "#, "0,".repeat(2_000_000));
+    assert_eq!(read(&A.replace(r#""status": {"#, &images)).unwrap(), read(A).unwrap());
+}

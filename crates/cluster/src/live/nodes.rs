@@ -1,0 +1,101 @@
+//! Lists a cluster's nodes.
+
+use std::collections::BTreeMap;
+
+use kfpod_driver::k8s_openapi::api::core::v1::{Node, NodeSpec, NodeStatus, Taint};
+use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::{ListMeta, ObjectMeta};
+use kube::Resource;
+use kube::api::ListParams;
+use kube::core::Request;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::{Cluster, ClusterError, PAGE};
+
+impl Cluster {
+    /// Every node, a page at a time. `progress` gets the count so far.
+    pub async fn nodes(
+        &self,
+        progress: &(dyn Fn(usize) + Sync),
+    ) -> Result<Vec<Node>, ClusterError> {
+        let trim = |mut node: Node| {
+            // These are most of a node's size, and scheduling needs neither.
+            node.metadata.managed_fields = None;
+            node.status.iter_mut().for_each(|status| status.images = None);
+            node
+        };
+        self.list_nodes(trim, progress).await
+    }
+
+    /// Like [`Self::nodes`], but it decodes only what [`read_nodes`](crate::read_nodes) keeps of a file.
+    pub async fn nodes_for_placement(
+        &self,
+        progress: &(dyn Fn(usize) + Sync),
+    ) -> Result<Vec<Node>, ClusterError> {
+        self.list_nodes(ListedNode::into_node, progress).await
+    }
+
+    async fn list_nodes<T: DeserializeOwned>(
+        &self,
+        into_node: fn(T) -> Node,
+        progress: &(dyn Fn(usize) + Sync),
+    ) -> Result<Vec<Node>, ClusterError> {
+        let failed = |error| ClusterError::new("list the nodes", &error);
+        let (mut nodes, mut params) = (Vec::new(), ListParams::default().limit(PAGE));
+        loop {
+            let request = Request::new(Node::url_path(&(), None)).list(&params);
+            let request = request.map_err(kube::Error::BuildRequest).map_err(failed)?;
+            let page: Page<T> = self.client.request(request).await.map_err(failed)?;
+            nodes.extend(page.items.into_iter().flatten().map(into_node));
+            progress(nodes.len());
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(nodes);
+            }
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Page<T> {
+    metadata: ListMeta,
+    items: Option<Vec<T>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ListedNode {
+    metadata: Metadata,
+    spec: Spec,
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+struct Metadata {
+    name: Option<String>,
+    labels: Option<BTreeMap<String, String>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Spec {
+    taints: Option<Vec<Taint>>,
+    unschedulable: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+struct Status {
+    allocatable: Option<BTreeMap<String, Quantity>>,
+}
+
+impl ListedNode {
+    fn into_node(self) -> Node {
+        let (Metadata { name, labels }, Spec { taints, unschedulable }) =
+            (self.metadata, self.spec);
+        Node {
+            metadata: ObjectMeta { name, labels, ..Default::default() },
+            spec: Some(NodeSpec { taints, unschedulable, ..Default::default() }),
+            status: Some(NodeStatus { allocatable: self.status.allocatable, ..Default::default() }),
+        }
+    }
+}
