@@ -40,5 +40,5 @@ pub use check::{check, check_run, compose_options};
 pub use cluster::{ClusterQuestions, Lookup, ObjectKind};
 pub use finding::{Finding, Location};
 pub use kfpod_stock::{Release as Backend, UnknownRelease as UnknownBackend};
-pub use report::{Format, Report, printable};
+pub use report::{Failure, Format, Report, printable};
 pub use rules::{Rule, UnknownRule};

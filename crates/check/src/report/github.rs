@@ -2,7 +2,7 @@
 
 use kfpod_driver::Severity;
 
-use super::{Entry, Report, printable};
+use super::{Entry, Failure, Report, printable};
 
 pub(super) fn write(report: &Report) -> String {
     let annotation = |Entry { file, finding, .. }: &Entry| {
@@ -11,7 +11,7 @@ pub(super) fn write(report: &Report) -> String {
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        let file = escape(file.trim_start_matches("./")).replace(':', "%3A").replace(',', "%2C");
+        let file = file_property(file);
         let (line, column) = (finding.location.line, finding.location.column);
         format!(
             "::{command} file={file},line={line},col={column},title={}::{}\n",
@@ -19,7 +19,26 @@ pub(super) fn write(report: &Report) -> String {
             escape(&finding.paragraph())
         )
     };
-    report.entries.iter().map(annotation).collect::<String>() + &report.summary()
+    let lines = report.failures.iter().map(failure).chain(report.entries.iter().map(annotation));
+    lines.collect::<String>() + &report.left_out() + &report.summary()
+}
+
+fn failure(failure: &Failure) -> String {
+    let (line, column) = failure.line_and_column();
+    let place = failure
+        .file
+        .as_ref()
+        .map(|file| format!("file={},line={line},col={column},", file_property(file)));
+    format!(
+        "::error {}title={}::{}\n",
+        place.unwrap_or_default(),
+        Failure::NAME,
+        escape(&failure.message)
+    )
+}
+
+fn file_property(file: &str) -> String {
+    escape(file.trim_start_matches("./")).replace(':', "%3A").replace(',', "%2C")
 }
 
 fn escape(text: &str) -> String {

@@ -34,7 +34,10 @@ impl Excerpt {
         let value = (span.start - start).min(line.len())..(span.end - start).min(line.len());
         let mut line = line.to_owned();
         crate::credential::hide(&mut line);
-        Some(Self { line, number: location.line, value })
+        // The renderer lays out tabs itself.
+        let shown = |part: &str| part.split('\t').map(printable).collect::<Vec<_>>().join("\t");
+        let value = shown(line.get(..value.start)?).len()..shown(line.get(..value.end)?).len();
+        Some(Self { line: shown(&line), number: location.line, value })
     }
 
     fn snippet<'a>(
@@ -56,7 +59,7 @@ pub(super) fn write(report: &Report, colored: bool) -> String {
         .entries
         .iter()
         .map(|entry| renderer.render(&[group(entry, &printable(&entry.file))]) + "\n\n");
-    findings.collect::<String>() + &report.summary()
+    findings.collect::<String>() + &report.left_out() + &report.summary()
 }
 
 fn group<'a>(
@@ -83,7 +86,7 @@ fn group<'a>(
             };
             group.element(place).element(Level::NOTE.message(format!(
                 "at {} {}",
-                location.path,
+                printable(&location.path.to_string()),
                 task.unwrap_or_default()
             )))
         }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Entry, Report};
+use super::{Entry, Failure, Report};
 
 pub(super) fn write(report: &Report) -> Value {
     let finding = |Entry { file, finding, .. }: &Entry| {
@@ -20,5 +20,24 @@ pub(super) fn write(report: &Report) -> Value {
             "origin": finding.origin.as_ref().map(|origin| json!({"line": origin.line, "column": origin.column})),
         })
     };
-    json!({"findings": report.entries.iter().map(finding).collect::<Value>()})
+    let findings = report.failures.iter().map(failure).chain(report.entries.iter().map(finding));
+    json!({"findings": findings.collect::<Value>()})
+}
+
+/// It has every field of a finding.
+fn failure(failure: &Failure) -> Value {
+    let (line, column) = failure.line_and_column();
+    json!({
+        "rule": Failure::NAME,
+        "severity": "error",
+        "message": failure.message,
+        "help": Failure::HELP,
+        "file": failure.file,
+        "line": line,
+        "column": column,
+        "task": null,
+        "tasks": [],
+        "stage": null,
+        "origin": null,
+    })
 }

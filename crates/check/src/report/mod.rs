@@ -1,5 +1,6 @@
 //! The findings of several files, for a terminal or for CI.
 
+mod failure;
 mod github;
 mod human;
 mod json;
@@ -7,6 +8,9 @@ mod sarif;
 
 use kfpod_driver::Severity;
 use kfpod_pipeline::Pipeline;
+use kfpod_types::document::{needs_escape, to_json_text};
+
+pub use failure::Failure;
 
 use crate::{Backend, Finding};
 
@@ -30,6 +34,9 @@ pub enum Format {
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     files: usize,
+    skipped: usize,
+    unchecked: usize,
+    failures: Vec<Failure>,
     entries: Vec<Entry>,
     backend: Option<Backend>,
 }
@@ -54,7 +61,22 @@ impl Report {
                 .and_then(|origin| human::Excerpt::of(pipeline, origin)),
             finding,
         };
-        Self { files: 1, entries: findings.into_iter().map(entry).collect(), backend: None }
+        Self { files: 1, entries: findings.into_iter().map(entry).collect(), ..Self::default() }
+    }
+
+    /// The report of a file that is no pipeline.
+    pub fn skipped() -> Self {
+        Self { skipped: 1, ..Self::default() }
+    }
+
+    /// The report of a file that could not be checked. The formats for people only count it, and
+    /// leave it to the caller to print the causes.
+    pub fn failed(failures: Vec<Failure>) -> Self {
+        Self {
+            unchecked: usize::from(failures.iter().any(|failure| failure.file.is_some())),
+            failures,
+            ..Self::default()
+        }
     }
 
     /// Names the release that was checked against in the summary.
@@ -65,6 +87,9 @@ impl Report {
     /// Adds another report's files after this one's.
     pub fn append(&mut self, other: Self) {
         self.files += other.files;
+        self.skipped += other.skipped;
+        self.unchecked += other.unchecked;
+        self.failures.extend(other.failures);
         self.entries.extend(other.entries);
     }
 
@@ -90,9 +115,23 @@ impl Report {
         match format {
             Format::Human => human::write(self, false),
             Format::Colored => human::write(self, true),
-            Format::Json => format!("{:#}\n", json::write(self)),
+            Format::Json => to_json_text(&json::write(self)),
             Format::Github => github::write(self),
-            Format::Sarif => format!("{:#}\n", sarif::write(self)),
+            Format::Sarif => to_json_text(&sarif::write(self)),
+        }
+    }
+
+    /// The lines before the summary, on the files that it does not count.
+    fn left_out(&self) -> String {
+        let skipped = match self.skipped {
+            0 => String::new(),
+            1 => "Skipped 1 file that is no pipeline.\n".to_owned(),
+            count => format!("Skipped {count} files that are no pipelines.\n"),
+        };
+        match self.unchecked {
+            0 => skipped,
+            1 => skipped + "Could not check 1 file.\n",
+            count => format!("{skipped}Could not check {count} files.\n"),
         }
     }
 
@@ -138,11 +177,12 @@ impl Finding {
     }
 }
 
-/// Keeps a user's text from moving the cursor, or from starting a line that CI reads as a command.
+/// Keeps a user's text from moving the cursor, from reordering its line, or from starting a line
+/// that CI reads as a command.
 pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() {
+        if needs_escape(character) {
             printable.extend(character.escape_debug())
         } else {
             printable.push(character)

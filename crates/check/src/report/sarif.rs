@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Entry, Report};
+use super::{Entry, Failure, Report};
 use crate::{Location, Rule};
 
 const NOT_IN_A_PATH: &AsciiSet =
@@ -19,34 +19,48 @@ pub(super) fn write(report: &Report) -> Value {
             "defaultConfiguration": {"level": rule.severity().to_string()},
         })
     };
+    let results = report.failures.iter().map(failure).chain(report.entries.iter().map(result));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
             "tool": {"driver": {"name": "kfpod", "version": env!("CARGO_PKG_VERSION"), "rules": Rule::all().map(rule).collect::<Value>()}},
             "columnKind": "unicodeCodePoints",
-            "results": report.entries.iter().map(result).collect::<Value>(),
+            "results": results.collect::<Value>(),
+            "invocations": [{"executionSuccessful": report.failures.is_empty()}],
         }],
     })
 }
 
 fn result(Entry { file, finding, .. }: &Entry) -> Value {
-    let uri = utf8_percent_encode(file, NOT_IN_A_PATH).to_string();
-    let uri = if file.starts_with('/') { format!("file://{uri}") } else { uri };
-    let physical = |at: &Location| json!({"artifactLocation": {"uri": uri}, "region": {"startLine": at.line, "startColumn": at.column}});
+    let physical = |at: &Location| physical_location(file, (at.line, at.column));
     let origin = finding.origin.iter().map(|origin| json!({"physicalLocation": physical(origin), "message": {"text": "the value comes from here"}}));
-    // A viewer reads [text](target) as a link, and {0} as a placeholder.
-    let text = finding
-        .paragraph()
-        .replace('[', r"\[")
-        .replace(']', r"\]")
-        .replace('{', "{{")
-        .replace('}', "}}");
     json!({
         "ruleId": finding.rule.name(),
         "level": finding.severity.to_string(),
-        "message": {"text": text},
+        "message": message(&finding.paragraph()),
         "locations": [{"physicalLocation": physical(&finding.location)}],
         "relatedLocations": origin.collect::<Value>(),
     })
+}
+
+fn failure(failure: &Failure) -> Value {
+    let location = |file: &String| json!({"physicalLocation": physical_location(file, failure.line_and_column())});
+    json!({
+        "ruleId": Failure::NAME,
+        "level": "error",
+        "message": message(&failure.message),
+        "locations": failure.file.iter().map(location).collect::<Value>(),
+    })
+}
+
+fn physical_location(file: &str, (line, column): (usize, usize)) -> Value {
+    let uri = utf8_percent_encode(file, NOT_IN_A_PATH).to_string();
+    let uri = if file.starts_with('/') { format!("file://{uri}") } else { uri };
+    json!({"artifactLocation": {"uri": uri}, "region": {"startLine": line, "startColumn": column}})
+}
+
+/// A viewer reads `[text](target)` as a link, and `{0}` as a placeholder.
+fn message(text: &str) -> Value {
+    json!({"text": text.replace('[', r"\[").replace(']', r"\]").replace('{', "{{").replace('}', "}}")})
 }

@@ -1,0 +1,30 @@
+//! What kept a file, or the whole run, from being checked.
+
+/// An error that no rule found, such as a file that cannot be read. The machine formats list it
+/// among the findings, so that a reader of their output cannot take the run for a clean one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The file that it is about, if it is about one.
+    pub file: Option<String>,
+    /// The line and the column in that file, both from 1.
+    pub position: Option<(usize, usize)>,
+    /// The cause.
+    pub message: String,
+}
+
+impl Failure {
+    /// What stands in the place of a rule's name.
+    pub(super) const NAME: &str = "not-checked";
+    pub(super) const HELP: &str = "mend the cause and check again, since it can hide other faults";
+
+    /// A failure of no file in particular.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { file: None, position: None, message: message.into() }
+    }
+
+    /// Like a finding, one with no position is at the start of its file.
+    pub(super) fn line_and_column(&self) -> (usize, usize) {
+        self.position.unwrap_or((1, 1))
+    }
+}
