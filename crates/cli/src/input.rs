@@ -1,5 +1,6 @@
 //! Files that a command reads.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
@@ -12,7 +13,7 @@ use kfpod_types::codec::{self, Decoded, Encoding};
 use kfpod_types::document::{Node, Text};
 use kfpod_types::{Fault, Faults, FieldPath, KubernetesExecutorConfig};
 
-use crate::messages::{Stop, say, unusable};
+use crate::messages::{Place, Stop, say_at};
 
 pub(crate) struct Input {
     /// What messages call it.
@@ -28,31 +29,9 @@ impl Input {
     pub(crate) const MAX_BYTES: u64 = 64 << 20;
 
     pub(crate) fn read(path: &Path) -> Result<Self, Stop> {
-        Self::try_read(path).map_err(|cause| unusable(format_args!("{}: {cause}", name_of(path))))
-    }
-
-    fn try_read(path: &Path) -> io::Result<Self> {
-        static STDIN_IS_TAKEN: AtomicBool = AtomicBool::new(false);
-        let source: Box<dyn Read> = if path != Path::new("-") {
-            Box::new(File::open(path)?)
-        } else if STDIN_IS_TAKEN.swap(true, Ordering::Relaxed) {
-            return Err(io::Error::other("can be read only once; name a file for the other input"));
-        } else {
-            Box::new(io::stdin())
-        };
-        let mut bytes = Vec::with_capacity(8 << 10);
-        if source.take(Self::MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > Self::MAX_BYTES {
-            return Err(io::Error::other(format!(
-                "is larger than the limit of {} MiB",
-                Self::MAX_BYTES >> 20
-            )));
-        }
+        let bytes = read_bytes(path, Self::MAX_BYTES)?;
         let (text, documents) = Default::default();
         Ok(Self { name: name_of(path), bytes, encoding: Encoding::of_path(path), text, documents })
-    }
-
-    pub(crate) fn as_text(&self) -> Result<&Text, Stop> {
-        self.text().as_ref().map_err(|fault| self.refuse(fault.clone()))
     }
 
     /// The file as a YAML or JSON stream.
@@ -64,7 +43,7 @@ impl Input {
     pub(crate) fn accept<T>(&self, decoded: Result<Decoded<T>, Faults>) -> Result<T, Stop> {
         let decoded = decoded.map_err(|faults| self.refuse(faults))?;
         for fault in &decoded.unknown_fields {
-            say(Severity::Warning, format_args!("{}: {fault}", self.place(fault.span.clone())));
+            say_at(Severity::Warning, &self.place(fault.span.clone()), fault);
         }
         Ok(decoded.message)
     }
@@ -73,8 +52,21 @@ impl Input {
         refuse(&self.name, self.text().as_ref().ok(), faults.into())
     }
 
-    /// The file as a task's config.
+    /// The file as a task's config, with a warning for each unknown field.
     pub(crate) fn config(&self) -> Result<KubernetesExecutorConfig, Stop> {
+        self.accept(Ok(self.decode_config()?))
+    }
+
+    /// The file as a config that is to be written elsewhere, where an unknown field would be lost.
+    pub(crate) fn config_without_unknown_fields(&self) -> Result<KubernetesExecutorConfig, Stop> {
+        let Decoded { message, unknown_fields, .. } = self.decode_config()?;
+        for fault in &unknown_fields {
+            say_at(Severity::Error, &self.place(fault.span.clone()), fault);
+        }
+        if unknown_fields.is_empty() { Ok(message) } else { Err(Stop::Invalid) }
+    }
+
+    fn decode_config(&self) -> Result<Decoded<KubernetesExecutorConfig>, Stop> {
         let decoded = codec::decode::<KubernetesExecutorConfig>(&self.bytes, self.encoding);
         let is_of_another_kind = |fault: &Fault| {
             matches!(fault.path.to_string().as_str(), "kind" | "containers" | "root" | "platforms")
@@ -90,26 +82,31 @@ impl Input {
             );
             return Err(self.refuse(Fault::new(message).at(fault.span.clone())));
         }
-        self.accept(decoded)
+        let decoded = decoded.map_err(|faults| self.refuse(faults))?;
+        // A failed redirect leaves such a file. One that is meant to be empty can say `{}`.
+        if decoded.message == Default::default() && self.parse().as_ref().is_ok_and(Vec::is_empty) {
+            say_at(Severity::Warning, &self.place(None), "is empty, so it adds no setting");
+        }
+        Ok(decoded)
     }
 
     /// The position of a diagnostic's field in this config.
-    pub(crate) fn place_of_setting(&self, diagnostic: &Diagnostic) -> String {
+    pub(crate) fn place_of_setting(&self, diagnostic: &Diagnostic) -> Place<'_> {
         let constant = diagnostic.path.clone().field("runtimeValue").field("constant");
         self.place_of(&constant.join(&diagnostic.within))
     }
 
     /// `name:line:column` for a value of the file's only document, or else the name.
-    pub(crate) fn place_of(&self, path: &FieldPath) -> String {
+    pub(crate) fn place_of(&self, path: &FieldPath) -> Place<'_> {
         match self.parse().as_deref() {
             Ok([document]) if document.entries().is_some() => {
                 self.place(Some(document.locate(path)))
             }
-            _ => self.name.clone(),
+            _ => self.place(None),
         }
     }
 
-    pub(crate) fn place(&self, span: Option<Range<usize>>) -> String {
+    pub(crate) fn place(&self, span: Option<Range<usize>>) -> Place<'_> {
         place(&self.name, self.text().as_ref().ok(), span)
     }
 
@@ -122,22 +119,66 @@ impl Input {
     }
 }
 
-fn name_of(path: &Path) -> String {
+/// Reads a text that may be larger than [`Input::MAX_BYTES`], and keeps no more of it than `parse` does.
+pub(crate) fn parse_large<T>(
+    path: &Path,
+    max_bytes: u64,
+    parse: impl FnOnce(&Text) -> Result<T, Fault>,
+) -> Result<T, Stop> {
+    let name = name_of(path);
+    let text = Text::try_from(read_bytes(path, max_bytes)?)
+        .map_err(|fault| refuse(&name, None, fault.into()))?;
+    parse(&text).map_err(|fault| refuse(&name, Some(&text), fault.into()))
+}
+
+fn read_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>, Stop> {
+    let bytes = read_start(path, max_bytes + 1).map_err(|cause| unusable_file(path, cause))?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(unusable_file(
+            path,
+            format_args!("is larger than the limit of {} MiB", max_bytes >> 20),
+        ));
+    }
+    Ok(bytes)
+}
+
+/// At most `length` bytes of a file, or of standard input for `-`.
+pub(crate) fn read_start(path: &Path, length: u64) -> io::Result<Vec<u8>> {
+    static STDIN_IS_TAKEN: AtomicBool = AtomicBool::new(false);
+    let source: Box<dyn Read> = if path != Path::new("-") {
+        Box::new(File::open(path)?)
+    } else if STDIN_IS_TAKEN.swap(true, Ordering::Relaxed) {
+        return Err(io::Error::other("can be read only once; name a file for the other input"));
+    } else {
+        Box::new(io::stdin())
+    };
+    let mut bytes = Vec::with_capacity(8 << 10);
+    source.take(length).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Prints why a file cannot be read or written.
+pub(crate) fn unusable_file(path: &Path, cause: impl Display) -> Stop {
+    say_at(Severity::Error, &place(&name_of(path), None, None), cause);
+    Stop::Unusable
+}
+
+pub(crate) fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
-/// `name:line:column`, or just the name where there is no position.
-pub(crate) fn place(name: &str, text: Option<&Text>, span: Option<Range<usize>>) -> String {
-    match text.zip(span).map(|(text, span)| text.position(span.start)) {
-        Some((line, column)) => format!("{name}:{line}:{column}"),
-        None => name.to_owned(),
-    }
+pub(crate) fn place<'a>(
+    file: &'a str,
+    text: Option<&Text>,
+    span: Option<Range<usize>>,
+) -> Place<'a> {
+    Place { file, position: text.zip(span).map(|(text, span)| text.position(span.start)) }
 }
 
 /// Prints why a file cannot be used.
 pub(crate) fn refuse(name: &str, text: Option<&Text>, Faults(faults): Faults) -> Stop {
     for fault in &faults {
-        say(Severity::Error, format_args!("{}: {fault}", place(name, text, fault.span.clone())));
+        say_at(Severity::Error, &place(name, text, fault.span.clone()), fault);
     }
     // A fault with a path is in a file that could be read.
     if faults.iter().any(|fault| fault.path.segments().is_empty()) {

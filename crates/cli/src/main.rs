@@ -1,9 +1,11 @@
 //! The `kfpod` command: arguments, files and printing.
 
 mod arguments;
+mod candidates;
 mod cluster;
 mod commands;
 mod daemon;
+mod in_place;
 mod input;
 mod messages;
 mod output;
@@ -56,7 +58,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let cli = Cli::try_parse().unwrap_or_else(|error| messages::exit_with_usage(&error));
+    let outcome = match cli.command {
         Command::Apply(command) => command.run(),
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),

@@ -1,12 +1,13 @@
 //! Messages on standard error, and the exit status that goes with them.
 
 use std::cell::RefCell;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use kfpod_check::printable;
+use kfpod_check::{Failure, printable};
 use kfpod_driver::Severity;
+use kfpod_types::document::needs_escape;
 
 /// Why a command ends without a result. The cause has been printed by then.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,10 +27,47 @@ impl From<Stop> for ExitCode {
 thread_local! {
     /// The messages that [`buffered`] is collecting on this thread.
     static BUFFER: RefCell<Option<String>> = const { RefCell::new(None) };
+    /// The errors that [`with_errors`] is collecting on this thread.
+    static ERRORS: RefCell<Option<Vec<Failure>>> = const { RefCell::new(None) };
+}
+
+/// Where in a file a message points. It displays as `name:line:column`, or as just the name.
+pub(crate) struct Place<'a> {
+    pub(crate) file: &'a str,
+    pub(crate) position: Option<(usize, usize)>,
+}
+
+impl Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.file)?;
+        self.position.map_or(Ok(()), |(line, column)| write!(f, ":{line}:{column}"))
+    }
 }
 
 pub(crate) fn say(severity: Severity, message: impl Display) {
+    record(severity, None, &message);
     tell(format_args!("{severity}: {message}"));
+}
+
+pub(crate) fn say_at(severity: Severity, place: &Place, message: impl Display) {
+    record(severity, Some(place), &message);
+    tell(format_args!("{severity}: {place}: {message}"));
+}
+
+fn record(severity: Severity, place: Option<&Place>, message: &dyn Display) {
+    ERRORS.with_borrow_mut(|errors| {
+        let Some(errors) = errors.as_mut().filter(|_| severity == Severity::Error) else { return };
+        let mut error = Failure::new(message.to_string());
+        error.file = place.map(|place| place.file.to_owned());
+        error.position = place.and_then(|place| place.position);
+        errors.push(error);
+    });
+}
+
+/// Also returns the errors that `work` prints, for a machine format to repeat them.
+pub(crate) fn with_errors<T>(work: impl FnOnce() -> T) -> (T, Vec<Failure>) {
+    let outer = ERRORS.replace(Some(Vec::new()));
+    (work(), ERRORS.replace(outer).unwrap_or_default())
 }
 
 /// Prints one line.
@@ -65,4 +103,15 @@ impl<T> Buffered<T> {
 pub(crate) fn unusable(message: impl Display) -> Stop {
     say(Severity::Error, message);
     Stop::Unusable
+}
+
+/// Ends the process as clap does, but never repeats an argument's control characters.
+pub(crate) fn exit_with_usage(error: &clap::Error) -> ! {
+    let is_unsafe =
+        |argument: std::ffi::OsString| argument.to_string_lossy().contains(needs_escape);
+    if !error.use_stderr() || !std::env::args_os().any(is_unsafe) {
+        error.exit();
+    }
+    error.to_string().lines().for_each(tell);
+    std::process::exit(Stop::Unusable as i32)
 }

@@ -1,10 +1,12 @@
 //! Results on standard output.
 
-use std::io::{self, Write};
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use clap::ValueEnum;
+use kfpod_check::printable;
 use kfpod_driver::{PodSpecPatch, Severity};
-use kfpod_types::document::to_yaml;
+use kfpod_types::document::{to_yaml, write_json};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -20,10 +22,11 @@ pub(crate) enum PodFormat {
     Patch,
 }
 
-/// A reader that stops early, like `head`, is no error.
-pub(crate) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Stop> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+/// Writes a result as it is made, so that it is never in memory whole. A reader that stops early,
+/// like `head`, is no error.
+fn stream(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Result<(), Stop> {
+    let mut stdout = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(unusable(format_args!("cannot write the result: {error}")))
         }
@@ -31,14 +34,38 @@ pub(crate) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Stop> {
     }
 }
 
+pub(crate) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Stop> {
+    stream(|out| out.write_all(bytes.as_ref()))
+}
+
+pub(crate) fn print_text(text: &impl Display) -> Result<(), Stop> {
+    stream(|out| write!(out, "{text}"))
+}
+
+/// Prints a user's own file: byte for byte, except that a terminal is shown escapes.
+pub(crate) fn print_file(bytes: &[u8]) -> Result<(), Stop> {
+    if !io::stdout().is_terminal() {
+        return print(bytes);
+    }
+    let text = str::from_utf8(bytes).map_err(|_| {
+        unusable("the result would garble the terminal: redirect it, or use --in-place")
+    })?;
+    let mut lines = text.trim_start_matches('\u{feff}').lines();
+    let shown = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t");
+    stream(|out| lines.try_for_each(|line| writeln!(out, "{}", shown(line))))
+}
+
 pub(crate) fn print_json(value: &impl Serialize) -> Result<(), Stop> {
-    print(serde_json::to_string_pretty(value).map_err(unusable)? + "\n")
+    stream(|out| write_json(out, value))
 }
 
 pub(crate) fn print_yaml(documents: impl IntoIterator<Item = Value>) -> Result<(), Stop> {
-    let documents: Result<Vec<String>, _> =
-        documents.into_iter().map(|document| to_yaml(&document)).collect();
-    print(documents.map_err(unusable)?.join("---\n"))
+    stream(|out| {
+        documents.into_iter().enumerate().try_for_each(|(index, document)| {
+            let marker = if index == 0 { "" } else { "---\n" };
+            write!(out, "{marker}{}", to_yaml(&document).map_err(io::Error::other)?)
+        })
+    })
 }
 
 pub(crate) fn print_patch(patch: &PodSpecPatch) -> Result<(), Stop> {

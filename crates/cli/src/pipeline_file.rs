@@ -7,7 +7,7 @@ use kfpod_pipeline::{Cause, Open, Pipeline, Problem, Problems};
 use kfpod_types::{Faults, FieldPath};
 
 use crate::input::{self, Input};
-use crate::messages::{Stop, say};
+use crate::messages::{Place, Stop, say, say_at};
 
 pub(crate) struct PipelineFile {
     pub(crate) name: String,
@@ -47,7 +47,7 @@ impl PipelineFile {
                 .origin
                 .as_ref()
                 .map(|origin| self.place(origin))
-                .filter(|origin| *origin != self.name);
+                .filter(|origin| origin.position.is_some());
             let hint = match (&problem.cause, origin) {
                 (Cause::Open(Open::Input(name)), _) => {
                     format!("; give it with -p {}", quoted(&format!("{name}=VALUE")))
@@ -61,7 +61,7 @@ impl PipelineFile {
                 (_, Some(origin)) => format!(" (the value is at {origin})"),
                 _ => String::new(),
             };
-            say(problem.severity, format_args!("{}: {problem}{hint}", self.place(&problem.path)));
+            say_at(problem.severity, &self.place(&problem.path), format_args!("{problem}{hint}"));
         }
     }
 
@@ -77,7 +77,7 @@ impl PipelineFile {
         }
     }
 
-    fn place(&self, path: &FieldPath) -> String {
+    fn place(&self, path: &FieldPath) -> Place<'_> {
         let span = self.pipeline.locate(path).filter(|_| !path.segments().is_empty());
         input::place(&self.name, self.pipeline.text(), span)
     }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::arguments::{DefaultFlags, Given, Target, ValueFlags};
 use crate::input::Input;
-use crate::messages::{Stop, say, unusable};
+use crate::messages::{Place, Stop, say, unusable};
 use crate::output::{self, PodFormat};
 
 #[derive(Args)]
@@ -93,7 +93,12 @@ impl Apply {
     }
 }
 
-fn place(diagnostic: &Diagnostic, config: &Input, pod: &Input, documents: &[Node]) -> String {
+fn place<'a>(
+    diagnostic: &Diagnostic,
+    config: &'a Input,
+    pod: &'a Input,
+    documents: &[Node],
+) -> Place<'a> {
     if diagnostic.code != Code::InvalidPod {
         return config.place_of_setting(diagnostic);
     }

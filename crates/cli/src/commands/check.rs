@@ -1,22 +1,21 @@
 //! `kfpod check`.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
 use kfpod_check::{Backend, ClusterQuestions, Finding, Format, Report, Rule, check_run};
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Arguments, Pipeline};
+use kfpod_pipeline::Arguments;
 use rayon::prelude::*;
-use walkdir::WalkDir;
 
 use crate::arguments::{self, DefaultFlags, ValueFlags};
+use crate::candidates::Candidate;
 use crate::cluster::{ClusterFlags, Connection, progress};
-use crate::input::Input;
-use crate::messages::{self, Stop, unusable};
+use crate::input;
+use crate::messages::{Stop, buffered, unusable, with_errors};
 use crate::output;
-use crate::pipeline_file::PipelineFile;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod check pipelines/ --backend 2.5.0 --deny-warnings")]
@@ -75,16 +74,29 @@ enum FormatFlag {
     Sarif,
 }
 
-struct Candidate {
-    path: PathBuf,
-    may_be_skipped: bool,
-}
-
 /// One file's report, and the arguments that it had a use for.
 type Checked = (Report, Vec<String>);
 
 impl Check {
     pub(crate) fn run(self) -> Result<(), Stop> {
+        let mut report = Report::default();
+        let (outcome, errors) = with_errors(|| self.check_all(&mut report));
+        report.append(Report::failed(errors));
+        report.set_backend(self.backend);
+        report.reweigh(|finding| self.level(finding));
+
+        let stop = outcome.unwrap_or_else(Some);
+        // A person has seen the errors by now, and a program needs its document whatever failed.
+        let has_result = outcome.is_ok() && (stop.is_none() || report.files() > 0);
+        if has_result || !matches!(self.format, FormatFlag::Human) {
+            output::print(report.write(self.format()))?;
+        }
+        stop.or((report.count(Severity::Error) > 0).then_some(Stop::Invalid)).map_or(Ok(()), Err)
+    }
+
+    /// Adds every file to the report. It returns the worst refusal of a file, and fails for what
+    /// concerns the whole run.
+    fn check_all(&self, report: &mut Report) -> Result<Option<Stop>, Stop> {
         if let Some(rule) = self.allow.iter().find(|rule| self.deny.contains(rule)) {
             return Err(unusable(format_args!("{rule} is both allowed and denied; choose one")));
         }
@@ -96,41 +108,41 @@ impl Check {
             ));
         }
         let arguments = self.values.arguments()?;
-        let candidates = self.candidates()?;
+        let candidates = Candidate::all(&self.paths, self.only_pipelines);
         let cluster = self.cluster.then(|| self.connection.connect()).transpose()?;
         let check = |candidate| {
-            messages::buffered(|| {
-                self.check(candidate, &arguments, candidates.len() > 1, cluster.as_ref())
+            buffered(|| {
+                with_errors(|| {
+                    self.check(candidate, &arguments, candidates.len() > 1, cluster.as_ref())
+                })
             })
         };
         let outcomes: Vec<_> = candidates.par_iter().map(check).collect();
 
-        let (mut report, mut stop) = (Report::default(), None);
+        let mut stop = None;
         let mut unused: BTreeSet<String> = arguments.names().collect();
-        for outcome in outcomes {
+        for (candidate, outcome) in candidates.iter().zip(outcomes) {
             match outcome.flush() {
-                Ok((checked, used)) => {
+                (Ok((checked, used)), _) => {
                     report.append(checked);
                     unused.retain(|name| !used.contains(name));
                 }
-                Err(refusal) => stop = stop.max(Some(refusal)),
+                (Err(refusal), mut errors) => {
+                    for error in &mut errors {
+                        error.file.get_or_insert_with(|| input::name_of(&candidate.path));
+                    }
+                    report.append(Report::failed(errors));
+                    stop = stop.max(Some(refusal));
+                }
             }
         }
         match (stop, report.files(), unused.first()) {
-            (Some(stop), 0, _) => return Err(stop),
-            (None, 0, _) if !self.only_pipelines => {
-                return Err(unusable("no compiled pipeline was found"));
-            }
+            (None, 0, _) if !self.only_pipelines => Err(unusable("no compiled pipeline was found")),
             (None, 1.., Some(name)) => {
-                return Err(unusable(format_args!("no pipeline has an input or output {name:?}")));
+                Err(unusable(format_args!("no pipeline has an input or output {name:?}")))
             }
-            _ => {}
+            _ => Ok(stop),
         }
-
-        report.set_backend(self.backend);
-        report.reweigh(|finding| self.level(finding));
-        output::print(report.write(self.format()))?;
-        stop.or((report.count(Severity::Error) > 0).then_some(Stop::Invalid)).map_or(Ok(()), Err)
     }
 
     fn check(
@@ -140,12 +152,7 @@ impl Check {
         has_others: bool,
         cluster: Option<&Connection>,
     ) -> Result<Checked, Stop> {
-        let input = Input::read(&candidate.path)?;
-        let read = Pipeline::read(&input.bytes);
-        if read.is_err() && candidate.may_be_skipped && !Pipeline::is_pipeline(&input.bytes) {
-            return Ok(Checked::default());
-        }
-        let file = PipelineFile::new(input, read)?;
+        let Some(file) = candidate.read()? else { return Ok((Report::skipped(), Vec::new())) };
         let arguments = if has_others { &arguments.known_to(&file.pipeline) } else { arguments };
         let mut options = kfpod_check::compose_options(self.backend);
         options.defaults = self.defaults.options();
@@ -163,39 +170,6 @@ impl Check {
             findings.sort_by_key(|finding| (finding.location.line, finding.location.column));
         }
         Ok((Report::new(&file.name, &file.pipeline, findings), arguments.names().collect()))
-    }
-
-    /// The files in a stable order, each once.
-    fn candidates(&self) -> Result<Vec<Candidate>, Stop> {
-        let mut candidates = Vec::new();
-        for path in &self.paths {
-            if !path.is_dir() {
-                candidates
-                    .push(Candidate { path: path.clone(), may_be_skipped: self.only_pipelines });
-                continue;
-            }
-            let is_shown = |entry: &walkdir::DirEntry| {
-                entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-            };
-            for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown) {
-                let path = entry.map_err(unusable)?.into_path();
-                if has_a_pipelines_extension(&path)
-                    && path
-                        .metadata()
-                        .is_ok_and(|file| file.is_file() && file.len() <= Input::MAX_BYTES)
-                {
-                    candidates.push(Candidate {
-                        path: path.strip_prefix(".").unwrap_or(&path).to_owned(),
-                        may_be_skipped: true,
-                    });
-                }
-            }
-        }
-        let mut seen = BTreeSet::new();
-        candidates.retain(|Candidate { path, .. }| {
-            seen.insert(path.strip_prefix(".").unwrap_or(path).to_owned())
-        });
-        Ok(candidates)
     }
 
     fn level(&self, finding: &Finding) -> Option<Severity> {
@@ -219,13 +193,4 @@ impl Check {
             FormatFlag::Sarif => Format::Sarif,
         }
     }
-}
-
-fn has_a_pipelines_extension(path: &Path) -> bool {
-    let extension = path
-        .extension()
-        .and_then(|extension| extension.to_str())
-        .unwrap_or_default()
-        .to_ascii_lowercase();
-    ["yaml", "yml", "json", "zip", "gz", "tgz", "binpb", "pb"].contains(&extension.as_str())
 }

@@ -3,15 +3,20 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use kfpod_check::Failure;
 use kfpod_cluster::{Placements, read_nodes};
 use kfpod_pipeline::{Release, RenderOptions};
+use serde_json::json;
 
 use crate::arguments::{self, ValueFlags};
 use crate::cluster::{ClusterFlags, progress};
-use crate::input::Input;
-use crate::messages::Stop;
+use crate::input;
+use crate::messages::{Stop, with_errors};
 use crate::output;
 use crate::pipeline_file::PipelineFile;
+
+/// kubectl prints 25 to 50 KB of JSON for a node, and a cluster can have 5,000.
+const MAX_NODES_BYTES: u64 = 500 << 20;
 
 #[derive(Args)]
 #[command(
@@ -54,30 +59,40 @@ enum Format {
 
 impl Place {
     pub(crate) fn run(self) -> Result<(), Stop> {
+        let (placements, errors) = with_errors(|| self.placements());
+        match (self.format, &placements) {
+            (Format::Human, Ok(placements)) => output::print_text(placements)?,
+            (Format::Human, Err(_)) => {}
+            (Format::Json, Ok(placements)) => output::print_json(placements)?,
+            (Format::Json, Err(_)) => {
+                let errors: Vec<_> = errors.iter().map(error_json).collect();
+                output::print_json(&json!({"tasks": [], "errors": errors}))?;
+            }
+        }
+        if placements?.all_fit() { Ok(()) } else { Err(Stop::Invalid) }
+    }
+
+    fn placements(&self) -> Result<Placements, Stop> {
         let file = PipelineFile::read(&self.pipeline)?;
         let mut options = RenderOptions::default();
-        options.tasks = self.tasks;
+        options.tasks.clone_from(&self.tasks);
         options.backend = self.backend;
         options.without_commands = true;
         let arguments = self.values.arguments()?;
         let rendering =
             file.pipeline.render(&arguments, &options).map_err(|problems| file.refuse(problems))?;
         let nodes = match &self.nodes {
-            Some(path) => {
-                let file = Input::read(path)?;
-                read_nodes(file.as_text()?).map_err(|fault| file.refuse(fault))?
-            }
+            Some(path) => input::parse_large(path, MAX_NODES_BYTES, read_nodes)?,
             None => self.cluster.connect()?.ask(async |cluster| {
-                cluster.nodes(&|count| progress(format_args!("{count} nodes"))).await
+                cluster.nodes_for_placement(&|count| progress(format_args!("{count} nodes"))).await
             })?,
         };
         file.report(&rendering.problems);
-
-        let placements = Placements::of(&rendering, &nodes);
-        match self.format {
-            Format::Human => output::print(placements.to_string())?,
-            Format::Json => output::print_json(&placements.to_json())?,
-        }
-        if placements.all_fit() { Ok(()) } else { Err(Stop::Invalid) }
+        Ok(Placements::of(&rendering, &nodes))
     }
+}
+
+fn error_json(error: &Failure) -> serde_json::Value {
+    let (line, column) = error.position.unzip();
+    json!({"message": error.message, "file": error.file, "line": line, "column": column})
 }

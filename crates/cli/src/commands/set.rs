@@ -1,6 +1,5 @@
 //! `kfpod set`.
 
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
@@ -8,8 +7,9 @@ use kfpod_driver::Severity;
 use kfpod_pipeline::Pipeline;
 use kfpod_sdk::{Backend, Change, Editor, Error, OnConflict, Outcome, SetOptions};
 
+use crate::in_place::LockedFile;
 use crate::input::{self, Input};
-use crate::messages::{Stop, say, tell, unusable};
+use crate::messages::{Stop, buffered, say, tell, unusable};
 use crate::output;
 
 #[derive(Args)]
@@ -51,9 +51,11 @@ impl Set {
         if self.in_place && self.pipeline == Path::new("-") {
             return Err(unusable("--in-place needs a file, and not standard input"));
         }
-        let file = Input::read(&self.pipeline)?;
+        // The config can be slow to come, so it is read before the lock is taken.
         let config_file = self.config.as_deref().map(Input::read).transpose()?;
-        let config = config_file.as_ref().map(Input::config).transpose()?;
+        let config = config_file.as_ref().map(Input::config_without_unknown_fields).transpose()?;
+        let locked = self.in_place.then(|| LockedFile::lock(&self.pipeline)).transpose()?;
+        let file = Input::read(&self.pipeline)?;
         let refuse = |error| refuse(error, &file, config_file.as_ref());
         let mut editor = Editor::from_bytes(file.bytes.clone()).map_err(refuse)?;
 
@@ -64,24 +66,13 @@ impl Set {
         options.backend = self.backend;
         options.via_webhook = self.via_webhook;
         let outcome = editor.set(config.as_ref(), &options).map_err(refuse)?;
-        self.write(&editor, &file)?;
-        report(&outcome);
-        Ok(())
-    }
-
-    fn write(&self, editor: &Editor, file: &Input) -> Result<(), Stop> {
-        match self.in_place {
-            true if editor.as_bytes() == file.bytes => Ok(()),
-            true => editor.save(&self.pipeline).map_err(|error| {
-                unusable(format_args!("{}: cannot be replaced: {error}", file.name))
-            }),
-            false if io::stdout().is_terminal() && str::from_utf8(editor.as_bytes()).is_err() => {
-                Err(unusable(
-                    "the result would garble the terminal: redirect it, or use --in-place",
-                ))
-            }
-            false => output::print(editor.as_bytes()),
+        match locked {
+            Some(_) if editor.as_bytes() == file.bytes => {}
+            Some(locked) => locked.replace(&file.bytes, &editor)?,
+            None => output::print_file(editor.as_bytes())?,
         }
+        buffered(|| report(&outcome)).flush();
+        Ok(())
     }
 }
 

@@ -63,7 +63,11 @@ fn rules_can_be_allowed_and_denied() {
 
 #[test]
 fn a_named_file_must_be_a_pipeline_unless_others_are_expected() {
-    assert_finds("sub/service.yaml faulty.yaml", 2, &["faulty.yaml error"]);
+    assert_finds(
+        "sub/service.yaml faulty.yaml",
+        2,
+        &["sub/service.yaml error", "faulty.yaml error"],
+    );
     assert_finds("sub/service.yaml faulty.yaml --only-pipelines", 1, &["faulty.yaml error"]);
     assert_finds("sub/service.yaml --only-pipelines", 0, &[]);
     sandbox().run("check missing.yaml --only-pipelines").assert_refuses(2, "missing.yaml");
@@ -108,4 +112,45 @@ fn explain_lists_the_rules_and_explains_each() {
         assert_eq!(sandbox.run(&format!("explain {rule}")).text(), rule.explanation());
     }
     sandbox.run("explain nonsense").assert_refuses(2, "no rule has that name");
+}
+
+#[test]
+fn a_pipeline_that_cannot_be_read_is_never_skipped() {
+    let cut = CLEAN.as_bytes()[..CLEAN.find("\nroot:").unwrap()].to_vec();
+    let cp1252 = [b"# caf\xe9\n", CLEAN.as_bytes()].concat();
+    for (content, cause) in [(cut, "it may be cut short"), (cp1252, "line 1 is not UTF-8")] {
+        let sandbox =
+            Sandbox::new().file("a.yaml", CLEAN).file("b.yaml", content).file("c.yaml", "c: 1");
+        for arguments in [".", "--only-pipelines a.yaml b.yaml c.yaml"] {
+            let outcome = sandbox.run(&format!("check {arguments}"));
+            assert!(outcome.status == 2 && outcome.stderr.contains(cause), "{outcome:?}");
+            let counts =
+                "Skipped 1 file that is no pipeline.\nCould not check 1 file.\nChecked 1 pipeline";
+            assert!(outcome.stdout.starts_with(counts.as_bytes()), "{outcome:?}");
+        }
+    }
+}
+
+#[test]
+fn a_machine_format_lists_whatever_failed() {
+    let sandbox = sandbox().file("broken.yaml", "root:\n  executorLabel: gone\n");
+    let document = |arguments: &str| -> Value {
+        serde_json::from_slice(&sandbox.run(&format!("check {arguments}")).stdout).unwrap()
+    };
+    for (arguments, cause) in [
+        ("broken.yaml", "has no executor"),
+        ("missing.yaml", "os error 2"),
+        ("clean.yaml -p typo=1", "typo"),
+        ("clean.yaml --params missing.yaml", "os error 2"),
+        ("clean.yaml --context prod", "need --cluster"),
+    ] {
+        let finding = &document(&format!("{arguments} --format json"))["findings"][0];
+        assert_eq!([&finding["rule"], &finding["severity"]], ["not-checked", "error"]);
+        assert!(finding["message"].as_str().unwrap().contains(cause), "{finding}");
+        let run = &document(&format!("{arguments} --format sarif"))["runs"][0];
+        assert_eq!(run["results"][0]["level"], "error");
+        assert_eq!(run["invocations"][0]["executionSuccessful"], false);
+    }
+    let github = sandbox.run("check broken.yaml --format github").stdout;
+    assert!(github.starts_with(b"::error file=broken.yaml,line=2,col=18,title=not-checked::"));
 }

@@ -348,3 +348,34 @@ fn a_write_that_fails_midway_leaves_the_old_file_and_no_other() {
     outcome.assert_warns("pipeline: cannot be replaced: File too large");
     assert_eq!(String::from_utf8(outcome.stdout).unwrap(), format!("2\nconfig\npipeline\n{TRAIN}"));
 }
+
+#[test]
+fn a_signal_during_a_write_leaves_the_old_file_and_no_other() {
+    let files = [("config", &b"imagePullPolicy: Never"[..]), ("pipeline", TRAIN.as_bytes())];
+    let set = "ulimit -c 0; ulimit -f 1; kfpod set pipeline config --override --in-place";
+    let outcome = shell(&files, &format!("({set}); kill -l $?; ls -A; cat pipeline"));
+    assert_eq!(
+        String::from_utf8(outcome.stdout).unwrap(),
+        format!("XFSZ\nconfig\npipeline\n{TRAIN}")
+    );
+}
+
+#[test]
+fn a_large_file_in_a_folder_is_skipped_only_if_it_is_no_pipeline() {
+    let files = [("data.json", &b"[1, 2"[..]), ("pipeline.yaml", TRAIN.as_bytes())];
+    let grown = |file| shell(&files, &format!("truncate -s 65M {file}; kfpod check ."));
+    assert!(grown("data.json").text().starts_with("Skipped 1 file"));
+    grown("pipeline.yaml").assert_refuses(2, "pipeline.yaml: is larger than the limit of 64 MiB");
+}
+
+#[test]
+fn an_endless_list_of_nodes() {
+    let files = [("pipeline", TRAIN.as_bytes())];
+    shell(&files, "kfpod place pipeline --nodes /dev/zero")
+        .assert_refuses(2, "the limit of 500 MiB");
+    shell(
+        &files,
+        "{ echo '[0'; yes ,0 | head -n 4000000; echo ']'; } | kfpod place pipeline --nodes -",
+    )
+    .assert_refuses(2, "the limit of 4000000 keys and values");
+}

@@ -4,6 +4,7 @@
 mod apply;
 mod check;
 mod convert;
+mod escapes;
 mod format_v1;
 mod limits;
 mod manual;

@@ -50,3 +50,15 @@ fn a_broken_kubeconfig_is_not_quoted() {
     outcome.assert_refuses(2, "cannot use the kubeconfig");
     assert!(!outcome.stderr.contains("hunter2"), "{}", outcome.stderr);
 }
+
+#[test]
+fn json_is_printed_for_a_refusal_too() {
+    let outcome = example()
+        .pipe("place pipeline.yaml --nodes - --format json", NODES.replace("7910m", "8 cores"));
+    let answer: serde_json::Value = serde_json::from_slice(&outcome.stdout).unwrap();
+    assert_eq!((outcome.status, &answer["tasks"]), (2, &json!([])));
+    assert_eq!(
+        (&answer["errors"][0]["file"], &answer["errors"][0]["line"]),
+        (&json!("<stdin>"), &json!(13))
+    );
+}

@@ -110,3 +110,55 @@ fn in_place_writes_all_or_nothing() {
     assert_eq!(run(&["--backend", "2.0.0"]), (Some(1), PIPELINE.into()));
     assert_eq!(run(&[]), (Some(0), sandbox(SECRET).run("set p.yaml c.yaml").stdout));
 }
+
+#[test]
+fn a_key_that_would_be_lost_is_refused() {
+    sandbox("imagePullPolicy: Always\nruntimeClassName: nvidia")
+        .run("set p.yaml c.yaml")
+        .assert_refuses(1, "error: c.yaml:2:1: runtimeClassName: unknown field");
+}
+
+#[test]
+fn an_empty_config_is_told_unless_it_says_so() {
+    sandbox("# Nothing yet\n").run("set p.yaml c.yaml").assert_warns("c.yaml: is empty");
+    assert_eq!(sandbox("{}").run("set p.yaml c.yaml").stderr, "no task changed\n");
+}
+
+#[test]
+fn a_secret_without_keys_is_added_once_and_stays() {
+    let variable = |path| format!("fieldPathAsEnv: [{{name: A, fieldPath: metadata.{path}}}]");
+    let sandbox = sandbox(&format!("secretAsEnv: [{{secretName: lake}}]\n{}", variable("name")))
+        .file("other.yaml", variable("uid"));
+    let once = sandbox.run("set p.yaml c.yaml --task train").stdout;
+    for config in ["c.yaml", "other.yaml --override"] {
+        let twice = sandbox.pipe(&format!("set - {config} --task train"), &once).stdout;
+        assert_eq!(String::from_utf8(twice).unwrap().matches("secretName: lake").count(), 1);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn in_place_waits_for_a_lock_and_then_reads_the_file_that_took_its_place() {
+    use std::io::{BufRead, BufReader};
+
+    let folder = tempfile::tempdir().unwrap();
+    let [file, next] = ["p.yaml", "next.yaml"].map(|name| folder.path().join(name));
+    fs::write(&file, PIPELINE).unwrap();
+    fs::write(folder.path().join("c.yaml"), SECRET).unwrap();
+    let lock = fs::File::open(&file).unwrap();
+    lock.lock().unwrap();
+    let mut run = Command::new(env!("CARGO_BIN_EXE_kfpod"))
+        .current_dir(&folder)
+        .args(["set", "p.yaml", "c.yaml", "--in-place"])
+        .stderr(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    let first = BufReader::new(run.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    fs::write(&next, PIPELINE.replace("Never", "Always")).unwrap();
+    fs::rename(next, &file).unwrap();
+    drop(lock);
+    assert!(run.wait().unwrap().success());
+    assert!(first.contains("waiting for another process"), "{first}");
+    let text = fs::read_to_string(file).unwrap();
+    assert!(text.contains("Always") && text.contains("registry"), "{text}");
+}
