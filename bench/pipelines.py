@@ -22,14 +22,44 @@ def wide(tasks: int) -> str:
 
 def loop(items: int) -> str:
     """One task in a loop, whose secret is named by the item."""
+    return _text(*_looped(items, tasks=1))
+
+
+def shared(tasks: int) -> str:
+    """Tasks that all call one component, and so share its executor."""
     spec, platform = _tasks(1, inputs=1)
-    spec["components"]["comp-for-loop-1"] = spec["root"]
-    iterator = {
-        "itemInput": "secret",
-        "items": {"raw": json.dumps([f"login-{item}" for item in range(items)])},
-    }
-    task = {"componentRef": {"name": "comp-for-loop-1"}, "parameterIterator": iterator}
-    spec["root"] = {"dag": {"tasks": {"for-loop-1": task}}}
+    dag = spec["root"]["dag"]["tasks"]
+    for index in range(1, tasks):
+        dag[f"step-{index}"] = dag["step-0"] | {"taskInfo": {"name": f"step-{index}"}}
+    return _text(spec, platform)
+
+
+def diamond(tasks: int) -> str:
+    """`step-0` has an output, and waits for half of the tasks. The others, `use-N`, follow it."""
+    spec, platform = _tasks(tasks, inputs=1)
+    dag = spec["root"]["dag"]["tasks"]
+    shards = [f"step-{index}" for index in range(2, tasks // 2)]
+    dag["step-0"]["dependentTasks"], dag["step-1"]["dependentTasks"] = shards, []
+    for shard in shards:
+        dag[shard]["dependentTasks"] = ["step-1"]
+    for index in range(tasks // 2, tasks):
+        own = {"taskInfo": {"name": f"use-{index}"}, "dependentTasks": ["step-0"]}
+        dag[f"use-{index}"] = dag.pop(f"step-{index}") | own
+    outputs = {"parameters": {"name": {"parameterType": "STRING"}}}
+    spec["components"]["comp-step-0"]["outputDefinitions"] = outputs
+    return _text(spec, platform)
+
+
+def renamed(tasks: int) -> str:
+    """Each task names a component that does not exist, but is close to one that does."""
+    return wide(tasks).replace("name: comp-step", "name: comp-stage")
+
+
+def loop_with_fault(items: int) -> str:
+    """A loop in which `step-1`, unlike `step-0`, reads an input that does not exist."""
+    spec, platform = _looped(items, tasks=2)
+    faulty = spec["components"]["comp-for-loop-1"]["dag"]["tasks"]["step-1"]
+    faulty["inputs"] = {"parameters": {"option_0": {"componentInputParameter": "gone"}}}
     return _text(spec, platform)
 
 
@@ -37,6 +67,22 @@ def _text(spec: Tree, platform: Tree) -> str:
     # JSON has no anchors, so this unshares the parts that PyYAML would write as aliases.
     documents = json.loads(json.dumps([spec, platform]))
     return yaml.dump_all(documents, Dumper=yaml.CSafeDumper)
+
+
+def _looped(items: int, tasks: int) -> tuple[Tree, Tree]:
+    spec, platform = _tasks(tasks, inputs=1)
+    spec["components"]["comp-for-loop-1"] = spec["root"]
+    iterator = {
+        "itemInput": "secret",
+        "items": {"raw": json.dumps([f"login-{item}" for item in range(items)])},
+    }
+    task = {
+        "taskInfo": {"name": "for-loop-1"},
+        "componentRef": {"name": "comp-for-loop-1"},
+        "parameterIterator": iterator,
+    }
+    spec["root"] = {"dag": {"tasks": {"for-loop-1": task}}}
+    return spec, platform
 
 
 def _tasks(count: int, inputs: int) -> tuple[Tree, Tree]:

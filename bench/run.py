@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import growth
 import past_limits
 import pipelines
 
@@ -43,30 +44,31 @@ class Bench:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def run(self, command: Command, is_past_limit: bool = False) -> None:
+    def run(self, command: Command, refusal: str = "") -> None:
+        """Runs a command that has to succeed or, with `refusal`, to fail with those words."""
         done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
-        if is_past_limit:
-            is_expected = done.returncode in (1, 2) and b"the limit of" in done.stderr
+        if refusal:
+            is_expected = done.returncode in (1, 2) and refusal.encode() in done.stderr
         else:
             # A check that has findings exits with 1, and says nothing on standard error.
             is_expected = done.returncode == 0 or (done.returncode == 1 and not done.stderr)
         if not is_expected:
             sys.exit(f"{command} exited with {done.returncode}: {done.stderr.decode()}")
 
-    def millis(self, commands: Sequence[Command], rounds: int, is_past_limit: bool = False) -> list[float]:
+    def millis(self, commands: Sequence[Command], rounds: int, refusal: str = "") -> list[float]:
         """Each command's median wall time. They take turns, after one round that warms the caches."""
         samples: list[list[float]] = [[] for _ in commands]
         for _ in range(rounds + 1):
             for command, times in zip(commands, samples, strict=True):
                 started = time.perf_counter()
-                self.run(command, is_past_limit)
+                self.run(command, refusal)
                 times.append((time.perf_counter() - started) * 1000)
         return [statistics.median(times[1:]) for times in samples]
 
-    def megabytes(self, command: Command) -> float:
+    def megabytes(self, command: Command, refusal: str = "") -> float:
         """Peak resident memory, by GNU time: a direct child would inherit the peak of Python."""
         report = self.scratch / "peak"
-        self.run([self.gnu_time, "--quiet", "--format=%M", f"--output={report}", *command])
+        self.run([self.gnu_time, "--quiet", "--format=%M", f"--output={report}", *command], refusal)
         return int(report.read_text()) * 1024 / 1e6
 
 
@@ -135,27 +137,42 @@ def check_process(bench: Bench, pipeline: Path) -> Row:
     )
 
 
-def scaling(bench: Bench) -> Iterator[Row]:
-    for what, generate in (("10,000 tasks", pipelines.wide), ("a loop of 10,000 items", pipelines.loop)):
-        files = [bench.file(f"{size}.yaml", generate(size)) for size in (10_000, 1_000)]
-        for name in ("render", "check"):
-            commands: list[Command] = [[bench.kfpod, name, file] for file in files]
-            large, small = bench.millis(commands, rounds=5)
-            large_peak, small_peak = map(bench.megabytes, commands)
-            yield Row(
-                f"`kfpod {name}` on {what}",
-                f"{large:.0f} ms, {large_peak:.0f} MB",
-                f"1,000: {small:.0f} ms, {small_peak:.0f} MB",
-                f"{large / small:.1f}× time, {large_peak / small_peak:.1f}× memory",
-                "at most 12×",
-                max(large / small, large_peak / small_peak) <= 12,
-            )
+def scaling(bench: Bench, case: growth.Case) -> Row:
+    def command(size: int) -> Command:
+        files = [bench.file(f"{size}-{index}", text) for index, text in enumerate(case.files(size))]
+        return [bench.kfpod, case.command, *files, *case.flags]
+
+    work = f"`kfpod {' '.join([case.command, *case.flags])}` on {case.what}"
+    return cost(bench, work, (command(10_000), command(1_000)), "1,000", at_most=12, refusal=case.refusal)
+
+
+def set_beside_check(bench: Bench) -> Row:
+    pipeline = bench.file("wide.yaml", pipelines.wide(10_000))
+    config = bench.file("pull-secret.json", json.dumps(growth.PULL_SECRET))
+    commands: list[Command] = [[bench.kfpod, "set", pipeline, config], [bench.kfpod, "check", pipeline]]
+    return cost(bench, "`kfpod set` on 10,000 tasks", commands, "`kfpod check`", at_most=2.5)
+
+
+def cost(
+    bench: Bench, work: str, commands: Sequence[Command], beside: str, at_most: float, refusal: str = ""
+) -> Row:
+    """The time and the memory of the first command, as multiples of the second's."""
+    own, other = bench.millis(commands, rounds=5, refusal=refusal)
+    own_peak, other_peak = (bench.megabytes(command, refusal) for command in commands)
+    return Row(
+        work,
+        f"{own:.0f} ms, {own_peak:.0f} MB",
+        f"{beside}: {other:.0f} ms, {other_peak:.0f} MB",
+        f"{own / other:.1f}× time, {own_peak / other_peak:.1f}× memory",
+        f"at most {at_most}×",
+        max(own / other, own_peak / other_peak) <= at_most,
+    )
 
 
 def refusals(bench: Bench) -> Iterator[tuple[str, float]]:
     for case in past_limits.cases():
         files = [bench.file(f"past-limit-{index}", content) for index, content in enumerate(case.files)]
-        [millis] = bench.millis([[bench.kfpod, case.command, *files]], rounds=5, is_past_limit=True)
+        [millis] = bench.millis([[bench.kfpod, case.command, *files]], rounds=5, refusal="the limit of")
         yield case.name, millis
 
 
@@ -175,7 +192,8 @@ def main() -> None:
             driver(),
             apply_process(bench),
             *(check_process(bench, path) for path in checked),
-            *scaling(bench),
+            *(scaling(bench, case) for case in growth.cases()),
+            set_beside_check(bench),
         ]
         refused = list(refusals(bench))
     print("| Work | kfpod | Beside | Result | Target |\n|---|---|---|---|---|")
