@@ -41,7 +41,9 @@ impl Pipeline {
     ) -> Result<(Vec<u8>, Self), Faults> {
         let Rewritten { bytes, text, documents, .. } = self.rewrite_text(&edits)?;
         drop(edits);
-        let pipeline = Self::from_source(Source::from_documents(text, documents, false)?)?;
+        let mut source = Source::from_documents(text, documents, false)?;
+        source.archive.clone_from(&self.source.archive);
+        let pipeline = Self::from_source(source)?;
         Ok((repack(file, bytes)?, pipeline))
     }
 
