@@ -34,10 +34,10 @@ impl Editor {
             .then(|| self.pipeline.rewrite_and_read(&self.bytes, edits))
             .transpose()?
             .map(|(bytes, pipeline)| Self { bytes, pipeline });
-        let after = faults(&edited.as_ref().unwrap_or(self).pipeline, backend)?;
+        let after = faults(&edited.as_ref().unwrap_or(self).pipeline, backend, None)?;
         let has_faults = !after.errors.is_empty() || !after.findings.is_empty();
         let before = (edited.is_some() && has_faults)
-            .then(|| faults(&self.pipeline, backend))
+            .then(|| faults(&self.pipeline, backend, Some(&after)))
             .transpose()?;
         let before = before.as_ref().unwrap_or(&after);
 
@@ -62,11 +62,18 @@ impl Editor {
     }
 }
 
-fn faults(pipeline: &Pipeline, backend: Backend) -> Result<Faults, Error> {
+/// Each kind of fault costs a pass over every pod. So a kind is left out where `compared_with` has none.
+fn faults(
+    pipeline: &Pipeline,
+    backend: Backend,
+    compared_with: Option<&Faults>,
+) -> Result<Faults, Error> {
     let run = pipeline.compose(&Arguments::default(), kfpod_check::compose_options(backend));
     let run = run.map_err(|problems| Fault::new(problems.to_string()))?;
     let of_claims = run.claims().iter().flat_map(|made| made.problems.clone());
-    let problems = of_claims.chain(run.intended_pods().flat_map(|pod| pod.problems));
+    let pods =
+        compared_with.is_none_or(|other| !other.errors.is_empty()).then(|| run.intended_pods());
+    let problems = of_claims.chain(pods.into_iter().flatten().flat_map(|pod| pod.problems));
     let errors = problems.filter(|problem| problem.severity == Severity::Error);
     let errors = errors.map(|error| {
         (
@@ -74,7 +81,8 @@ fn faults(pipeline: &Pipeline, backend: Backend) -> Result<Faults, Error> {
             error,
         )
     });
-    let mut findings = check_run(&run, None);
+    let needs_findings = compared_with.is_none_or(|other| !other.findings.is_empty());
+    let mut findings = if needs_findings { check_run(&run, None) } else { Vec::new() };
     findings.retain(|finding| finding.severity > Severity::Note);
     Ok(Faults { errors: errors.collect(), findings })
 }
