@@ -41,6 +41,7 @@ mod select;
 mod stages;
 mod texts;
 mod walk;
+mod work_limit;
 
 pub use arguments::{Argument, Arguments};
 pub use compose::{ComposeOptions, Layer, Origin, Run, TaskClaim, TaskPod};
@@ -52,3 +53,4 @@ pub use problem::{Cause, Problem, Problems, Stage, StockCause};
 pub use read::Edit;
 pub use render::{RenderOptions, Rendering};
 pub use select::{select_tasks, without_iterations};
+pub use work_limit::WorkLimit;

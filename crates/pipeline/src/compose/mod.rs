@@ -21,7 +21,7 @@ pub use task_pod::{Layer, Origin, TaskClaim, TaskPod};
 
 use crate::stages::{self, Workflow};
 use crate::walk::{Action, Budget, Task, Walk};
-use crate::{Arguments, Pipeline, Problem, Problems, Stage};
+use crate::{Arguments, Pipeline, Problem, Problems, Stage, WorkLimit};
 
 /// How to compose the pods of a [`Run`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,6 +35,8 @@ pub struct ComposeOptions {
     pub namespace: Option<String>,
     /// Leaves out each container's command and arguments, which can be large. Their problems are still found.
     pub without_commands: bool,
+    /// Stops the run before the crate's own limits do.
+    pub work_limit: Option<WorkLimit>,
 }
 
 /// One run of a pipeline, with every task's inputs resolved. It composes pods as they are asked for.
@@ -78,7 +80,7 @@ impl Pipeline {
         options: ComposeOptions,
     ) -> Result<Run<'_>, Problems> {
         let workflow = options.backend.map(|release| Workflow::compile(self, release));
-        let walk = self.walk(arguments, workflow.as_ref())?;
+        let walk = self.walk(arguments, workflow.as_ref(), options.work_limit.as_ref())?;
         let mut run = Run {
             pipeline: self,
             options,
@@ -129,8 +131,10 @@ impl<'p> Run<'p> {
     /// A pod for each iteration of each task, after those that it needs. A task that the arguments
     /// skip has one too.
     pub fn pods(&self) -> impl Iterator<Item = TaskPod> {
+        let limit = self.options.work_limit.as_ref();
         self.tasks(Action::RunPod)
-            .map(|task| self.pod(task, self.workflow.as_ref(), &mut Budget::default()))
+            .take_while(move |_| !limit.is_some_and(WorkLimit::is_reached))
+            .map(move |task| self.pod(task, self.workflow.as_ref(), &mut Budget::within(limit)))
     }
 
     /// The same pods as their author meant them, whatever the backend.

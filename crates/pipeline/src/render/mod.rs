@@ -33,6 +33,8 @@ pub struct RenderOptions {
     pub backend: Option<Release>,
     /// Leaves out each container's command and arguments, which can be large.
     pub without_commands: bool,
+    /// Stops the run before the crate's own limits do.
+    pub work_limit: Option<crate::WorkLimit>,
 }
 
 /// The objects of one run.
@@ -79,13 +81,14 @@ impl Pipeline {
             defaults,
             backend,
             without_commands,
+            work_limit,
         } = options.clone();
         if let Some(Err(violation)) = namespace.as_deref().map(validate::dns_label) {
             return Err(bad_option("namespace", format!("the namespace {violation}")));
         }
         let run = self.compose(
             arguments,
-            ComposeOptions { backend, defaults, namespace, without_commands },
+            ComposeOptions { backend, defaults, namespace, without_commands, work_limit },
         )?;
         let paths: Vec<&str> = run.walk.tasks.iter().map(Task::path).collect();
         let chosen =
@@ -119,10 +122,11 @@ impl Pipeline {
         let mut renderer = Renderer { strict, ..Default::default() };
         renderer.report(run.walk.problems.iter().filter(concerns_them).cloned());
 
-        let (mut pods, mut budget) = (Vec::new(), Budget::default());
+        let (mut pods, mut budget) = (Vec::new(), Budget::within(options.work_limit.as_ref()));
         for task in chosen.iter().filter(|task| task.action() == Action::RunPod) {
             let TaskPod { task, field, mut pod, unresolved, problems, .. } =
                 run.pod(task, run.workflow.as_ref(), &mut budget);
+            budget.add_overhead(8000);
             budget.check()?;
             renderer.report(problems);
             renderer.annotate(&mut pod.metadata, &task, &field, unresolved);

@@ -4,7 +4,7 @@ use kfpod_driver::Severity;
 use kfpod_types::FieldPath;
 use serde_json::Value;
 
-use crate::{Cause, Problem, Problems};
+use crate::{Cause, Problem, Problems, WorkLimit};
 
 pub(super) fn too_large(message: String) -> Problems {
     Problems(vec![Problem::new(Severity::Error, Cause::TooLarge, FieldPath::default(), message)])
@@ -12,17 +12,31 @@ pub(super) fn too_large(message: String) -> Problems {
 
 /// Bounds the text that placeholders and loops can multiply into.
 #[derive(Debug, Default)]
-pub(crate) struct Budget(usize);
+pub(crate) struct Budget {
+    spent: usize,
+    work_limit: Option<WorkLimit>,
+    /// What only the caller's limit counts.
+    overhead: usize,
+}
 
 impl Budget {
     const BYTES: usize = 512 << 20;
     /// What a JSON value or a word of a command takes beside its text.
     pub(super) const BYTES_OF_A_VALUE: usize = 100;
 
+    pub(crate) fn within(work_limit: Option<&WorkLimit>) -> Self {
+        Self { work_limit: work_limit.cloned(), ..Self::default() }
+    }
+
+    /// Counts the structs of a task run or a pod, whose number has a limit of its own.
+    pub(crate) fn add_overhead(&mut self, bytes: usize) {
+        self.overhead = self.overhead.saturating_add(bytes);
+    }
+
     /// False once the limit is passed.
     pub(crate) fn spend(&mut self, bytes: usize) -> bool {
-        self.0 = self.0.saturating_add(bytes);
-        self.0 <= Self::BYTES
+        self.spent = self.spent.saturating_add(bytes);
+        !self.is_spent()
     }
 
     /// Pays for a value that takes a placeholder's place. It is held once more when it is printed.
@@ -41,10 +55,14 @@ impl Budget {
     }
 
     pub(crate) fn is_spent(&self) -> bool {
-        self.0 > Self::BYTES
+        let held = self.spent.saturating_add(self.overhead);
+        self.spent > Self::BYTES || self.work_limit.as_ref().is_some_and(|own| !own.allows(held))
     }
 
     pub(crate) fn check(&self) -> Result<(), Problems> {
+        if self.work_limit.as_ref().is_some_and(WorkLimit::is_reached) {
+            return Err(too_large("the run was stopped by its caller's limit".to_owned()));
+        }
         if self.is_spent() {
             return Err(too_large(format!(
                 "its values and commands multiply past the limit of {} MiB",

@@ -69,6 +69,7 @@ impl Pipeline {
         &'p self,
         arguments: &Arguments,
         workflow: Option<&Workflow<'p>>,
+        work_limit: Option<&crate::WorkLimit>,
     ) -> Result<Walk<'p>, Problems> {
         let mut walker = Walker {
             pipeline: self,
@@ -78,7 +79,7 @@ impl Pipeline {
             calls: 0,
             first_calls: HashMap::new(),
             written: HashMap::new(),
-            budget: Budget::default(),
+            budget: Budget::within(work_limit),
         };
         let root = Call {
             path: self.root_path(),
@@ -138,6 +139,7 @@ impl<'p> Walker<'_, 'p> {
         inputs: Bindings<'p>,
     ) -> Bindings<'p> {
         self.calls += 1;
+        self.budget.add_overhead(2000);
         self.budget.spend(call.path.len() + 100 * inputs.parameters.len());
         let mut outputs =
             match call.own_component(self.pipeline).and_then(|own| own.implementation.as_ref()) {
