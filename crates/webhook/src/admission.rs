@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kfpod_driver::annotation::{self, WorkflowValues};
-use kfpod_driver::{Refusal, Settings, Severity};
+use kfpod_driver::{Refusal, Settings, Severity, Values};
 use kfpod_stock::pod::RUN_ID_LABEL;
 use serde_json::{Value, json};
 
@@ -35,14 +35,26 @@ pub fn review(review: &Value, policy: &Policy) -> Option<Value> {
             response["status"] = json!({"code": 400, "reason": "BadRequest", "message": format!("the annotation {} {reason}", annotation::KEY)});
         }
     }
-    Some(
-        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}),
-    )
+    Some(with_response(response))
 }
 
-fn annotation_of(request: &Value) -> Option<&str> {
+/// The denial of a review that is past the server's limits.
+pub(crate) fn too_large(uid: &str, message: &str) -> Value {
+    let status = json!({"code": 413, "reason": "RequestEntityTooLarge", "message": message});
+    with_response(json!({"uid": uid, "allowed": false, "status": status}))
+}
+
+fn with_response(response: Value) -> Value {
+    let mut review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"});
+    review["response"] = response;
+    review
+}
+
+pub(crate) fn annotation_of(request: &Value) -> Option<&str> {
     let is_creation = request["operation"] == "CREATE"
         && request["kind"]["kind"] == "Pod"
+        // The driver would apply the config to every pod in a list.
+        && request["object"]["kind"].as_str().is_none_or(|kind| kind == "Pod")
         && request["subResource"].as_str().is_none_or(str::is_empty);
     annotation::of_pod(&request["object"]).filter(|_| is_creation)
 }
@@ -65,9 +77,7 @@ fn mutate(request: &Value, encoded: &str, policy: &Policy) -> Result<Mutation, S
 
     let before = &request["object"];
     let mut after = before.clone();
-    let values = WorkflowValues(|variable: &str| {
-        workflow_value(request, variable).map(|value| value.clone().into())
-    });
+    let values = workflow_values(request);
     let outcome = Settings::resolve(config, &values).apply_json(&mut after, &policy.defaults);
     let diagnostics = outcome.map_err(|refusal| format!("is refused: {}", summary(&refusal)))?;
 
@@ -94,6 +104,12 @@ fn summary(refusal: &Refusal) -> String {
         faults.push(format!("and {more} more"));
     }
     faults.join("; ")
+}
+
+pub(crate) fn workflow_values(request: &Value) -> impl Values {
+    WorkflowValues(|variable: &str| {
+        workflow_value(request, variable).map(|value| value.clone().into())
+    })
 }
 
 /// The workflow is the pod's owner. KFP writes the run's id over the exact text `{{workflow.uid}}`

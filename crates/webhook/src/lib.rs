@@ -18,9 +18,13 @@
 
 mod admission;
 mod certificate;
+mod cost;
 mod metrics;
 mod policy;
+mod refusal;
+mod reviewers;
 mod server;
+mod upload;
 
 pub use admission::review;
 pub use policy::{Permission, Policy, UnknownPermission};

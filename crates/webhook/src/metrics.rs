@@ -9,6 +9,30 @@ use prometheus_client::registry::Registry;
 
 type ByOutcome = Family<[(&'static str, &'static str); 1], Counter>;
 
+/// What became of a request to `/mutate`.
+#[derive(Clone, Copy)]
+pub(crate) enum Outcome {
+    Patched,
+    Unchanged,
+    Denied,
+    Malformed,
+    Busy,
+    TimedOut,
+}
+
+impl Outcome {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Patched => "patched",
+            Self::Unchanged => "unchanged",
+            Self::Denied => "denied",
+            Self::Malformed => "malformed",
+            Self::Busy => "busy",
+            Self::TimedOut => "timed_out",
+        }
+    }
+}
+
 pub(crate) struct Metrics {
     registry: Registry,
     reviews: ByOutcome,
@@ -31,8 +55,8 @@ impl Metrics {
         Self { registry, reviews, seconds, reloads }
     }
 
-    pub(crate) fn reviewed(&self, outcome: &'static str, took: Duration) {
-        self.reviews.get_or_create(&[("outcome", outcome)]).inc();
+    pub(crate) fn reviewed(&self, outcome: Outcome, took: Duration) {
+        self.reviews.get_or_create(&[("outcome", outcome.label())]).inc();
         self.seconds.observe(took.as_secs_f64());
     }
 

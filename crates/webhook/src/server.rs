@@ -1,33 +1,45 @@
 //! The HTTPS server.
 
+use std::future::{Ready, ready};
 use std::io;
 use std::net::TcpListener;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::Router;
-use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, State};
-use axum::http::{StatusCode, header::CONTENT_TYPE};
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::middleware::AddExtension;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use serde_json::Value;
-use tokio::sync::Semaphore;
+use axum::{Extension, Router};
+use axum_server::accept::Accept;
+use kfpod_serving::{Connection, HTTP2_WINDOW_BYTES, Memory, Outbox};
+use tokio::net::TcpStream;
+use tower::Layer;
 
 use crate::certificate::Certificate;
 use crate::metrics::Metrics;
-use crate::{Policy, review};
+use crate::refusal::Refusal;
+use crate::reviewers::{Answer, Reviewers};
+use crate::{Policy, upload};
 
-/// The API server takes objects of up to 3 MiB.
-const MAX_REVIEW_BYTES: usize = 8 << 20;
-const WORKERS: usize = 8;
+/// Room for the small reviews and answers that are in flight, and for the large ones.
+const SMALL_SHARE_BYTES: usize = 16 << 20;
+const LARGE_SHARE_BYTES: usize = 16 << 20;
+/// How long a client has for each of its first request's head, a body, and taking an answer.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// Longer than the 90 seconds for which the API server keeps an idle connection. It does not repeat a
+/// review that it sends just as the webhook hangs up.
+const IDLE: Duration = Duration::from_secs(120);
+const HTTP1_BUFFER_BYTES: usize = 32 << 10;
 const GRACE: Duration = Duration::from_secs(10);
 
 struct Webhook {
-    policy: Policy,
+    memory: Memory,
+    reviewers: Reviewers,
     metrics: Metrics,
-    workers: Arc<Semaphore>,
 }
 
 /// Serves `POST /mutate`, `GET /healthz` and `GET /metrics` over TLS, on tokio, until `stop` ends.
@@ -42,22 +54,27 @@ pub async fn serve(
 ) -> io::Result<()> {
     let certificate = Certificate::load(certificate, key).await?;
     let webhook = Arc::new(Webhook {
-        policy,
+        memory: Memory::new(SMALL_SHARE_BYTES, LARGE_SHARE_BYTES),
+        reviewers: Reviewers::new(policy)?,
         metrics: Metrics::new(),
-        workers: Arc::new(Semaphore::new(WORKERS)),
     });
     let routes = Router::new()
         .route("/mutate", post(mutate))
         .route("/healthz", get("ok\n"))
         .route("/metrics", get(metrics))
-        .layer(DefaultBodyLimit::max(MAX_REVIEW_BYTES))
         .with_state(webhook.clone());
 
     listener.set_nonblocking(true)?;
     tracing::info!(address = %listener.local_addr()?, "listening");
     let handle = axum_server::Handle::new();
-    let server =
-        axum_server::from_tcp_rustls(listener, certificate.config.clone())?.handle(handle.clone());
+    let mut server = axum_server::from_tcp_rustls(listener, certificate.config.clone())?
+        .map(|tls| tls.acceptor(WithOutbox))
+        .first_request_timeout(PATIENCE)
+        .handle(handle.clone());
+    let http = server.http_builder();
+    // Vectored writes keep an answer's own bytes, and so its reservation, until they are sent.
+    http.http1().header_read_timeout(IDLE).max_buf_size(HTTP1_BUFFER_BYTES).writev(true);
+    http.http2().initial_connection_window_size(HTTP2_WINDOW_BYTES).keep_alive_interval(IDLE);
     let on_stop = async {
         stop.await;
         tracing::info!("stopping");
@@ -69,34 +86,43 @@ pub async fn serve(
     }
 }
 
-async fn mutate(State(webhook): State<Arc<Webhook>>, body: Bytes) -> Response {
+/// Gives each connection's requests its [`Outbox`].
+#[derive(Clone)]
+struct WithOutbox;
+
+impl<S> Accept<TcpStream, S> for WithOutbox {
+    type Stream = Connection<TcpStream>;
+    type Service = AddExtension<S, Outbox>;
+    type Future = Ready<io::Result<(Self::Stream, Self::Service)>>;
+
+    fn accept(&self, stream: TcpStream, service: S) -> Self::Future {
+        let connection = Connection::new(stream, PATIENCE);
+        let service = Extension(connection.outbox()).layer(service);
+        ready(Ok((connection, service)))
+    }
+}
+
+async fn mutate(
+    State(webhook): State<Arc<Webhook>>,
+    Extension(outbox): Extension<Outbox>,
+    body: Body,
+) -> Response {
     let started = Instant::now();
-    // Off the threads that answer probes.
-    let (worker, shared) = (webhook.workers.clone().acquire_owned().await, webhook.clone());
-    let work = tokio::task::spawn_blocking(move || {
-        let _worker = worker;
-        let request: Value = serde_json::from_slice(&body).ok()?;
-        let answer = review(&request, &shared.policy)?;
-        if answer["response"]["allowed"] == false {
-            // Not the reason, which can quote the config.
-            let text = |field: &str| request["request"][field].as_str().unwrap_or_default();
-            tracing::warn!(namespace = text("namespace"), pod = text("name"), "denied");
+    let answered = async {
+        let upload = tokio::time::timeout(PATIENCE, upload::read(body, &webhook.memory));
+        let (body, room) = upload.await.map_err(|_| Refusal::TimedOut)??;
+        let answer = webhook.reviewers.answer(body, &room).await?.ok_or(Refusal::Malformed)?;
+        Ok::<_, Refusal>((answer, room))
+    };
+    let (outcome, response) = match answered.await {
+        Ok((Answer { json, outcome }, room)) => {
+            let json = outbox.deliver(room).track(json);
+            (outcome, ([(CONTENT_TYPE, "application/json")], json).into_response())
         }
-        Some(answer)
-    });
-    let answer = work.await.ok().flatten();
-    let outcome = match answer.as_ref().map(|answer| &answer["response"]) {
-        None => "malformed",
-        Some(response) if response["allowed"] == false => "denied",
-        Some(response) if response.get("patch").is_some() => "patched",
-        Some(_) => "unchanged",
+        Err(refusal) => (refusal.outcome(), refusal.into_response()),
     };
     webhook.metrics.reviewed(outcome, started.elapsed());
-    match answer {
-        Some(answer) => ([(CONTENT_TYPE, "application/json")], answer.to_string()).into_response(),
-        None => (StatusCode::BAD_REQUEST, "expected an admission.k8s.io/v1 AdmissionReview\n")
-            .into_response(),
-    }
+    response
 }
 
 async fn metrics(State(webhook): State<Arc<Webhook>>) -> impl IntoResponse {

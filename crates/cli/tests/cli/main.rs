@@ -15,3 +15,4 @@ mod set;
 mod stock_pod;
 mod support;
 mod via_webhook;
+mod webhook;

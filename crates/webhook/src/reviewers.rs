@@ -1,0 +1,160 @@
+//! Answers reviews within a bound on memory. Costly ones run one at a time, beside the others.
+
+use std::io;
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use kfpod_serving::{Busy, Reservation, SMALL_BYTES, Workers};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::admission::too_large;
+use crate::cost::{self, AffinityProduct};
+use crate::metrics::Outcome;
+use crate::{Policy, review};
+
+const SMALL_WORKERS: usize = 2;
+const SMALL_QUEUE: usize = 512;
+const SMALL_COST: usize = 8 << 20;
+/// No more than can be done before the API server gives up on the last.
+const LARGE_QUEUE: usize = 16;
+/// A mix of reviews leaves the process with up to twice this, as freed memory of one kind does not
+/// always serve another.
+const LARGE_COST: usize = 64 << 20;
+/// The largest object that the API server takes.
+const MAX_PATCH_BYTES: usize = 3 << 20;
+/// The patch travels in base64.
+const MAX_ANSWER_BYTES: usize = MAX_PATCH_BYTES / 3 * 4;
+
+/// An `AdmissionReview` as JSON text.
+pub(crate) struct Answer {
+    pub(crate) json: Bytes,
+    pub(crate) outcome: Outcome,
+}
+
+impl Answer {
+    fn new(review: &Value) -> Self {
+        let outcome = match &review["response"] {
+            response if response["allowed"] == false => Outcome::Denied,
+            response if response.get("patch").is_some() => Outcome::Patched,
+            _ => Outcome::Unchanged,
+        };
+        // Without spare capacity, which no reservation counts.
+        Self { json: review.to_string().into_bytes().into_boxed_slice().into(), outcome }
+    }
+}
+
+pub(crate) struct Reviewers {
+    policy: Arc<Policy>,
+    small: Workers,
+    large: Workers,
+}
+
+impl Reviewers {
+    pub(crate) fn new(policy: Policy) -> io::Result<Self> {
+        Ok(Self {
+            policy: Arc::new(policy),
+            small: Workers::on_own_threads(SMALL_WORKERS, SMALL_QUEUE)?,
+            large: Workers::on_own_threads(1, LARGE_QUEUE)?,
+        })
+    }
+
+    /// `None` if the body is no review. `room` holds the body, and afterwards the answer.
+    pub(crate) async fn answer(
+        &self,
+        body: Bytes,
+        room: &Reservation,
+    ) -> Result<Option<Answer>, Busy> {
+        let mut attempt = None;
+        if body.len() <= SMALL_BYTES {
+            let (body, policy) = (body.clone(), self.policy.clone());
+            attempt = self.small.run(move || small_review(&body, &policy)).await?;
+        }
+        if matches!(attempt, None | Some(Attempt::TooLarge(_))) {
+            room.count_as_large(body.len())?;
+            let policy = self.policy.clone();
+            attempt = self.large.run(move || large_review(&body, &policy)).await?;
+        }
+        let Some(Attempt::Answered(answer)) = attempt else { return Ok(None) };
+        room.resize(answer.json.len())?;
+        Ok(Some(answer))
+    }
+}
+
+/// What a review comes to within a limit on its cost.
+enum Attempt {
+    Answered(Answer),
+    Malformed,
+    /// With the limit that it passes.
+    TooLarge(String),
+}
+
+/// Each step is taken only if the estimate so far allows it.
+fn attempt(
+    body: &[u8],
+    policy: &Policy,
+    limit: usize,
+    cost_of_product: fn(AffinityProduct) -> usize,
+) -> Attempt {
+    let too_costly =
+        || Attempt::TooLarge(format!("it needs more than {} MiB of memory", limit >> 20));
+    let Some(left) = limit.checked_sub(cost::of_text(body)) else { return too_costly() };
+    let Ok(json) = serde_json::from_slice::<Value>(body) else { return Attempt::Malformed };
+    let request = &json["request"];
+    let Some(left) = left.checked_sub(cost::of_config(request)) else { return too_costly() };
+    if AffinityProduct::of(request).map_or(0, cost_of_product) > left {
+        return too_costly();
+    }
+    match review(&json, policy).map(|answer| Answer::new(&answer)) {
+        None => Attempt::Malformed,
+        Some(answer) if answer.json.len() > MAX_ANSWER_BYTES => {
+            Attempt::TooLarge(format!("its patch is larger than {} MiB", MAX_PATCH_BYTES >> 20))
+        }
+        Some(answer) => Attempt::Answered(answer),
+    }
+}
+
+fn small_review(body: &[u8], policy: &Policy) -> Attempt {
+    let attempt = attempt(body, policy, SMALL_COST, |product| product.cost_at_most());
+    log_denial(&attempt, body);
+    attempt
+}
+
+/// It denies what is too large even here.
+fn large_review(body: &[u8], policy: &Policy) -> Attempt {
+    let mut attempt = attempt(body, policy, LARGE_COST, |product| product.cost());
+    if let Attempt::TooLarge(reason) = &attempt {
+        let Some(identity) = Identity::of(body) else { return Attempt::Malformed };
+        let message = format!("the pod with its config is too large for the webhook: {reason}");
+        attempt = Attempt::Answered(Answer::new(&too_large(&identity.uid, &message)));
+    }
+    log_denial(&attempt, body);
+    attempt
+}
+
+/// Not the reason, which can quote the config.
+fn log_denial(attempt: &Attempt, body: &[u8]) {
+    if let Attempt::Answered(Answer { outcome: Outcome::Denied, .. }) = attempt {
+        let Identity { namespace, name, .. } = Identity::of(body).unwrap_or_default();
+        let (namespace, pod) = (namespace.unwrap_or_default(), name.unwrap_or_default());
+        tracing::warn!(namespace, pod, "denied");
+    }
+}
+
+/// What names a review, read without building its pod.
+#[derive(Default, Deserialize)]
+struct Identity {
+    uid: String,
+    namespace: Option<String>,
+    name: Option<String>,
+}
+
+impl Identity {
+    fn of(body: &[u8]) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Review {
+            request: Identity,
+        }
+        serde_json::from_slice(body).ok().map(|Review { request }| request)
+    }
+}
