@@ -2,16 +2,17 @@
 
 use kfpod_check::{Backend, Finding, Location};
 use kfpod_driver::{Code, Diagnostic, Settings, Severity};
-use kfpod_pipeline::RenderOptions;
+use kfpod_pipeline::{RenderOptions, WorkLimit};
 use kfpod_types::document::{Node, Text};
 use prost::bytes::Bytes;
 use serde_json::Value;
 
 use crate::rejection::{Rejection, diagnostic, of_fault, of_problem};
-use crate::{request, v1};
+use crate::{cost, request, v1};
 
-pub(crate) fn apply(encoded: Bytes) -> Result<v1::ApplyResponse, Rejection> {
+pub(crate) fn apply(encoded: Bytes, limit: &WorkLimit) -> Result<v1::ApplyResponse, Rejection> {
     let v1::ApplyRequest { config, pod, values, defaults, container } = request::decode(&encoded)?;
+    let setting_bytes = encoded.len().saturating_sub(pod.len());
     let config = config.unwrap_or_default();
     let mut diagnostics =
         request::unknown_fields("config", &config, &request::first_field(encoded));
@@ -20,6 +21,9 @@ pub(crate) fn apply(encoded: Bytes) -> Result<v1::ApplyResponse, Rejection> {
         text.documents().map_err(|fault| request::with_lines("pod", fault.into(), Some(&text)))?;
     let mut manifest =
         kfpod_driver::manifest_of(documents.iter().map(Node::to_json).collect::<Vec<Value>>());
+    if !cost::allows_apply(limit, setting_bytes, &manifest) {
+        return Err(Rejection::of("config", "multiplies past the call's limit"));
+    }
 
     let mut options = defaults.unwrap_or_default().options();
     options.container = (!container.is_empty()).then_some(container);
@@ -48,7 +52,7 @@ fn of_driver(reported: &Diagnostic) -> v1::Diagnostic {
     )
 }
 
-pub(crate) fn render(encoded: Bytes) -> Result<v1::RenderResponse, Rejection> {
+pub(crate) fn render(encoded: Bytes, limit: &WorkLimit) -> Result<v1::RenderResponse, Rejection> {
     let v1::RenderRequest { pipeline, values, defaults, tasks, strict, namespace, backend } =
         request::decode(&encoded)?;
     let (pipeline, mut diagnostics) = request::pipeline(pipeline, encoded)?;
@@ -56,6 +60,7 @@ pub(crate) fn render(encoded: Bytes) -> Result<v1::RenderResponse, Rejection> {
     options.tasks = tasks;
     options.strict = strict;
     options.backend = release(&backend)?;
+    options.work_limit = Some(limit.clone());
     options.namespace = (!namespace.is_empty()).then_some(namespace);
     options.defaults = defaults.unwrap_or_default().options();
 
@@ -81,7 +86,7 @@ fn release(name: &str) -> Result<Option<Backend>, Rejection> {
         .map_err(|reason| Rejection::of("backend", reason))
 }
 
-pub(crate) fn check(encoded: Bytes) -> Result<v1::CheckResponse, Rejection> {
+pub(crate) fn check(encoded: Bytes, limit: &WorkLimit) -> Result<v1::CheckResponse, Rejection> {
     let v1::CheckRequest { pipeline, values, backend } = request::decode(&encoded)?;
     let backend = release(&backend)?.unwrap_or_default();
     let (pipeline, diagnostics) = request::pipeline(pipeline, encoded)?;
@@ -105,6 +110,9 @@ pub(crate) fn check(encoded: Bytes) -> Result<v1::CheckResponse, Rejection> {
         location: Some(location(finding.location)),
         origin: finding.origin.map(location),
     };
-    let findings = kfpod_check::check(&pipeline, &values.unwrap_or_default().arguments(), backend)?;
+    let mut options = kfpod_check::compose_options(backend);
+    options.work_limit = Some(limit.clone());
+    let run = pipeline.compose(&values.unwrap_or_default().arguments(), options)?;
+    let findings = kfpod_check::check_run(&run, None);
     Ok(v1::CheckResponse { findings: findings.into_iter().map(finding).collect(), diagnostics })
 }

@@ -24,9 +24,11 @@
 
 mod calls;
 mod codec;
+mod cost;
 mod rejection;
 mod request;
 mod server;
+mod transfer;
 mod workers;
 
 pub use server::{ServerOptions, Tls, serve};

@@ -5,18 +5,24 @@ use std::net::TcpListener;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use futures_util::TryStreamExt;
+use kfpod_serving::{Connection, HTTP2_WINDOW_BYTES};
 use tokio::sync::Notify;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
 use tonic_health::ServingStatus;
 
 use crate::generated_server::pod_service_server::{PodServiceServer, SERVICE_NAME};
-use crate::workers::Workers;
+use crate::transfer::Transfers;
+use crate::workers::Service;
 
 const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.binpb"));
 
 /// How long a stop waits for open calls.
 const GRACE: Duration = Duration::from_secs(10);
+
+/// The least time that a client has to take a response, however short the deadline.
+const MIN_PATIENCE: Duration = Duration::from_secs(1);
 
 /// The server's limits and its TLS.
 #[derive(Clone)]
@@ -24,12 +30,15 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct ServerOptions {
     /// The largest request. A larger one gets `OUT_OF_RANGE`.
     pub max_message_bytes: usize,
-    /// How many calls run at once. Unset is one for each core, and one more so that a long call
-    /// never has the server to itself.
+    /// How many small calls run at once. Unset is one for each core, and one more.
     pub workers: Option<NonZeroUsize>,
-    /// How many calls may wait for a worker. Further ones get `RESOURCE_EXHAUSTED`.
+    /// How many large calls run beside them. Each can take several hundred MiB.
+    pub large_workers: NonZeroUsize,
+    /// How many small calls may wait for a worker, and how many large ones. Further ones get
+    /// `RESOURCE_EXHAUSTED`.
     pub max_queued: usize,
-    /// How long a call may wait and run. A client can ask for less.
+    /// How long a call may take to arrive, wait and run. A client can ask for less. It then has as
+    /// long again to take the response, or loses its connection.
     pub deadline: Duration,
     /// Unset serves plain text.
     pub tls: Option<Tls>,
@@ -40,6 +49,7 @@ impl Default for ServerOptions {
         Self {
             max_message_bytes: 16 << 20,
             workers: None,
+            large_workers: NonZeroUsize::MIN,
             max_queued: 256,
             deadline: Duration::from_secs(30),
             tls: None,
@@ -85,7 +95,9 @@ pub async fn serve(
     options: ServerOptions,
     stop: impl Future<Output = ()>,
 ) -> io::Result<()> {
-    let mut server = Server::builder().max_concurrent_streams(256);
+    let mut server = Server::builder()
+        .max_concurrent_streams(256)
+        .initial_connection_window_size(HTTP2_WINDOW_BYTES);
     if let Some(tls) = options.tls.clone() {
         server = tls.secure(server)?;
     }
@@ -98,19 +110,19 @@ pub async fn serve(
             // A client such as grpcurl needs `BadRequest` to show an error's details.
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
+    let service = PodServiceServer::new(Service::new(&options)?)
+        .max_decoding_message_size(options.max_message_bytes);
     let router = server
-        .add_service(
-            PodServiceServer::new(Workers::new(&options))
-                .max_decoding_message_size(options.max_message_bytes),
-        )
+        .add_service(Transfers::new(service, &options))
         .add_service(health_service)
         .add_service(reflection().build_v1().map_err(io::Error::other)?)
         .add_service(reflection().build_v1alpha().map_err(io::Error::other)?);
 
     listener.set_nonblocking(true)?;
     tracing::info!(address = %listener.local_addr()?, tls = options.tls.is_some(), "listening");
-    let incoming =
-        TcpIncoming::from(tokio::net::TcpListener::from_std(listener)?).with_nodelay(Some(true));
+    let incoming = TcpIncoming::from(tokio::net::TcpListener::from_std(listener)?)
+        .with_nodelay(Some(true))
+        .map_ok(|stream| Connection::new(stream, options.deadline.max(MIN_PATIENCE)));
     let stopping = Notify::new();
     let on_stop = async {
         stop.await;

@@ -1,107 +1,150 @@
-//! Runs calls away from the threads that serve connections, within the server's limits.
+//! Chooses where a call runs, so that no call waits behind much larger ones.
+//!
+//! A request's length says little about its cost, since a few loops multiply into many pods. So a
+//! call starts in the smallest class that its length allows, and starts again in the next one when
+//! it outgrows that class's limit.
 
+use std::io;
 use std::num::NonZeroUsize;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
 
+use kfpod_pipeline::WorkLimit;
+use kfpod_serving::{Reservation, SMALL_BYTES, Workers};
 use prost::Message;
 use prost::bytes::Bytes;
-use tokio::sync::Semaphore;
 use tonic::{Request, Response, Status};
 
 use crate::generated_server::pod_service_server::PodService;
 use crate::rejection::Rejection;
-use crate::{ServerOptions, calls};
+use crate::transfer::busy;
+use crate::{ServerOptions, calls, cost};
 
-type Call<T> = fn(Bytes) -> Result<T, Rejection>;
+/// An `Apply` of this size takes about as long as a hand-over to a worker and back.
+const TINY_REQUEST_BYTES: usize = 2 << 10;
+const TINY_WORK_BYTES: usize = 256 << 10;
+const SMALL_WORK_BYTES: usize = 16 << 20;
+const LARGE_WORK_BYTES: usize = 512 << 20;
+const MAX_RESPONSE_BYTES: usize = 64 << 20;
+
+type Call<T> = fn(Bytes, &WorkLimit) -> Result<T, Rejection>;
 type Answer = Result<Response<Vec<u8>>, Status>;
+/// `None` if the call reached its limit.
+type Attempt = Option<Result<Vec<u8>, Status>>;
 
-pub(crate) struct Workers {
-    /// Calls that run or wait.
-    admitted: Semaphore,
-    running: Arc<Semaphore>,
-    deadline: Duration,
+pub(crate) struct Service {
+    small: Workers,
+    large: Workers,
 }
 
-impl Workers {
-    pub(crate) fn new(options: &ServerOptions) -> Self {
-        let permits = |count: usize| Semaphore::new(count.min(Semaphore::MAX_PERMITS));
+impl Service {
+    pub(crate) fn new(options: &ServerOptions) -> io::Result<Self> {
         let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let workers = options.workers.map_or_else(|| cores() + 1, NonZeroUsize::get);
-        Self {
-            admitted: permits(workers.saturating_add(options.max_queued)),
-            running: Arc::new(permits(workers)),
-            deadline: options.deadline,
-        }
+        Ok(Self {
+            small: Workers::on_tokio(workers, options.max_queued),
+            large: Workers::on_own_threads(options.large_workers.get(), options.max_queued)?,
+        })
     }
 
+    /// A request of up to `tiny_bytes` is first tried on the connection's own thread.
     async fn answer<T: Message + 'static>(
         &self,
-        method: &'static str,
         request: Request<Bytes>,
         call: Call<T>,
+        tiny_bytes: usize,
     ) -> Answer {
-        let mut entry = LogEntry {
-            method,
-            started: Instant::now(),
-            request_bytes: request.get_ref().len(),
-            code: tonic::Code::Cancelled,
-        };
-        let timed_out = |_| {
-            Err(Status::deadline_exceeded(format!("the server allows a call {:?}", self.deadline)))
-        };
-        let outcome = tokio::time::timeout(self.deadline, self.run(request.into_inner(), call))
-            .await
-            .unwrap_or_else(timed_out);
-        entry.code = outcome.as_ref().map_or_else(Status::code, |_| tonic::Code::Ok);
-        outcome.map(Response::new)
-    }
-
-    async fn run<T: Message + 'static>(
-        &self,
-        request: Bytes,
-        call: Call<T>,
-    ) -> Result<Vec<u8>, Status> {
-        let busy =
-            || Status::resource_exhausted("the server has too many calls waiting; try again later");
-        let _admitted = self.admitted.try_acquire().map_err(|_| busy())?;
-        let running = self.running.clone().acquire_owned().await.map_err(|_| busy())?;
-        // A call that has started cannot be stopped, so it keeps its worker even when its client has gone.
-        let work = tokio::task::spawn_blocking(move || {
-            let _running = running;
-            call(request).map(|response| response.encode_to_vec())
-        });
-        Ok(work.await.map_err(|_| Status::internal("the call ended abnormally"))??)
+        let (_, mut extensions, request) = request.into_parts();
+        let room: Reservation = extensions.remove().ok_or_else(abnormal_end)?;
+        let is_small = request.len() <= SMALL_BYTES && !cost::may_expand(&request);
+        let mut outcome = None;
+        if is_small && request.len() <= tiny_bytes {
+            outcome = attempt(call, request.clone(), &WorkLimit::new(TINY_WORK_BYTES));
+        }
+        if is_small && outcome.is_none() {
+            outcome = run(&self.small, call, request.clone(), SMALL_WORK_BYTES).await?;
+        }
+        if outcome.is_none() {
+            room.count_as_large(request.len()).map_err(busy)?;
+            outcome = run(&self.large, call, request, LARGE_WORK_BYTES).await?;
+        }
+        let response = outcome.ok_or_else(|| too_large("the call's work", LARGE_WORK_BYTES))??;
+        if response.len() > MAX_RESPONSE_BYTES {
+            return Err(too_large("the response", MAX_RESPONSE_BYTES));
+        }
+        room.resize(response.len()).map_err(busy)?;
+        Ok(Response::new(response))
     }
 }
 
-/// Logs when it is dropped, so that a call which its client gives up is logged too. It holds
-/// nothing of the messages, since even an error's text can quote a parameter's value.
-struct LogEntry {
-    method: &'static str,
-    started: Instant,
-    request_bytes: usize,
-    code: tonic::Code,
+async fn run<T: Message + 'static>(
+    workers: &Workers,
+    call: Call<T>,
+    request: Bytes,
+    limit_bytes: usize,
+) -> Result<Attempt, Status> {
+    let limit = WorkLimit::new(limit_bytes);
+    let _cancel = CancelOnDrop(limit.clone());
+    let work = workers.run(move || attempt(call, request, &limit));
+    work.await.map_err(busy)?.ok_or_else(abnormal_end)
 }
 
-impl Drop for LogEntry {
+fn attempt<T: Message>(call: Call<T>, request: Bytes, limit: &WorkLimit) -> Attempt {
+    let outcome = call(request, limit);
+    (!limit.is_reached()).then(|| Ok(outcome?.encode_to_vec()))
+}
+
+/// A call's future is dropped when its deadline passes or its client leaves.
+struct CancelOnDrop(WorkLimit);
+
+impl Drop for CancelOnDrop {
     fn drop(&mut self) {
-        let micros = u64::try_from(self.started.elapsed().as_micros()).unwrap_or(u64::MAX);
-        tracing::info!(method = self.method, code = ?self.code, micros, request_bytes = self.request_bytes, "call");
+        self.0.cancel();
     }
+}
+
+fn abnormal_end() -> Status {
+    Status::internal("the call ended abnormally")
+}
+
+fn too_large(what: &str, limit_bytes: usize) -> Status {
+    let limit = limit_bytes >> 20;
+    Status::out_of_range(format!("{what} would pass the server's limit of {limit} MiB"))
 }
 
 #[tonic::async_trait]
-impl PodService for Workers {
+impl PodService for Service {
     async fn apply(&self, request: Request<Bytes>) -> Answer {
-        self.answer("Apply", request, calls::apply).await
+        self.answer(request, calls::apply, TINY_REQUEST_BYTES).await
     }
 
     async fn render(&self, request: Request<Bytes>) -> Answer {
-        self.answer("Render", request, calls::render).await
+        self.answer(request, calls::render, 0).await
     }
 
     async fn check(&self, request: Request<Bytes>) -> Answer {
-        self.answer("Check", request, calls::check).await
+        self.answer(request, calls::check, 0).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+    use std::time::Duration;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_call_that_is_given_up_stops_and_frees_its_worker() {
+        static HAS_STOPPED: AtomicBool = AtomicBool::new(false);
+        let endless: Call<()> = |_, limit| {
+            while !limit.is_reached() {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            HAS_STOPPED.store(true, SeqCst);
+            Ok(())
+        };
+        let workers = Workers::on_own_threads(1, 0).unwrap();
+        let call = run(&workers, endless, Bytes::new(), 1);
+        tokio::time::timeout(Duration::from_millis(1), call).await.unwrap_err();
+        assert_eq!(workers.run(|| HAS_STOPPED.load(SeqCst)).await, Ok(Some(true)));
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use prost::Message;
 use tonic::{Code, Request};
 
-use crate::support::{Server, assert_both_succeed, valid_apply};
+use crate::support::{Server, assert_both_succeed, small_call, valid_apply};
 
 #[tokio::test]
 async fn a_request_may_be_as_large_as_the_limit_and_no_larger() {
@@ -21,10 +21,10 @@ async fn a_request_may_be_as_large_as_the_limit_and_no_larger() {
 async fn a_full_queue_refuses_calls_until_it_drains() {
     let (server, calls, hold) = Server::saturated().await;
     let mut client = server.client().await;
-    assert_eq!(client.apply(valid_apply()).await.unwrap_err().code(), Code::ResourceExhausted);
+    assert_eq!(client.render(small_call()).await.unwrap_err().code(), Code::ResourceExhausted);
     drop(hold);
     assert_both_succeed(calls).await;
-    client.apply(valid_apply()).await.unwrap();
+    client.render(small_call()).await.unwrap();
 }
 
 #[tokio::test]
@@ -37,7 +37,7 @@ async fn the_deadline_ends_running_and_waiting_calls_and_frees_their_places() {
     let _hold = server.hold_work().await;
     let mut client = server.client().await;
     for _ in 0..4 {
-        assert_eq!(client.apply(valid_apply()).await.unwrap_err().code(), Code::DeadlineExceeded);
+        assert_eq!(client.render(small_call()).await.unwrap_err().code(), Code::DeadlineExceeded);
     }
 }
 
@@ -46,11 +46,11 @@ async fn a_client_can_ask_for_a_shorter_deadline() {
     let server = Server::start();
     let hold = server.hold_work().await;
     let mut client = server.client().await;
-    let mut request = Request::new(valid_apply());
+    let mut request = Request::new(small_call());
     request.set_timeout(Duration::from_millis(20));
-    let status = client.apply(request).await.unwrap_err();
+    let status = client.render(request).await.unwrap_err();
     // This is how tonic's client reports a deadline of its own.
     assert_eq!((status.code(), status.message()), (Code::Cancelled, "Timeout expired"));
     drop(hold);
-    client.apply(valid_apply()).await.unwrap();
+    client.render(small_call()).await.unwrap();
 }

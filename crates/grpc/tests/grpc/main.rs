@@ -4,6 +4,7 @@
 mod calls;
 mod discovery;
 mod limits;
+mod memory;
 mod newer_clients;
 mod rejections;
 mod stop;

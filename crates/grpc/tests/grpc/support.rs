@@ -61,7 +61,7 @@ impl Server {
         let mut calls = JoinSet::new();
         for _ in 0..3 {
             let mut client = server.client().await;
-            calls.spawn(async move { client.render(render(file(TRAIN))).await });
+            calls.spawn(async move { client.render(small_call()).await });
         }
         // The refusal of one shows that the other two are in.
         let refusal = calls.join_next().await.unwrap().unwrap().unwrap_err();
@@ -123,6 +123,11 @@ pub(crate) fn apply(config: &str) -> v1::ApplyRequest {
 
 pub(crate) fn valid_apply() -> v1::ApplyRequest {
     apply("imagePullPolicy: Always")
+}
+
+/// A call that needs one of the workers for small calls.
+pub(crate) fn small_call() -> v1::RenderRequest {
+    render(file(TRAIN))
 }
 
 pub(crate) fn render(source: v1::pipeline::Source) -> v1::RenderRequest {
