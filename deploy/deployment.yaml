@@ -40,7 +40,8 @@ spec:
           image: kfpod
           args:
             - webhook
-            - --listen=0.0.0.0:8443
+            # Both IPv6 and IPv4, or IPv4 alone on a node without IPv6.
+            - --listen=[::]:8443
             - --tls-cert=/etc/kfpod/tls/tls.crt
             - --tls-key=/etc/kfpod/tls/tls.key
           ports:

@@ -6,6 +6,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kfpod-webhook
 spec:
+  ipFamilyPolicy: PreferDualStack
   selector:
     app.kubernetes.io/name: kfpod-webhook
   ports:

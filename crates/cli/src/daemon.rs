@@ -1,5 +1,7 @@
 //! What the commands that keep running have in common: a listener, logs and signals.
 
+mod listener;
+
 use std::io;
 use std::net::TcpListener;
 use std::pin::Pin;
@@ -28,15 +30,19 @@ enum Level {
 }
 
 /// Runs a server until SIGTERM or Ctrl-C.
+///
+/// At most `max_threads` serve connections. An allocator keeps freed buffers for each thread, so a
+/// thread for each core would make the memory depend on the host.
 pub(crate) fn run<F>(
     address: &str,
     flags: &LogFlags,
+    max_threads: usize,
     serve: impl FnOnce(TcpListener, StopSignal) -> F,
 ) -> Result<(), Stop>
 where
     F: Future<Output = io::Result<()>>,
 {
-    let listener = TcpListener::bind(address)
+    let listener = listener::bind(address)
         .map_err(|error| unusable(format_args!("cannot listen on {address}: {error}")))?;
     let level = match flags.log {
         Level::Info => LevelFilter::INFO,
@@ -52,7 +58,13 @@ where
         .with_writer(io::stderr);
     tracing_subscriber::registry().with(lines).with(own).try_init().map_err(unusable)?;
 
-    let runtime = tokio::runtime::Runtime::new().map_err(unusable)?;
+    let threads =
+        std::thread::available_parallelism().map_or(1, |cores| cores.get().min(max_threads));
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(threads)
+        .enable_all()
+        .build()
+        .map_err(unusable)?;
     let served = runtime.block_on(async { serve(listener, stop_signal()?).await });
     // Work that outlived the grace period is not waited for.
     runtime.shutdown_background();

@@ -11,12 +11,14 @@ use crate::daemon::{self, LogFlags};
 use crate::input::Input;
 use crate::messages::Stop;
 
+const CONNECTION_THREADS: usize = 4;
+
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  kfpod serve --listen 0.0.0.0:50051 --tls-cert tls.crt --tls-key tls.key"
+    after_help = "Example:\n  kfpod serve --listen '[::]:50051' --tls-cert tls.crt --tls-key tls.key"
 )]
 pub(crate) struct Serve {
-    /// Where to listen. Port 0 takes a free one, which the first log line names
+    /// Where to listen. `[::]` is every IPv6 and IPv4 address. Port 0 takes a free one, which the first log line names
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:50051")]
     listen: String,
 
@@ -24,11 +26,15 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "BYTES", default_value_t = ServerOptions::default().max_message_bytes)]
     max_message_bytes: usize,
 
-    /// How many calls run at once [default: the number of cores, plus one]
+    /// How many small calls run at once [default: the number of cores, plus one]
     #[arg(long, value_name = "N")]
     workers: Option<NonZeroUsize>,
 
-    /// How many calls may wait for a worker
+    /// How many large calls run beside them. Each can take several hundred MiB
+    #[arg(long, value_name = "N", default_value_t = ServerOptions::default().large_workers)]
+    large_workers: NonZeroUsize,
+
+    /// How many small calls may wait for a worker, and how many large ones
     #[arg(long, value_name = "N", default_value_t = ServerOptions::default().max_queued)]
     max_queued: usize,
 
@@ -57,6 +63,7 @@ impl Serve {
         let mut options = ServerOptions::default();
         options.max_message_bytes = self.max_message_bytes;
         options.workers = self.workers;
+        options.large_workers = self.large_workers;
         options.max_queued = self.max_queued;
         options.deadline = Duration::from_secs(self.deadline);
         if let Some((certificate, key)) = self.tls_cert.zip(self.tls_key) {
@@ -66,7 +73,7 @@ impl Serve {
                 None => tls,
             });
         }
-        daemon::run(&self.listen, &self.log, |listener, stop| {
+        daemon::run(&self.listen, &self.log, CONNECTION_THREADS, |listener, stop| {
             kfpod_grpc::serve(listener, options, stop)
         })
     }

@@ -9,12 +9,14 @@ use crate::arguments::DefaultFlags;
 use crate::daemon::{self, LogFlags};
 use crate::messages::Stop;
 
+const CONNECTION_THREADS: usize = 2;
+
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  kfpod webhook --tls-cert tls.crt --tls-key tls.key --allow podAffinity,enabledSharedMemory"
 )]
 pub(crate) struct Webhook {
-    /// Where to listen. Port 0 takes a free one, which the first log line names
+    /// Where to listen. `[::]` is every IPv6 and IPv4 address. Port 0 takes a free one, which the first log line names
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8443")]
     listen: String,
 
@@ -48,7 +50,7 @@ impl Webhook {
         if !self.allow.is_empty() {
             policy.allowed = self.allow.into_iter().collect();
         }
-        daemon::run(&self.listen, &self.log, |listener, stop| {
+        daemon::run(&self.listen, &self.log, CONNECTION_THREADS, |listener, stop| {
             kfpod_webhook::serve(listener, &self.tls_cert, &self.tls_key, policy, stop)
         })
     }
