@@ -1,5 +1,6 @@
 //! Questions to a real API server. None of them writes anything.
 
+mod causes;
 mod check;
 mod nodes;
 
@@ -38,25 +39,8 @@ pub struct ClusterError(String);
 
 impl ClusterError {
     fn new(doing: impl fmt::Display, error: &kube::Error) -> Self {
-        let cause = match error {
-            kube::Error::Api(status) if status.code == 401 => {
-                "the server refuses your credentials; log in again, or pick another context"
-                    .to_owned()
-            }
-            kube::Error::Api(status) => status.message.clone(),
-            // Its text can quote the answer, which can be a secret.
-            kube::Error::SerdeError(_) => "the answer is not what Kubernetes sends".to_owned(),
-            other => root_cause(other),
-        };
-        Self(format!("cannot {doing}: {cause}"))
+        Self(format!("cannot {doing}: {}", causes::of_request(error)))
     }
-}
-
-fn root_cause(error: &dyn std::error::Error) -> String {
-    std::iter::successors(Some(error), |error| error.source())
-        .last()
-        .map(ToString::to_string)
-        .unwrap_or_default()
 }
 
 /// A connection to an API server, for use on tokio. It has at most eight requests open at once.
@@ -90,11 +74,14 @@ impl Cluster {
         validate::dns_label(&namespace)
             .map_err(|violation| ClusterError(format!("the namespace {violation}")))?;
 
-        let reach = format!("reach the API server at {}", config.cluster_url);
-        let client = Client::try_from(config).map_err(|error| ClusterError::new(&reach, &error))?;
+        let reach = format!("reach {}", causes::route(&config));
+        let failed = |error| {
+            ClusterError(format!("cannot {reach}: {}", causes::of_connection(&error, &config)))
+        };
+        let client = Client::try_from(config.clone()).map_err(failed)?;
         match tokio::time::timeout(FIRST_ANSWER, client.apiserver_version()).await {
             Err(_) => Err(ClusterError(format!("cannot {reach}: no answer in {FIRST_ANSWER:?}"))),
-            Ok(Err(error)) if !is_status(&error, 403) => Err(ClusterError::new(&reach, &error)),
+            Ok(Err(error)) if !is_status(&error, 403) => Err(failed(error)),
             Ok(_) => Ok(Self { client, namespace, requests: Semaphore::new(REQUESTS_AT_ONCE) }),
         }
     }
