@@ -26,6 +26,9 @@ const POD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/apply/pod
 const PLACEHOLDER: &str = "the-secret";
 const CLIENTS: usize = 64;
 const WARM_UP_CALLS: usize = 10_000;
+/// The rate of `Apply` as a share of that of health checks. A miss is printed and is no failure,
+/// since a busy machine can cause one.
+const TARGET_RATIO: f64 = 0.5;
 /// Room for the allocator's noise. Over 100,000 calls, a leak of 42 bytes a call exceeds it.
 const MAX_GROWTH_KIB: u64 = 4096;
 
@@ -61,11 +64,9 @@ async fn measure(calls: usize) -> Result<()> {
     let mut out = io::stdout();
     writeln!(out, "{CLIENTS} clients, {calls} calls after {WARM_UP_CALLS} to warm up")?;
     writeln!(out, "Apply:  {applies}\nHealth: {checks}")?;
-    writeln!(
-        out,
-        "Apply runs at {:.2} of the rate of health checks",
-        applies.rate() / checks.rate()
-    )?;
+    let ratio = applies.rate() / checks.rate();
+    let verdict = if ratio >= TARGET_RATIO { "met" } else { "missed" };
+    writeln!(out, "Apply / Health: {ratio:.2}, target at least {TARGET_RATIO:.2}, {verdict}")?;
     writeln!(out, "Server RSS: {warm} KiB after warm-up, {end} KiB at the end")?;
     if let Some(error) = [warm_up, applies, checks].iter().find_map(|run| run.errors.first()) {
         return Err(format!("a call failed: {error}").into());
