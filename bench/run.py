@@ -79,7 +79,7 @@ def driver() -> Row:
     ratio = own / floor
     work = "Decode, apply and write a config with every setting"
     return Row(
-        work, f"{own:.1f} µs", f"the floor, {floor:.1f} µs", f"{ratio:.2f}×", "at most 2.5×", ratio <= 2.5
+        work, f"{own:.1f} µs", f"the floor, {floor:.1f} µs", f"{ratio:.2f}×", "at most 2.0×", ratio <= 2.0
     )
 
 
@@ -117,8 +117,8 @@ def apply_process(bench: Bench) -> Row:
         f"{own:.1f} ms",
         beside,
         f"{speedup:.1f}× faster",
-        "20×",
-        speedup >= 20,
+        "25×",
+        speedup >= 25,
     )
 
 
@@ -132,8 +132,8 @@ def check_process(bench: Bench, pipeline: Path) -> Row:
         f"{own:.0f} ms, {peak:.0f} MB",
         f"the SDK loading it, {other:.0f} ms",
         f"{speedup:.0f}× faster",
-        "40×, under 40 MB",
-        speedup >= 40 and peak < 40,
+        "60×, under 40 MB",
+        speedup >= 60 and peak < 40,
     )
 
 

@@ -16,6 +16,9 @@ use std::sync::LazyLock;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 static VERSION: LazyLock<String> = LazyLock::new(|| {
     format!("{} (KFP schema {})", env!("CARGO_PKG_VERSION"), kfpod_types::KFP_SCHEMA_VERSION)
 });

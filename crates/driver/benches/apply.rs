@@ -15,6 +15,10 @@ use kfpod_types::prost::Message;
 use kfpod_types::{KubernetesExecutorConfig as Config, codec};
 use serde_json::json;
 
+/// The binary's, for the driver and the floor alike.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const ROUNDS: usize = 101;
 const CALLS_IN_A_ROUND: u32 = 500;
 

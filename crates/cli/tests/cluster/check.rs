@@ -90,6 +90,26 @@ fn a_quota_refuses_and_is_not_charged() {
     // This is the controller manager's work.
     let status = json!({"status": {"hard": {"limits.cpu": "4"}, "used": {"limits.cpu": "0"}}});
     namespace.run(&format!("patch quota cpu --subresource status --type merge -p {status}"));
+    // KFP's own containers have no limit, so the quota refuses every pod until they get a default.
+    let found = eventually("the quota", || {
+        Some(findings_in(&two_sizes(), &namespace)).filter(|found| !found.is_empty())
+    });
+    assert!(
+        matches!(&found[..], [one] if one.contains("KFP's driver pod") && one.contains("must specify limits.cpu")),
+        "{found:?}"
+    );
+    namespace.create(json!({
+        "apiVersion": "v1",
+        "kind": "LimitRange",
+        "metadata": {"name": "cpu"},
+        "spec": {"limits": [{"type": "Container", "default": {"cpu": "500m"}}]},
+    }));
+    eventually("the default limit", || {
+        findings_in(&two_sizes(), &namespace)
+            .iter()
+            .all(|line| !line.contains("must specify"))
+            .then_some(())
+    });
     assert_refuses_bad(&two_sizes(), &namespace, "exceeded quota");
     assert_eq!(namespace.json("get quota cpu -o json")["status"], status["status"]);
 }
@@ -227,13 +247,15 @@ fn forbidden_is_a_note() {
     project.run("place").assert_stops("cannot list the nodes");
 }
 
-/// The exit status and the text of `check --cluster` for one setting, which stands on line 10.
+/// The exit status and the text of `check --cluster` for one setting, which stands on line 12.
 fn report(project: &Project, namespace: &Namespace, setting: &str) -> (i32, String) {
     let pipeline = format!(
         "\
-root: {{dag: {{tasks: {{train: {{componentRef: {{name: a}}}}}}}}}}
+root: {{dag: {{tasks: {{train: {{componentRef: {{name: a}}, taskInfo: {{name: train}}}}}}}}}}
 components: {{a: {{executorLabel: a}}}}
-deploymentSpec: {{executors: {{a: {{container: {{image: a}}}}}}}}
+deploymentSpec: {{executors: {{a: {{container: {{image: a, command: [a]}}}}}}}}
+schemaVersion: 2.1.0
+pipelineInfo: {{name: demo}}
 ---
 platforms:
   kubernetes:
@@ -253,14 +275,14 @@ const LAKE: &str = "secretAsVolume: [{secretName: lake, mountPath: /lake}]";
 #[test]
 fn the_text_of_a_missing_object() {
     let expected = r#"error[missing-object]: the namespace NS has no secret "lake"
-  --> pipeline.yaml:10:29
+  --> pipeline.yaml:12:29
    |
-10 |           secretAsVolume: [{secretName: lake, mountPath: /lake}]
+12 |           secretAsVolume: [{secretName: lake, mountPath: /lake}]
    |                             ^^^^^^^^^^ in task train
    |
    = help: create the secret, or correct its name
 
-Checked 1 pipeline: 1 error, 0 warnings, 0 notes.
+Checked 1 pipeline: 1 error, 0 warnings, 0 notes (KFP 2.18.0).
 "#;
     assert_eq!(report(&Project::new(), &Namespace::new("text-object"), LAKE), (1, expected.into()));
 }
@@ -268,14 +290,14 @@ Checked 1 pipeline: 1 error, 0 warnings, 0 notes.
 #[test]
 fn the_text_of_a_missing_pull_secret() {
     let expected = r#"warning[missing-pull-secret]: the namespace NS has no secret "registry"
-  --> pipeline.yaml:10:30
+  --> pipeline.yaml:12:30
    |
-10 |           imagePullSecret: [{secretName: registry}]
+12 |           imagePullSecret: [{secretName: registry}]
    |                              ^^^^^^^^^^ in task train
    |
    = help: create the secret, or correct its name
 
-Checked 1 pipeline: 0 errors, 1 warning, 0 notes.
+Checked 1 pipeline: 0 errors, 1 warning, 0 notes (KFP 2.18.0).
 "#;
     let setting = "imagePullSecret: [{secretName: registry}]";
     assert_eq!(
@@ -304,12 +326,12 @@ fn the_text_of_a_refusal_has_the_reason_that_kubectl_gets() {
         "error[refused-by-cluster]: the namespace NS refuses the pod: {reason}
  --> pipeline.yaml:1:22
   |
-1 | root: {{dag: {{tasks: {{train: {{componentRef: {{name: a}}}}}}}}}}
+1 | root: {{dag: {{tasks: {{train: {{componentRef: {{name: a}}, taskInfo: {{name: train}}}}}}}}}}
   |                      ^^^^^ in task train
   |
   = help: change the task's settings or resources, or ask the cluster's operator
 
-Checked 1 pipeline: 1 error, 0 warnings, 0 notes.
+Checked 1 pipeline: 1 error, 0 warnings, 0 notes (KFP 2.18.0).
 "
     );
     let setting = format!("podMetadata: {{annotations: {annotations}}}");
@@ -321,14 +343,14 @@ fn the_text_of_a_missing_permission() {
     let namespace = Namespace::new("text-permission");
     let project = as_account(Project::new(), &namespace, "--verb create --resource pods");
     let expected = r#"note[cluster-not-asked]: you may not read the secret "lake", so it is not known whether the namespace NS has it
-  --> pipeline.yaml:10:29
+  --> pipeline.yaml:12:29
    |
-10 |           secretAsVolume: [{secretName: lake, mountPath: /lake}]
+12 |           secretAsVolume: [{secretName: lake, mountPath: /lake}]
    |                             ^^^^^^^^^^ in task train
    |
    = help: ask for the permission to get that secret
 
-Checked 1 pipeline: 0 errors, 0 warnings, 1 note.
+Checked 1 pipeline: 0 errors, 0 warnings, 1 note (KFP 2.18.0).
 "#;
     let can_create =
         format!("auth can-i create pods --as system:serviceaccount:{}:viewer", namespace.name);

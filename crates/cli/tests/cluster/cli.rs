@@ -19,16 +19,18 @@ pub(crate) struct Project {
 
 impl Project {
     pub(crate) fn new() -> Self {
-        let pipeline = json!({"pipelineSpec": {"pipelineInfo": {"name": "demo"}}});
+        let pipeline =
+            json!({"pipelineSpec": {"schemaVersion": "2.1.0", "pipelineInfo": {"name": "demo"}}});
         Self { pipeline, directory: TempDir::new().unwrap(), kubeconfig: kubeconfig() }
     }
 
     pub(crate) fn task(mut self, name: &str, resources: Value, config: Value) -> Self {
         let spec = &mut self.pipeline["pipelineSpec"];
-        spec["root"]["dag"]["tasks"][name] = json!({"componentRef": {"name": name}});
+        spec["root"]["dag"]["tasks"][name] =
+            json!({"taskInfo": {"name": name}, "componentRef": {"name": name}});
         spec["components"][name] = json!({"executorLabel": name});
         spec["deploymentSpec"]["executors"][name] =
-            json!({"container": {"image": "busybox", "resources": resources}});
+            json!({"container": {"image": "busybox", "command": [name], "resources": resources}});
         let platform = &mut self.pipeline["platformSpec"]["platforms"]["kubernetes"];
         platform["deploymentSpec"]["executors"][name] = config;
         self

@@ -24,8 +24,9 @@ pub(super) fn check(run: &Run, release: Release, problems: &mut Vec<Problem>) {
         };
         let is_root_pod =
             call.dag.is_none() && run.pipeline.pod_container(call.component).is_some();
-        if !release.has(Feature::Retries) && !(release.has(Feature::RootTaskRetries) && is_root_pod)
-        {
+        let is_retried =
+            release.has(Feature::Retries) || (release.has(Feature::RootTaskRetries) && is_root_pod);
+        if !is_retried {
             let scope = if release.has(Feature::RootTaskRetries) {
                 "retries only the containers of the outermost pipeline"
             } else {

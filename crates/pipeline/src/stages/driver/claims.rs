@@ -201,7 +201,8 @@ fn check_deletions(
             let ended = before
                 .entry((component, of_deleter.to_owned()))
                 .or_insert_with(|| tasks_before(dag, of_deleter));
-            if !ended.contains(of_user) && !(are_branches && deleter.call.is_undecided) {
+            let may_exclude_each_other = are_branches && deleter.call.is_undecided;
+            if !ended.contains(of_user) && !may_exclude_each_other {
                 let message =
                     format!("DeletePVC does not wait for {}, which mounts the claim", paths[0]);
                 let problem = Problem::failure(
