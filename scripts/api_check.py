@@ -1,6 +1,6 @@
 """Checks that the library crates of the release keep their Rust interface.
 
-cargo-semver-checks judges, but is given rustdoc's JSON. By itself it would build each crate twice,
+cargo-semver-checks compares, but is given rustdoc's JSON. By itself it would build each crate twice,
 without Cargo.lock and without the dependencies that clippy has compiled already.
 """
 

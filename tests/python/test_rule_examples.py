@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from examples import REFERENCE, compile_example, findings, python_blocks
+from sdk_examples import REFERENCE, compile_example, findings, python_blocks
 
 SECTIONS = {section.split("\n")[0]: section for section in REFERENCE.split("\n## ")[1:]}
 

@@ -7,7 +7,7 @@ is in docs/check.md.
 import textwrap
 
 import pytest
-from examples import compile_example, findings
+from sdk_examples import compile_example, findings
 
 PARTS = """
 @dsl.container_component
@@ -47,7 +47,11 @@ CASES = {
         "argo-template argo",
         "argo-template argo",
     ),
-    "the run's name in a label": ('kubernetes.add_pod_label(train(), "run", "{{workflow.name}}")', RUNS, RUNS),
+    "the run's name in a label": (
+        'kubernetes.add_pod_label(train(), "run", "{{workflow.name}}")',
+        RUNS,
+        RUNS,
+    ),
     "a lone exit hook in a condition": (
         """
         first = train()
@@ -159,6 +163,8 @@ def test_check_says_where_the_run_stops(kfpod, tmp_path, name):
 
     def errors(release):
         found = findings(kfpod, compiled, "--backend", release)
-        return [f"{finding['rule']} {finding['stage']}" for finding in found if finding["severity"] == "error"]
+        return [
+            f"{finding['rule']} {finding['stage']}" for finding in found if finding["severity"] == "error"
+        ]
 
     assert [errors("2.17.0"), errors("2.5.0")] == [[error] if error else [] for error in expected]

@@ -77,8 +77,15 @@ impl ClusterQuestions {
         lookups: &[Lookup],
     ) -> Vec<Finding> {
         let lookups: BTreeMap<_, _> = self.objects().into_iter().zip(lookups).collect();
-        let of_pods = self.pods.values().zip(refusals).filter_map(|(dry_run, reason)| {
-            Some((Answer::Refused { dry_run, reason: reason.as_ref()? }, dry_run.places.as_slice()))
+        let answers = || self.pods.values().zip(refusals);
+        let of_driver = answers()
+            .find(|(dry_run, _)| dry_run.is_driver)
+            .and_then(|(_, reason)| reason.as_ref());
+        let of_pods = answers().filter_map(|(dry_run, reason)| {
+            // What stops the driver too is no task's doing.
+            let reason =
+                reason.as_ref().filter(|reason| dry_run.is_driver || Some(*reason) != of_driver)?;
+            Some((Answer::Refused { dry_run, reason }, dry_run.places.as_slice()))
         });
         let of_objects = self.objects.iter().filter_map(|(place, reference)| {
             let lookup = lookups.get(&(reference.kind, reference.name.as_str()))?;

@@ -25,13 +25,13 @@ fn unless(value: &str, case: Case) -> Case {
 }
 
 #[test]
-fn a_ruled_out_branch_is_not_judged_by_its_values() {
+fn a_ruled_out_branch_is_not_checked_by_its_values() {
     assert_eq!(unless("other", secret(FROM_X)).rules(), ["invalid-volume-name"]);
     assert_eq!(unless("db.creds", secret(FROM_X)).findings(), []);
 }
 
 #[test]
-fn a_ruled_out_branch_is_judged_by_its_constants_and_wiring() {
+fn a_ruled_out_branch_is_checked_by_its_constants_and_wiring() {
     let rules = |parameter| unless("db.creds", secret(parameter)).rules();
     assert_eq!(rules("{runtimeValue: {constant: a.b}}"), ["invalid-volume-name"]);
     assert_eq!(rules("{componentInputParameter: missing}"), ["bad-reference"]);

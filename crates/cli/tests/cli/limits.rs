@@ -222,7 +222,7 @@ fn a_value_multiplied_by_a_config() {
     let annotations = json!({"a": "{{$.inputs.parameters['x']}}".repeat(10_000)});
     let config = json!({"podMetadata": {"annotations": annotations}});
     let pipeline = with_config(with_input("x".repeat(1 << 20).into(), ""), config);
-    // `check` judges by stock KFP, which fills in no placeholder there.
+    // `check` follows stock KFP, which fills in no placeholder there.
     shell(&[("pipeline", pipeline.as_bytes())], "kfpod render pipeline")
         .assert_refuses(1, "values pass the limit of 4 MiB");
 }

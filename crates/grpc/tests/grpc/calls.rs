@@ -76,3 +76,12 @@ async fn check_uses_the_values_and_the_backend() {
     let old = v1::CheckRequest { backend: "2.5.0".into(), ..check(file(TRAIN)) };
     assert_ne!(client.check(old).await.unwrap().into_inner().findings, []);
 }
+
+#[tokio::test]
+async fn render_gives_the_pod_of_a_backend() {
+    let server = Server::start();
+    let request = v1::RenderRequest { backend: "2.17.0".into(), ..render(file(TRAIN)) };
+    let response = server.client().await.render(request).await.unwrap().into_inner();
+    let spec = &json(&response.list_json)["items"][0]["spec"];
+    assert_eq!(spec["initContainers"][1]["name"], "kfp-launcher");
+}

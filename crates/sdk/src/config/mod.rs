@@ -45,7 +45,7 @@ impl Config {
         Self::default()
     }
 
-    /// Checks the settings by the driver's rules. What a [`Param`] will hold at run time is not judged.
+    /// Checks the settings by the driver's rules. What a [`Param`] will hold at run time is not checked.
     pub fn build(self) -> Result<KubernetesExecutorConfig, Error> {
         validity::validate(&self.0).map(|()| self.0)
     }

@@ -63,7 +63,7 @@ pub(super) fn toleration_from_json(json: Param) -> proto::Toleration {
     })
 }
 
-/// `None` for anything but an object in Kubernetes' own spelling. The driver judges the rest.
+/// `None` for anything but an object in Kubernetes' own spelling. The driver checks the rest.
 fn plain_toleration(json: &Param) -> Option<proto::Toleration> {
     let Some(Kind::StructValue(object)) = &json.0.as_constant()?.kind else { return None };
     let mut plain = proto::Toleration::default();

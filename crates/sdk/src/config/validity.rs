@@ -1,4 +1,4 @@
-//! Judges a config before any task is known.
+//! Checks a config before any task is known.
 
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodSpec, PodTemplateSpec};
 use kfpod_driver::{Code, Options, Resolved, Settings, Severity, Unknown, Values, placeholder};

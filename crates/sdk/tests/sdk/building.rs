@@ -39,7 +39,7 @@ fn a_refusal_names_the_field() {
 }
 
 #[test]
-fn values_of_the_run_and_volumes_of_the_task_are_not_judged() {
+fn values_of_the_run_and_volumes_of_the_task_are_not_checked() {
     let config = Config::new()
         .claim(Param::input("Any Name"), "/data")
         .init_container(InitContainer::new("a", "b").mount("theirs", "/c"));
