@@ -154,8 +154,9 @@ fn base64_may_have_line_breaks_and_lack_its_padding() {
 
 #[test]
 fn the_exact_text_of_the_workflows_uid_is_the_runs_id() {
-    let request =
-        Request::of("podMetadata: {labels: {ids: '{{workflow.uid}}.{{ workflow.uid }}'}}")
-            .with("/object/metadata/labels/pipeline~1runid", json!("r-1"));
+    let request = Request::of(
+        "podMetadata: {labels: {ids: '{{workflow.uid}}.{{ workflow.uid }}'}}",
+    )
+    .with("/object/metadata/labels", json!({"kfpod/config": "true", "pipeline/runid": "r-1"}));
     assert_eq!(request.patched()["metadata"]["labels"]["ids"], "r-1.u-1");
 }
