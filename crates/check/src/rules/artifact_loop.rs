@@ -10,8 +10,11 @@ pub(super) const RULE: Definition = Definition {
     why: "The SDK compiles such a loop, but KFP's own backend refuses it.",
     backend: None,
     bad: r#"
-@dsl.component(base_image="python:3.12")
-def split() -> List[dsl.Dataset]: ...
+@dsl.pipeline
+def split() -> List[dsl.Dataset]:
+    with dsl.ParallelFor([1, 2]):
+        part = export()
+    return dsl.Collected(part.output)
 
 @dsl.pipeline
 def pipeline():
