@@ -23,11 +23,12 @@ pub(crate) fn kind(text: &str) -> Option<&'static str> {
     if text.len() < SHORTEST {
         return None;
     }
-    let has_key = text.split(PEM).nth(1).is_some_and(|body| {
-        let is_base64 =
-            |character: char| character.is_ascii_alphanumeric() || "+/=".contains(character);
-        body.split(|character| !is_base64(character)).take(8).any(|line| line.len() >= 40)
-    });
+    let has_key = text.contains(PEM)
+        && text.split(PEM).nth(1).is_some_and(|body| {
+            let is_base64 =
+                |character: char| character.is_ascii_alphanumeric() || "+/=".contains(character);
+            body.split(|character| !is_base64(character)).take(8).any(|line| line.len() >= 40)
+        });
     has_key.then_some("a private key").or_else(|| words(text).find_map(token_kind))
 }
 
@@ -45,10 +46,9 @@ fn token_kind(word: &str) -> Option<&'static str> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character: char| {
-        !character.is_ascii_alphanumeric() && character != '_' && character != '-'
-    })
-    .filter(|word| word.len() >= SHORTEST)
+    let words =
+        text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'_' | b'-'));
+    words.filter(|word| word.len() >= SHORTEST).filter_map(|word| str::from_utf8(word).ok())
 }
 
 /// Writes `*` over each credential's bytes, so that the places in the text stay.

@@ -123,13 +123,16 @@ impl JsonSize {
     }
 
     fn add_text(&mut self, text: &str) {
-        let count = |is_wanted: fn(&u8) -> bool| text.bytes().filter(is_wanted).count();
-        let (quotes, breaks) = (
-            count(|byte| matches!(byte, b'"' | b'\\')),
-            count(|byte| matches!(byte, b'\n' | b'\t')),
-        );
-        // Go writes these three as `\u003c` and the like.
-        let of_html = count(|byte| matches!(byte, b'<' | b'>' | b'&'));
+        let (mut quotes, mut breaks, mut of_html) = (0, 0, 0);
+        for byte in text.bytes() {
+            match byte {
+                b'"' | b'\\' => quotes += 1,
+                b'\n' | b'\t' => breaks += 1,
+                // Go writes these three as `\u003c` and the like.
+                b'<' | b'>' | b'&' => of_html += 1,
+                _ => {}
+            }
+        }
         self.bytes += text.len() + 2 + quotes + breaks + 5 * of_html;
         self.escapes += 2 + 2 * quotes + breaks + of_html;
     }

@@ -18,6 +18,17 @@ struct Faults {
     findings: Vec<Finding>,
 }
 
+impl Faults {
+    fn has_findings_to_compare(&self) -> bool {
+        !self.findings.iter().all(is_about_size)
+    }
+}
+
+/// An edit changes the sizes, so such a finding is always new.
+fn is_about_size(finding: &Finding) -> bool {
+    finding.rule.name() == "too-large"
+}
+
 impl Editor {
     /// Applies the edits, and returns a line for each fault that they newly give a run on the
     /// backend. With `tell_losses` it also returns the older ones in which the backend drops a setting.
@@ -35,7 +46,7 @@ impl Editor {
             .transpose()?
             .map(|(bytes, pipeline)| Self { bytes, pipeline });
         let after = faults(&edited.as_ref().unwrap_or(self).pipeline, backend, None)?;
-        let has_faults = !after.errors.is_empty() || !after.findings.is_empty();
+        let has_faults = !after.errors.is_empty() || after.has_findings_to_compare();
         let before = (edited.is_some() && has_faults)
             .then(|| faults(&self.pipeline, backend, Some(&after)))
             .transpose()?;
@@ -52,7 +63,9 @@ impl Editor {
             ["ignored-setting", "shared-pod-metadata"].contains(&finding.rule.name())
         };
         let is_told = |finding: &&Finding| {
-            (tell_losses && is_loss(finding)) || !known.contains(&line(finding))
+            (tell_losses && is_loss(finding))
+                || is_about_size(finding)
+                || !known.contains(&line(finding))
         };
         let lines = after.findings.iter().filter(is_told).map(line).collect();
         if let Some(edited) = edited {
@@ -81,7 +94,7 @@ fn faults(
             error,
         )
     });
-    let needs_findings = compared_with.is_none_or(|other| !other.findings.is_empty());
+    let needs_findings = compared_with.is_none_or(Faults::has_findings_to_compare);
     let mut findings = if needs_findings { check_run(&run, None) } else { Vec::new() };
     findings.retain(|finding| finding.severity > Severity::Note);
     Ok(Faults { errors: errors.collect(), findings })
