@@ -90,6 +90,19 @@ def with_reexports(name: str, crates: dict[str, Crate]) -> Crate:
     return crate
 
 
+def open_messages(crate: Crate) -> None:
+    """Marks each protobuf message as non-exhaustive.
+
+    A message gains fields as its schema does, and the crates' docs ask for `..Default::default()`.
+    """
+    for item in crate["index"].values():
+        match item["inner"]:
+            case {"impl": {"trait": {"id": int(trait)}, "for": {"resolved_path": {"id": int(message)}}}}:
+                path = crate["paths"].get(str(trait), {}).get("path", [])
+                if (path[:1], path[-1:]) == (["prost"], ["Message"]) and str(message) in crate["index"]:
+                    crate["index"][str(message)]["attrs"].append("non_exhaustive")
+
+
 def document(workspace: Path, target: Path, destination: Path, **variables: str) -> None:
     """Writes NAME.json for each library crate into `destination`, which appears only when complete."""
     rustdoc = target / "api-check/rustdoc"
@@ -101,6 +114,8 @@ def document(workspace: Path, target: Path, destination: Path, **variables: str)
     command = ["cargo", "doc", "--locked", "--no-deps", "--workspace", "--lib", "--all-features"]
     subprocess.run(command, cwd=workspace, env=os.environ | variables, check=True)
     crates = {path.stem: json.loads(path.read_bytes()) for path in (target / "doc").glob("*.json")}
+    for crate in crates.values():
+        open_messages(crate)
     for name in crates:
         (target / f"doc/{name}.json").write_text(json.dumps(with_reexports(name, crates)))
     (target / "doc").rename(destination)

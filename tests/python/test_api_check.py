@@ -74,3 +74,16 @@ def test_a_moved_item_is_still_compared(workspace):
     assert not passed
     for lint in ("inherent_method_missing", "struct_pub_field_missing", "derive_trait_impl_removed"):
         assert lint in output
+
+
+@pytest.mark.parametrize(("trait_crate", "passes"), [("prost", True), ("other", False)])
+def test_only_a_protobuf_message_may_gain_a_field(workspace, trait_crate, passes):
+    dependency = f'{trait_crate} = {{ path = "../{trait_crate}" }}'
+    source = POD + f"impl {trait_crate}::Message for Pod {{}}"
+    write_crate(workspace, trait_crate, "pub trait Message {}")
+    write_crate(workspace, "old", source, dependency)
+    commit(workspace)
+    write_crate(workspace, "old", source.replace("pub name:", "pub node: String, pub name:"), dependency)
+    passed, output = check(workspace)
+    assert passed == passes, output
+    assert ("constructible_struct_adds_field" in output) != passes

@@ -2,11 +2,12 @@
 
 mod listener;
 
-use std::io;
+use std::io::{self, Write};
 use std::net::TcpListener;
 use std::pin::Pin;
 
 use clap::{Args, ValueEnum};
+use kfpod_types::document::in_quotes;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -27,6 +28,20 @@ enum Level {
     Info,
     Warn,
     Off,
+}
+
+/// Standard error, for whole lines of JSON. JSON's own escapes leave direction characters raw.
+struct EscapedLog;
+
+impl Write for EscapedLog {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        io::stderr().write_all(in_quotes(&String::from_utf8_lossy(line)).as_bytes())?;
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Runs a server until SIGTERM or Ctrl-C.
@@ -55,7 +70,7 @@ where
         .json()
         .flatten_event(true)
         .log_internal_errors(false)
-        .with_writer(io::stderr);
+        .with_writer(|| EscapedLog);
     tracing_subscriber::registry().with(lines).with(own).try_init().map_err(unusable)?;
 
     let threads =

@@ -19,9 +19,9 @@ pub(super) fn needs_quotes(character: char) -> bool {
     needs_escape(character) && !matches!(character, '\n' | '\t')
 }
 
-/// JSON or YAML with `\uXXXX` for each character that [`needs_quotes`]. All of them have to stand
-/// between double quotes, where both languages read that escape.
-pub(super) fn in_quotes(text: &str) -> Cow<'_, str> {
+/// JSON or YAML with `\uXXXX` for each character that [`needs_escape`], other than line feeds and
+/// tabs. All of them have to stand between double quotes, where both languages read that escape.
+pub fn in_quotes(text: &str) -> Cow<'_, str> {
     if !text.contains(needs_quotes) {
         return text.into();
     }

@@ -27,7 +27,7 @@ mod text;
 mod write;
 
 pub use draft::Draft;
-pub use escape::needs_escape;
+pub use escape::{in_quotes, needs_escape};
 pub use node::Node;
 pub use rewrite::Rewritten;
 pub use text::Text;

@@ -20,7 +20,7 @@ pub struct TaskPod {
     pub pod: Pod,
     /// The values that it needs, and that are known only at run time.
     pub unresolved: BTreeSet<Open>,
-    /// Its errors, warnings and c.
+    /// Its errors, warnings and notes.
     pub problems: Vec<Problem>,
     /// It is in a branch that is known not to run, or in a loop over no items. The values that
     /// come into such a branch count as unknown.
@@ -103,7 +103,7 @@ pub struct TaskClaim {
     pub claim: PersistentVolumeClaim,
     /// The values that it needs, and that are known only at run time.
     pub unresolved: BTreeSet<Open>,
-    /// Its errors, warnings and c.
+    /// Its errors, warnings and notes.
     pub problems: Vec<Problem>,
     /// Its task is known not to run.
     pub is_skipped: bool,
