@@ -51,7 +51,7 @@ test-package:
 
 # To time `check` on pipelines of your own as well: make bench PIPELINES=a.yaml
 bench: $(VENV)/installed $(CONTROL_PLANE)/installed $(GNU_TIME)
-	cargo bench --locked --no-run --bench apply --bench serve
+	cargo bench --locked --no-run --bench apply --bench policy --bench serve
 	$(VENV)/bin/python bench/run.py --kfpod $(TARGET)/release/kfpod --kubectl $(KUBECTL) --gnu-time $(GNU_TIME) $(PIPELINES)
 	cargo bench --locked --quiet --bench serve
 

@@ -13,6 +13,8 @@ plugins:
     # KFP's messages go into this module too, so that it needs none of Kubeflow's.
     opt: &go_packages
       - module=kfpod
+      - Mkfpod/v1/extras.proto=kfpod/gen/kfpodv1
+      - Mkfpod/v1/policy.proto=kfpod/gen/kfpodv1
       - Mkfpod/v1/pod_service.proto=kfpod/gen/kfpodv1
       - Mkubernetes_executor_config.proto=kfpod/gen/kubernetesplatform
       - Mpipeline_spec.proto=kfpod/gen/pipelinespec

@@ -1,4 +1,4 @@
-//! Compiles the two KFP protos into Rust types and a descriptor set.
+//! Compiles the two KFP protos, and kfpod's policy, into Rust types and a descriptor set.
 
 use std::{env, error::Error, fs, path::PathBuf};
 
@@ -15,7 +15,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         .btree_map(["."])
         .enable_type_names();
     let mut descriptors = config.load_fds(
-        &["proto/kubernetes_executor_config.proto", "proto/pipeline_spec.proto"],
+        &[
+            "proto/kubernetes_executor_config.proto",
+            "proto/pipeline_spec.proto",
+            "proto/kfpod/v1/policy.proto",
+        ],
         &[PathBuf::from("proto"), protoc_bin_vendored::include_path()?],
     )?;
     config.compile_fds(descriptors.clone())?;

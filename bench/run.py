@@ -83,6 +83,14 @@ def driver() -> Row:
     )
 
 
+def policy() -> Row:
+    measured = json.loads(subprocess.check_output(["cargo", "bench", "--locked", "--quiet", "--bench", "policy"]))
+    own, without = measured["with_micros"], measured["without_micros"]
+    work, beside = "A review under a policy of 200 rules", f"under none, {without:.0f} µs"
+    result = f"{own / without:.1f}×, or {own - without:.0f} µs more"
+    return Row(work, f"{own:.0f} µs", beside, result, "under 1 ms more", own - without < 1000)
+
+
 def apply_process(bench: Bench) -> Row:
     pod = HERE.parent / "examples/apply/pod.yaml"
     config = bench.file(
@@ -190,6 +198,7 @@ def main() -> None:
         checked = [bench.file("generated.yaml", pipelines.realistic()), *options.pipelines]
         rows = [
             driver(),
+            policy(),
             apply_process(bench),
             *(check_process(bench, path) for path in checked),
             *(scaling(bench, case) for case in growth.cases()),

@@ -11,6 +11,7 @@ items:
   status:
     allocatable:
       cpu: 7910m
+      ephemeral-storage: 190Gi
       memory: 31482280Ki
       pods: "110"
 - apiVersion: v1
@@ -23,6 +24,7 @@ items:
   status:
     allocatable:
       cpu: "48"
+      ephemeral-storage: 190Gi
       memory: 340Gi
       nvidia.com/gpu: "4"
       pods: "110"
@@ -38,6 +40,7 @@ items:
   status:
     allocatable:
       cpu: "48"
+      ephemeral-storage: 190Gi
       memory: 340Gi
       nvidia.com/gpu: "4"
       pods: "110"
@@ -56,6 +59,7 @@ items:
   status:
     allocatable:
       cpu: "96"
+      ephemeral-storage: 190Gi
       memory: 900Gi
       nvidia.com/gpu: "8"
       pods: "110"

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `kubernetes_executor_config.proto` | [`kfp_kubernetes`] |
 //! | `pipeline_spec.proto` | [`ml_pipelines`] |
+//! | `kfpod/v1/policy.proto`, `kfpod/v1/extras.proto` | [`kfpod::v1`] |
 //!
 //! A newer KFP adds fields, so end every struct literal with `..Default::default()`.
 //!
@@ -44,7 +45,7 @@ pub use {prost, prost_types};
 /// The release of `kfp-kubernetes` and `kfp-pipeline-spec` whose schema these messages have.
 pub const KFP_SCHEMA_VERSION: &str = "2.18.2";
 
-/// An encoded `FileDescriptorSet` of both proto files and all that they import.
+/// An encoded `FileDescriptorSet` of these proto files and all that they import.
 pub const FILE_DESCRIPTOR_SET: &[u8] =
     include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.binpb"));
 
@@ -57,6 +58,14 @@ pub mod kfp_kubernetes {
 #[allow(deprecated, clippy::large_enum_variant, reason = "generated code")]
 pub mod ml_pipelines {
     include!(concat!(env!("OUT_DIR"), "/ml_pipelines.rs"));
+}
+
+/// kfpod's own messages.
+pub mod kfpod {
+    /// A site policy, and the settings of a pod that KFP's config cannot hold.
+    pub mod v1 {
+        include!(concat!(env!("OUT_DIR"), "/kfpod.v1.rs"));
+    }
 }
 
 /// Google's packages that the KFP protos import.

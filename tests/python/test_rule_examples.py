@@ -17,7 +17,10 @@ def rules_of(kfpod, section, index, folder):
     for command in re.findall(r"^# Then run: kfpod (.*)", source, re.MULTILINE):
         kfpod(*(folder / word if word.endswith(".yaml") else word for word in shlex.split(command)))
     flags = [f"--backend={release}" for release in re.findall(r"^On KFP (\S+):", section, re.MULTILINE)]
-    return {finding["rule"] for finding in findings(kfpod, compiled, *flags)}
+    for rule in re.findall(r"rule with `(.*)`", section):
+        (folder / "site.yaml").write_text(f"rules: [{{name: example, {rule}}}]")
+        flags += ["--policy", folder / "site.yaml"]
+    return {finding["rule"].split("/")[0] for finding in findings(kfpod, compiled, *flags)}
 
 
 def test_the_reference_has_every_rule(kfpod):

@@ -20,7 +20,8 @@ pub fn check(
     Ok(check_run(&pipeline.compose(arguments, compose_options(backend))?, None))
 }
 
-/// How to compose a run for [`check_run`]. The caller can add the namespace and the operator's defaults.
+/// How to compose a run for [`check_run`]. The caller can add the namespace, the operator's defaults
+/// and a site policy.
 pub fn compose_options(backend: Backend) -> ComposeOptions {
     let mut options = ComposeOptions::default();
     (options.backend, options.without_commands) = (Some(backend), true);
@@ -29,7 +30,7 @@ pub fn compose_options(backend: Backend) -> ComposeOptions {
 
 /// Like [`check`], for a run that is composed already. The same pass gathers the `questions` for a cluster.
 pub fn check_run(run: &Run, mut questions: Option<&mut ClusterQuestions>) -> Vec<Finding> {
-    let mut findings = Findings::new(run.pipeline());
+    let mut findings = Findings::new(run.pipeline(), run.options().policy.as_ref());
     let of_claims = run.claims().iter().flat_map(|made| &made.problems);
     run.problems().chain(of_claims).for_each(|problem| findings.add_problem(problem));
 
@@ -53,6 +54,12 @@ pub fn check_run(run: &Run, mut questions: Option<&mut ClusterQuestions>) -> Vec
         if let Some(questions) = &mut questions {
             questions.add_pod(pod, &context);
         }
+    }
+    if run.options().policy.is_some() {
+        run.system_pods()
+            .iter()
+            .flat_map(|pod| &pod.problems)
+            .for_each(|problem| findings.add_problem(problem));
     }
     findings.finish()
 }

@@ -5,8 +5,10 @@ use std::ops::Range;
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Pipeline, Stage};
 use kfpod_types::FieldPath;
+use kfpod_types::document::Text;
 
 use crate::Rule;
+use crate::report::Excerpt;
 
 /// One error, warning or note, and how to mend it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +16,8 @@ use crate::Rule;
 pub struct Finding {
     /// The rule that found it.
     pub rule: Rule,
+    /// With the rule `policy`, the name of the site policy's rule.
+    pub policy_rule: Option<String>,
     /// The rule's severity, unless a [`Report`](crate::Report) changed it. An error that only some
     /// runs meet is a warning, whose message says which.
     pub severity: Severity,
@@ -29,29 +33,62 @@ pub struct Finding {
     pub stage: Option<Stage>,
     /// The offending field.
     pub location: Location,
-    /// Where its value is written, if that is elsewhere: an input's default, or a constant.
+    /// Where its value is written, if that is elsewhere: an input's default, or a constant. For
+    /// the site policy it is the place of the rule.
     pub origin: Option<Location>,
 }
 
-/// A field, and where it stands in the pipeline's text.
+impl Finding {
+    /// What reports call it: the rule's name, or `policy/NAME`.
+    pub fn name(&self) -> String {
+        match &self.policy_rule {
+            Some(name) => format!("{}/{name}", self.rule),
+            None => self.rule.to_string(),
+        }
+    }
+
+    /// What is at [`Self::origin`].
+    pub(crate) fn origin_label(&self) -> &'static str {
+        if self.policy_rule.is_some() { "the rule is here" } else { "the value comes from here" }
+    }
+}
+
+/// A field, and where it stands in a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Location {
     /// The field.
     pub path: FieldPath,
-    /// From 1. It is 1 in a binary pipeline.
+    /// The file, if it is another than the pipeline's.
+    pub file: Option<String>,
+    /// From 1. It is 1 in a binary file.
     pub line: usize,
     /// In characters, from 1.
     pub column: usize,
-    pub(crate) span: Option<Range<usize>>,
+    pub(crate) is_in_text: bool,
+    pub(crate) excerpt: Option<Excerpt>,
 }
 
 impl Location {
+    /// Whether the file is text, so that the line and the column mean something.
+    pub fn is_in_text(&self) -> bool {
+        self.is_in_text
+    }
+
     pub(crate) fn of(pipeline: &Pipeline, path: FieldPath) -> Self {
-        let span = pipeline.locate(&path);
-        let position =
-            pipeline.text().zip(span.as_ref()).map(|(text, span)| text.position(span.start));
-        let (line, column) = position.unwrap_or((1, 1));
-        Self { path, line, column, span }
+        Self::new(None, pipeline.text().zip(pipeline.locate(&path)), path)
+    }
+
+    /// `place` is the file's text, and the bytes of it that hold the field.
+    pub(crate) fn new(
+        file: Option<&str>,
+        place: Option<(&Text, Range<usize>)>,
+        path: FieldPath,
+    ) -> Self {
+        let (line, column) =
+            place.as_ref().map_or((1, 1), |(text, span)| text.position(span.start));
+        let (file, is_in_text) = (file.map(str::to_owned), place.is_some());
+        let excerpt = place.and_then(|(text, span)| Excerpt::of(text.as_str(), span));
+        Self { path, file, line, column, is_in_text, excerpt }
     }
 }

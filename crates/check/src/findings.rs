@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Pipeline, Problem, Release, Stage};
+use kfpod_pipeline::{Cause, Pipeline, Problem, Release, Stage};
+use kfpod_policy::{SitePolicy, Source};
 use kfpod_types::FieldPath;
 
 use crate::{Finding, Location, Rule, credential, python};
@@ -25,23 +26,42 @@ enum Key {
     Value(FieldPath, Vec<String>),
     /// The SDK writes a call anew for each task that it is made on.
     Text(String, String),
+    /// A condition of the site policy, and the field or the message of what breaks it.
+    Policy(FieldPath, Result<FieldPath, String>),
 }
 
 pub(crate) struct Findings<'p> {
     pipeline: &'p Pipeline,
+    policy: Option<&'p SitePolicy>,
     found: Vec<Finding>,
     index: HashMap<(Rule, Severity, Key), usize>,
 }
 
 impl<'p> Findings<'p> {
-    pub(crate) fn new(pipeline: &'p Pipeline) -> Self {
-        Self { pipeline, found: Vec::new(), index: HashMap::new() }
+    pub(crate) fn new(pipeline: &'p Pipeline, policy: Option<&'p SitePolicy>) -> Self {
+        Self { pipeline, policy, found: Vec::new(), index: HashMap::new() }
     }
 
     pub(crate) fn add_problem(&mut self, problem: &Problem) {
         let Some((rule, help)) = Rule::explain(problem) else { return };
         let Problem { path, origin, message, .. } = problem.clone();
         let hit = Hit { path, origin, message, help };
+        if let (Cause::Policy(violation), Some(policy)) = (&problem.cause, self.policy)
+            && let Source::Policy(condition) = &violation.source
+        {
+            let keys = [Ok(hit.path.clone()), Err(hit.message.clone())];
+            let keys =
+                keys.map(|key| (rule, problem.severity, Key::Policy(condition.clone(), key)));
+            return self.add_by(keys.into(), problem.task.as_deref(), |findings| Finding {
+                policy_rule: violation.rule.clone(),
+                origin: Some(Location::new(
+                    Some(policy.name()),
+                    policy.text().zip(policy.locate(condition)),
+                    condition.clone(),
+                )),
+                ..findings.finding(rule, problem.severity, problem.stage, None, hit)
+            });
+        }
         self.insert(
             rule,
             (problem.severity, problem.stage, problem.fixed_in),
@@ -82,8 +102,18 @@ impl<'p> Findings<'p> {
                 .then(|| Key::Text(hit.message.clone(), hit.help.clone())),
         ];
         let keys: Vec<_> = keys.into_iter().flatten().map(|key| (rule, severity, key)).collect();
+        self.add_by(keys, task, |findings| findings.finding(rule, severity, stage, fixed_in, hit));
+    }
+
+    /// Adds the task to the finding that has one of the keys, or else to a new one.
+    fn add_by(
+        &mut self,
+        keys: Vec<(Rule, Severity, Key)>,
+        task: Option<&str>,
+        new: impl FnOnce(&Self) -> Finding,
+    ) {
         let index = keys.iter().find_map(|key| self.index.get(key).copied()).unwrap_or_else(|| {
-            self.found.push(self.finding(rule, severity, stage, fixed_in, hit));
+            self.found.push(new(self));
             self.found.len() - 1
         });
         self.index.extend(keys.into_iter().map(|key| (key, index)));
@@ -119,6 +149,7 @@ impl<'p> Findings<'p> {
         );
         Finding {
             rule,
+            policy_rule: None,
             severity,
             message,
             help,

@@ -1,10 +1,11 @@
 //! Flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
+use kfpod_driver::validate::{self, Violation};
 use kfpod_driver::{Options, Severity};
-use kfpod_pipeline::{Argument, Arguments};
+use kfpod_pipeline::{Argument, Arguments, SitePolicy};
 use kfpod_stock::{Release, UnknownRelease};
 use kfpod_types::Fault;
 use kfpod_types::document::Node;
@@ -160,6 +161,18 @@ impl DefaultFlags {
         options.host_users = self.default_host_users;
         options
     }
+}
+
+/// Reads `--policy`. Any fault is exit 2, since it is none of the pipeline's.
+pub(crate) fn policy(path: Option<&Path>) -> Result<Option<SitePolicy>, Stop> {
+    let Some(file) = path.map(Input::read).transpose()? else { return Ok(None) };
+    let policy = SitePolicy::read(&file.name, &file.bytes);
+    policy.map(Some).map_err(|faults| file.refuse(faults).max(Stop::Unusable))
+}
+
+/// Reads `--namespace`.
+pub(crate) fn namespace(text: &str) -> Result<String, Violation> {
+    validate::dns_label(text).map(|()| text.to_owned())
 }
 
 /// Reads `--backend`, and warns of a number that no release has yet.

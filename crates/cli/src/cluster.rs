@@ -21,9 +21,9 @@ pub(crate) struct ClusterFlags {
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
 
-    /// The namespace in which the pipeline runs [default: the context's]
-    #[arg(short, long)]
-    namespace: Option<String>,
+    /// The namespace in which the pipeline runs, also for a policy to match on [default: the context's]
+    #[arg(short, long, value_parser = crate::arguments::namespace)]
+    pub(crate) namespace: Option<String>,
 }
 
 pub(crate) struct Connection {
@@ -33,7 +33,7 @@ pub(crate) struct Connection {
 
 impl ClusterFlags {
     pub(crate) fn are_given(&self) -> bool {
-        self.kubeconfig.is_some() || self.context.is_some() || self.namespace.is_some()
+        self.kubeconfig.is_some() || self.context.is_some()
     }
 
     pub(crate) fn connect(&self) -> Result<Connection, Stop> {

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use kfpod_driver::{Diagnostic, Severity};
 use kfpod_types::codec::{self, Decoded, Encoding};
 use kfpod_types::document::{Node, Text};
+use kfpod_types::kfpod::v1::PodExtras;
 use kfpod_types::{Fault, Faults, FieldPath, KubernetesExecutorConfig};
 
 use crate::messages::{Place, Stop, say_at};
@@ -64,6 +65,27 @@ impl Input {
             say_at(Severity::Error, &self.place(fault.span.clone()), fault);
         }
         if unknown_fields.is_empty() { Ok(message) } else { Err(Stop::Invalid) }
+    }
+
+    /// The file as extras, where an unknown field would be lost too.
+    pub(crate) fn extras(&self) -> Result<PodExtras, Stop> {
+        let decoded = codec::decode::<PodExtras>(&self.bytes, self.encoding);
+        let Decoded { message, unknown_fields, .. } =
+            decoded.map_err(|faults| self.refuse(faults))?;
+        let invalid = kfpod_policy::extras::faults(&message);
+        unknown_fields
+            .iter()
+            .for_each(|fault| say_at(Severity::Error, &self.place(fault.span.clone()), fault));
+        invalid
+            .iter()
+            .for_each(|fault| say_at(Severity::Error, &self.place_of(&fault.path), fault));
+        if !unknown_fields.is_empty() || !invalid.is_empty() {
+            return Err(Stop::Invalid);
+        }
+        if message == PodExtras::default() {
+            say_at(Severity::Warning, &self.place(None), "is empty, so it adds no setting");
+        }
+        Ok(message)
     }
 
     fn decode_config(&self) -> Result<Decoded<KubernetesExecutorConfig>, Stop> {

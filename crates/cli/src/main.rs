@@ -10,6 +10,7 @@ mod input;
 mod messages;
 mod output;
 mod pipeline_file;
+mod rule_name;
 
 use std::process::ExitCode;
 use std::sync::LazyLock;
@@ -55,7 +56,7 @@ enum Command {
     Convert(commands::convert::Convert),
     /// Serve apply, render and check over gRPC
     Serve(commands::serve::Serve),
-    /// Serve an admission webhook that applies the kfpod/config annotation of KFP's task pods
+    /// Serve an admission webhook that applies a site policy, and the settings that tasks hand to it
     Webhook(commands::webhook::Webhook),
     /// Print a shell's completion script
     Completions(commands::completions::Completions),

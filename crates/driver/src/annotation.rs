@@ -2,7 +2,8 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
-use kfpod_stock::{argo, pod};
+use kfpod_stock::{Role, argo};
+use kfpod_types::kfpod::v1::PodExtras;
 use kfpod_types::prost::Message;
 use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 use serde_json::Value;
@@ -13,6 +14,12 @@ use crate::{Resolved, Unknown, Values};
 /// The annotation's key, and that of the label with the value `true` that the webhook's
 /// registration selects.
 pub const KEY: &str = "kfpod/config";
+
+/// The key of the annotation that holds `PodExtras`, encoded in the same way. It needs the same label.
+pub const EXTRAS_KEY: &str = "kfpod/extras";
+
+/// The label, with its value, by which a namespace opts in to the webhook.
+pub const NAMESPACE_LABEL: (&str, &str) = ("kfpod/webhook", "enabled");
 
 /// The annotation's field in a task's config.
 pub fn path() -> FieldPath {
@@ -35,25 +42,29 @@ pub fn has_label(config: &KubernetesExecutorConfig) -> bool {
 
 /// The annotation's value in a pod, if the pod is a task's.
 pub fn of_pod(pod: &Value) -> Option<&str> {
-    let has = |list: &str, name: &str| {
-        pod["spec"][list]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .any(|container| container["name"] == name)
-    };
-    let is_task = has("initContainers", pod::LAUNCHER) && has("containers", pod::MAIN);
+    let is_task = Role::of(pod) == Some(Role::Task);
     pod["metadata"]["annotations"][KEY].as_str().filter(|_| is_task)
 }
 
-/// Gives a task's config the annotation for `settings`, and the label. Empty settings remove both.
+/// Gives a task's config the annotation for `settings`, and the label. Empty settings remove the
+/// annotation, and the label too unless there are extras.
 pub fn write(config: &mut KubernetesExecutorConfig, settings: &KubernetesExecutorConfig) {
-    if *settings != KubernetesExecutorConfig::default() {
+    write_message(config, KEY, settings);
+}
+
+/// Like [`write()`], for the annotation [`EXTRAS_KEY`].
+pub fn write_extras(config: &mut KubernetesExecutorConfig, extras: &PodExtras) {
+    write_message(config, EXTRAS_KEY, extras);
+}
+
+fn write_message(config: &mut KubernetesExecutorConfig, key: &str, message: &impl Message) {
+    if message.encoded_len() > 0 {
         let metadata = config.pod_metadata.get_or_insert_default();
-        metadata.annotations.insert(KEY.to_owned(), encode(settings));
+        metadata.annotations.insert(key.to_owned(), STANDARD.encode(message.encode_to_vec()));
         metadata.labels.insert(KEY.to_owned(), "true".to_owned());
     } else if let Some(metadata) = &mut config.pod_metadata
-        && metadata.annotations.remove(KEY).is_some()
+        && metadata.annotations.remove(key).is_some()
+        && ![KEY, EXTRAS_KEY].iter().any(|other| metadata.annotations.contains_key(*other))
     {
         metadata.labels.remove(KEY);
         config.pod_metadata.take_if(|metadata| *metadata == Default::default());
@@ -67,6 +78,15 @@ pub fn encode(config: &KubernetesExecutorConfig) -> String {
 
 /// The config in an annotation's value, and whether the value also has fields that this schema lacks.
 pub fn decode(value: &str) -> Result<(KubernetesExecutorConfig, bool), String> {
+    decode_message(value, "config")
+}
+
+/// Like [`decode`], for the annotation [`EXTRAS_KEY`].
+pub fn decode_extras(value: &str) -> Result<(PodExtras, bool), String> {
+    decode_message(value, "PodExtras")
+}
+
+fn decode_message<M: Message + Default>(value: &str, name: &str) -> Result<(M, bool), String> {
     if value.len() > MAX_ANNOTATION_BYTES {
         return Err(format!("is larger than the limit of {} KiB", MAX_ANNOTATION_BYTES >> 10));
     }
@@ -75,10 +95,10 @@ pub fn decode(value: &str) -> Result<(KubernetesExecutorConfig, bool), String> {
     let bytes = STANDARD_PAD_INDIFFERENT
         .decode(compact)
         .map_err(|error| format!("is not base64: {error}"))?;
-    let config = KubernetesExecutorConfig::decode(bytes.as_slice())
-        .map_err(|error| format!("is not a binary config: {error}"))?;
-    let has_unknown_fields = config.encoded_len() < bytes.len();
-    Ok((config, has_unknown_fields))
+    let message =
+        M::decode(bytes.as_slice()).map_err(|error| format!("is not a binary {name}: {error}"))?;
+    let has_unknown_fields = message.encoded_len() < bytes.len();
+    Ok((message, has_unknown_fields))
 }
 
 /// All that an annotation's config can refer to: `{{workflow.name}}`, `{{workflow.uid}}` and

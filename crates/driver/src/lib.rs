@@ -43,7 +43,7 @@ mod values;
 pub use diagnostic::{Code, Diagnostic, Refusal, Severity};
 pub use field::Field;
 pub use k8s_openapi;
-pub use manifest::{PodSpecPatch, manifest_of};
+pub use manifest::{PodSpecPatch, edit_pod, manifest_of};
 pub use options::Options;
 pub use settings::{Applied, Mount, Setting, Settings, is_same_folder, normalized_folder};
 pub use values::{Parameters, Resolved, Unknown, Values, to_proto};

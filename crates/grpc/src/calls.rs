@@ -53,13 +53,14 @@ fn of_driver(reported: &Diagnostic) -> v1::Diagnostic {
 }
 
 pub(crate) fn render(encoded: Bytes, limit: &WorkLimit) -> Result<v1::RenderResponse, Rejection> {
-    let v1::RenderRequest { pipeline, values, defaults, tasks, strict, namespace, backend } =
+    let v1::RenderRequest { pipeline, values, defaults, tasks, strict, namespace, backend, policy } =
         request::decode(&encoded)?;
     let (pipeline, mut diagnostics) = request::pipeline(pipeline, encoded)?;
     let mut options = RenderOptions::default();
     options.tasks = tasks;
     options.strict = strict;
     options.backend = release(&backend)?;
+    options.policy = request::policy(&policy)?;
     options.work_limit = Some(limit.clone());
     options.namespace = (!namespace.is_empty()).then_some(namespace);
     options.defaults = defaults.unwrap_or_default().options();
@@ -87,20 +88,22 @@ fn release(name: &str) -> Result<Option<Backend>, Rejection> {
 }
 
 pub(crate) fn check(encoded: Bytes, limit: &WorkLimit) -> Result<v1::CheckResponse, Rejection> {
-    let v1::CheckRequest { pipeline, values, backend } = request::decode(&encoded)?;
+    let v1::CheckRequest { pipeline, values, backend, policy, namespace } =
+        request::decode(&encoded)?;
     let backend = release(&backend)?.unwrap_or_default();
     let (pipeline, diagnostics) = request::pipeline(pipeline, encoded)?;
 
-    let position = |number: usize| {
-        if pipeline.text().is_some() { number.try_into().unwrap_or(u32::MAX) } else { 0 }
-    };
-    let location = |at: Location| v1::Location {
-        field: at.path.to_string(),
-        line: position(at.line),
-        column: position(at.column),
+    let location = |at: Location| {
+        let position =
+            |number: usize| if at.is_in_text() { number.try_into().unwrap_or(u32::MAX) } else { 0 };
+        v1::Location {
+            field: at.path.to_string(),
+            line: position(at.line),
+            column: position(at.column),
+        }
     };
     let finding = |finding: Finding| v1::Finding {
-        rule: finding.rule.name().to_owned(),
+        rule: finding.name(),
         severity: v1::Severity::from(finding.severity).into(),
         message: finding.message,
         help: finding.help,
@@ -112,6 +115,8 @@ pub(crate) fn check(encoded: Bytes, limit: &WorkLimit) -> Result<v1::CheckRespon
     };
     let mut options = kfpod_check::compose_options(backend);
     options.work_limit = Some(limit.clone());
+    options.policy = request::policy(&policy)?;
+    options.namespace = (!namespace.is_empty()).then_some(namespace);
     let run = pipeline.compose(&values.unwrap_or_default().arguments(), options)?;
     let findings = kfpod_check::check_run(&run, None);
     Ok(v1::CheckResponse { findings: findings.into_iter().map(finding).collect(), diagnostics })

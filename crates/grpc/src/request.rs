@@ -1,8 +1,9 @@
 //! Reads the parts that requests share.
 
 use kfpod_driver::{Options, Parameters, Resolved, Severity};
-use kfpod_pipeline::{Arguments, Pipeline};
+use kfpod_pipeline::{Arguments, Pipeline, SitePolicy};
 use kfpod_types::codec::{self, Encoding};
+use kfpod_types::document::Text;
 use kfpod_types::ml_pipelines::{PipelineSpec, PlatformSpec};
 use kfpod_types::{Fault, Faults};
 use prost::bytes::Bytes;
@@ -84,11 +85,12 @@ pub(crate) fn pipeline(
     }
 }
 
-pub(crate) fn with_lines(
-    field: &str,
-    Faults(faults): Faults,
-    text: Option<&kfpod_types::document::Text>,
-) -> Rejection {
+pub(crate) fn policy(file: &[u8]) -> Result<Option<SitePolicy>, Rejection> {
+    let policy = (!file.is_empty()).then(|| SitePolicy::read("policy", file)).transpose();
+    policy.map_err(|faults| with_lines("policy", faults, Text::decode(file).ok().as_ref()))
+}
+
+pub(crate) fn with_lines(field: &str, Faults(faults): Faults, text: Option<&Text>) -> Rejection {
     let with_line = |mut fault: Fault| {
         if let Some((text, span)) = text.zip(fault.span.as_ref()) {
             fault.message = format!("line {}: {}", text.position(span.start).0, fault.message);

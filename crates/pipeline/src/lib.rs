@@ -28,6 +28,7 @@
 //! ```
 
 mod arguments;
+mod changes;
 mod compose;
 mod names;
 mod open;
@@ -44,7 +45,9 @@ mod walk;
 mod work_limit;
 
 pub use arguments::{Argument, Arguments};
-pub use compose::{ComposeOptions, Layer, Origin, Run, TaskClaim, TaskPod};
+pub use changes::{FieldChange, changes, without_group_numbers};
+pub use compose::{ComposeOptions, Layer, Origin, Run, SystemPod, TaskClaim, TaskPod};
+pub use kfpod_policy::SitePolicy;
 pub use kfpod_stock::Release;
 pub use open::Open;
 pub use outline::TaskOutline;

@@ -26,13 +26,15 @@ pub enum Open {
 }
 
 impl Open {
+    pub(crate) const STAND_IN_START: &str = "unresolved-";
+
     /// The value, with a stand-in that is valid in any name and tells where it came from.
     pub(crate) fn unknown(&self) -> Resolved {
         let name = match self {
             Self::Input(name) | Self::Other(name) => name.clone(),
             Self::Output { task, key } => format!("{task}-{key}"),
         };
-        let stand_in = format!("unresolved-{}", names::slug(&name));
+        let stand_in = format!("{}{}", Self::STAND_IN_START, names::slug(&name));
         let stand_in = match stand_in.get(..52).filter(|_| stand_in.len() > 63) {
             Some(start) => {
                 format!("{}-{:010x}", start.trim_end_matches('-'), names::hash(&name) >> 24)

@@ -34,6 +34,8 @@ pub enum Cause {
     MissingWebhookLabel,
     /// Only a stock backend has this problem.
     Stock(StockCause),
+    /// The site policy, or the check of an author's extras, has this to say.
+    Policy(Box<kfpod_policy::Violation>),
 }
 
 /// The kinds of problem that come from how a stock backend works.

@@ -13,6 +13,9 @@ pub enum Error {
     /// The config breaks the driver's rules, whatever the task.
     #[error(transparent)]
     Config(Refusal),
+    /// The extras have values that no pod can take.
+    #[error(transparent)]
+    Extras(Faults),
     /// The bytes are no pipeline, or one that cannot be rewritten.
     #[error(transparent)]
     Pipeline(#[from] Faults),

@@ -49,6 +49,8 @@ pub use editor::set::{Outcome, SetOptions};
 pub use editor::{Change, Editor, OnConflict};
 pub use error::Error;
 pub use kfpod_check::Backend;
+pub use kfpod_policy::SitePolicy;
+pub use kfpod_types::kfpod::v1::{PodExtras, pod_extras};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/sdk.md")]

@@ -14,10 +14,13 @@ pub mod argo;
 mod config;
 mod distribution;
 mod feature;
+pub mod own;
 pub mod pod;
 mod release;
+mod role;
 
 pub use config::{Loss, UnsupportedField};
 pub use distribution::distributions;
 pub use feature::Feature;
 pub use release::{Release, UnknownRelease};
+pub use role::Role;

@@ -24,6 +24,8 @@ pub const RUN_ID_LABEL: &str = "pipeline/runid";
 pub const V2_LABEL: &str = "pipelines.kubeflow.org/v2_component";
 /// Stands in for the id of a run or a task.
 pub const ID_STAND_IN: &str = "00000000-0000-0000-0000-000000000000";
+/// The namespace of a run in a single-user install.
+pub const NAMESPACE: &str = "kubeflow";
 /// The account of a run in a single-user install.
 pub const SERVICE_ACCOUNT: &str = "pipeline-runner";
 /// The volume of the run's workspace, and the end of its claim's name.
@@ -35,6 +37,9 @@ pub const CREATE_CLAIM_IMAGE: &str = "argostub/createpvc";
 /// The image of a `DeletePVC` task.
 pub const DELETE_CLAIM_IMAGE: &str = "argostub/deletepvc";
 
+pub(crate) const ARGO_INIT: &str = "init";
+pub(crate) const ARGO_WAIT: &str = "wait";
+pub(crate) const METADATA_CONFIG_MAP: &str = "metadata-grpc-configmap";
 const ARGO_MOUNT: (&str, &str) = ("var-run-argo", "/var/run/argo");
 const LAUNCHER_MOUNT: (&str, &str) = (LAUNCHER, "/kfp-launcher");
 const SCRATCH_MOUNTS: [(&str, &str); 6] = [
@@ -57,10 +62,7 @@ pub fn task_pod(release: Release, workflow: &str, has_retries: bool) -> PodTempl
     let mut main = container(release, MAIN, folders());
     main.command = words(&["/var/run/argo/argoexec", "emissary", "--", "/kfp-launcher/launch"]);
     main.security_context = release.has(Feature::HardenedPods).then(hardened_context);
-    let config_map =
-        ConfigMapEnvSource { name: "metadata-grpc-configmap".to_owned(), optional: Some(true) };
-    main.env_from =
-        Some(vec![EnvFromSource { config_map_ref: Some(config_map), ..Default::default() }]);
+    main.env_from = Some(vec![metadata_source()]);
     let of_kfp =
         [from_field("KFP_POD_NAME", "metadata.name"), from_field("KFP_POD_UID", "metadata.uid")];
     let retry_index = has_retries && release.has(Feature::RetryIndexVariable);
@@ -101,10 +103,26 @@ pub fn task_pod(release: Release, workflow: &str, has_retries: bool) -> PodTempl
 
 /// The pod of KFP's driver, which runs before each task and gets none of the task's settings.
 pub fn driver_pod(release: Release, workflow: &str) -> PodTemplateSpec {
-    let mut main = container(release, MAIN, []);
-    main.image = Some(format!("kfp-driver:{release}"));
-    main.resources = Some(resources(["100m", "64Mi"], ["500m", "512Mi"]));
+    let main = system_container(release, format!("kfp-driver:{release}"));
     argo_pod(release, workflow, "driver", main, [])
+}
+
+/// The pod of a `dsl.importer`, which gets no settings either.
+pub fn importer_pod(release: Release, workflow: &str) -> PodTemplateSpec {
+    let mut main = system_container(release, format!("kfp-launcher:{release}"));
+    main.env_from = Some(vec![metadata_source()]);
+    argo_pod(release, workflow, "launcher", main, [])
+}
+
+fn system_container(release: Release, image: String) -> Container {
+    let resources = Some(resources(["100m", "64Mi"], ["500m", "512Mi"]));
+    Container { image: Some(image), resources, ..container(release, MAIN, []) }
+}
+
+fn metadata_source() -> EnvFromSource {
+    let config_map =
+        ConfigMapEnvSource { name: METADATA_CONFIG_MAP.to_owned(), optional: Some(true) };
+    EnvFromSource { config_map_ref: Some(config_map), ..Default::default() }
 }
 
 /// No privilege escalation, no capabilities, and the runtime's seccomp profile.
@@ -128,7 +146,7 @@ fn argo_pod<'a>(
     main: Container,
     folders: impl IntoIterator<Item = &'a str>,
 ) -> PodTemplateSpec {
-    let [init, wait] = ["init", "wait"].map(|name| {
+    let [init, wait] = [ARGO_INIT, ARGO_WAIT].map(|name| {
         let mut executor =
             container(release, name, [(STORE_SECRET, "/argo/secret/mlpipeline-minio-artifact")]);
         executor.image = Some(format!("argoexec:v{}", release.argo_version()));

@@ -1,4 +1,4 @@
-//! Reads and writes any message of the two KFP protos, in four encodings.
+//! Reads and writes any message of this crate, in four encodings.
 //!
 //! ```
 //! use kfpod_types::KubernetesExecutorConfig;

@@ -22,9 +22,9 @@ static POOL_WITHOUT_MAPS: LazyLock<DescriptorPool> = LazyLock::new(|| {
     DescriptorPool::from_file_descriptor_set(set).unwrap_or_default()
 });
 
-const PACKAGES: [&str; 2] = ["kfp_kubernetes", "ml_pipelines"];
+const PACKAGES: [&str; 3] = ["kfp_kubernetes", "ml_pipelines", "kfpod.v1"];
 
-/// Finds a message by its full name, or by its name within either KFP package.
+/// Finds a message by its full name, or by its name within its package.
 pub(super) fn message(name: &str) -> Result<MessageDescriptor, Fault> {
     let in_package = |package: &&str| POOL.get_message_by_name(&format!("{package}.{name}"));
     POOL.get_message_by_name(name).or_else(|| PACKAGES.iter().find_map(in_package)).ok_or_else(

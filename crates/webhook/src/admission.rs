@@ -2,40 +2,74 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use kfpod_driver::annotation::{self, WorkflowValues};
-use kfpod_driver::{Refusal, Settings, Severity, Values};
+use kfpod_driver::annotation::{self, EXTRAS_KEY, WorkflowValues};
+use kfpod_driver::k8s_openapi::api::core::v1::{PodTemplateSpec, Toleration};
+use kfpod_driver::{Options, Refusal, Resolved, Settings, Severity, edit_pod};
+use kfpod_policy::{Context, Outcome, Role, SitePolicy};
 use kfpod_stock::pod::RUN_ID_LABEL;
 use serde_json::{Value, json};
 
 use crate::Policy;
+use crate::defaults::Received;
 
 /// A denial ends up in the workflow's status, where room is short.
 const MAX_FAULTS: usize = 20;
 
 /// The answer to an `admission.k8s.io/v1` review, or `None` if the JSON is not one.
 ///
-/// Only the creation of a task's pod that has the annotation is changed or denied. Reviewing the
-/// changed pod again changes nothing.
+/// Only the creation of a pod of a KFP run is changed or denied, and without a site policy only that
+/// of a task with one of the annotations. Reviewing the changed pod again changes nothing.
 pub fn review(review: &Value, policy: &Policy) -> Option<Value> {
-    let request = review.get("request")?;
-    let mut response = json!({"uid": request.get("uid")?.as_str()?, "allowed": true});
-    match annotation_of(request).map(|config| mutate(request, config, policy)) {
-        None => {}
-        Some(Ok(Mutation { patch, warnings })) => {
+    review_within(review, policy, &|_| true).ok().map(|(answer, _)| answer)
+}
+
+/// Why a review has no answer.
+pub(crate) enum Unanswered {
+    Malformed,
+    TooLarge,
+}
+
+/// Like [`review`], with what the site policy did. `has_room` decides whether the changed pod may become JSON.
+pub(crate) fn review_within(
+    review: &Value,
+    policy: &Policy,
+    has_room: &dyn Fn(&PodTemplateSpec) -> bool,
+) -> Result<(Value, Outcome), Unanswered> {
+    let request = &review["request"];
+    let uid = request["uid"].as_str().ok_or(Unanswered::Malformed)?;
+    let mut response = json!({"uid": uid, "allowed": true});
+    let Some(role) = role_of(request, policy) else {
+        return Ok((with_response(response), Outcome::default()));
+    };
+    let mut mutation =
+        Mutation { request, policy, warnings: Vec::new(), outcome: Outcome::default() };
+    let mut changed = request["object"].clone();
+    let edited = edit_pod(&mut changed, |pod| {
+        mutation.apply(pod, role)?;
+        if has_room(pod) { Ok(()) } else { Err(Stop::TooLarge) }
+    });
+    let mut deny = |code: u16, reason: &str, message: String| {
+        response["allowed"] = false.into();
+        response["status"] = json!({"code": code, "reason": reason, "message": message});
+    };
+    match edited {
+        Err(Stop::TooLarge) => return Err(Unanswered::TooLarge),
+        Err(Stop::Invalid(message)) => deny(400, "BadRequest", message),
+        Err(Stop::Forbidden(message)) => deny(403, "Forbidden", message),
+        Ok(()) => {
+            let patch = json_patch::diff(&request["object"], &changed);
             if !patch.is_empty() {
                 response["patchType"] = "JSONPatch".into();
-                response["patch"] = STANDARD.encode(serde_json::to_vec(&patch).ok()?).into();
+                response["patch"] = STANDARD
+                    .encode(serde_json::to_vec(&patch).map_err(|_| Unanswered::Malformed)?)
+                    .into();
             }
-            if !warnings.is_empty() {
-                response["warnings"] = warnings.into();
+            if !mutation.warnings.is_empty() {
+                response["warnings"] = mutation.warnings.into();
             }
-        }
-        Some(Err(reason)) => {
-            response["allowed"] = false.into();
-            response["status"] = json!({"code": 400, "reason": "BadRequest", "message": format!("the annotation {} {reason}", annotation::KEY)});
         }
     }
-    Some(with_response(response))
+    Ok((with_response(response), mutation.outcome))
 }
 
 /// The denial of a review that is past the server's limits.
@@ -50,71 +84,157 @@ fn with_response(response: Value) -> Value {
     review
 }
 
-pub(crate) fn annotation_of(request: &Value) -> Option<&str> {
+/// The role of a pod that the webhook has to look at.
+pub(crate) fn role_of(request: &Value, policy: &Policy) -> Option<Role> {
     let is_creation = request["operation"] == "CREATE"
         && request["kind"]["kind"] == "Pod"
-        // The driver would apply the config to every pod in a list.
         && request["object"]["kind"].as_str().is_none_or(|kind| kind == "Pod")
         && request["subResource"].as_str().is_none_or(str::is_empty);
-    annotation::of_pod(&request["object"]).filter(|_| is_creation)
+    let role = Role::of(&request["object"]).filter(|_| is_creation)?;
+    (policy.site.is_some() || (role == Role::Task && annotations_of(request) != [None, None]))
+        .then_some(role)
 }
 
-struct Mutation {
-    patch: json_patch::Patch,
+/// The values of `kfpod/config` and `kfpod/extras`.
+pub(crate) fn annotations_of(request: &Value) -> [Option<&str>; 2] {
+    [annotation::KEY, EXTRAS_KEY]
+        .map(|key| request["object"]["metadata"]["annotations"][key].as_str())
+}
+
+enum Stop {
+    Invalid(String),
+    Forbidden(String),
+    TooLarge,
+}
+
+impl From<Refusal> for Stop {
+    fn from(refusal: Refusal) -> Self {
+        Self::Invalid(format!("the pod cannot be read: {refusal}"))
+    }
+}
+
+struct Mutation<'a> {
+    request: &'a Value,
+    policy: &'a Policy,
     warnings: Vec<String>,
+    outcome: Outcome,
 }
 
-/// The error finishes the sentence "the annotation …".
-fn mutate(request: &Value, encoded: &str, policy: &Policy) -> Result<Mutation, String> {
-    let (config, has_unknown_fields) = annotation::decode(encoded)?;
-    let lacking = policy.lacking(&config, request["namespace"].as_str().unwrap_or_default());
-    if !lacking.is_empty() {
-        return Err(format!(
-            "uses {}, which the webhook's operator does not allow",
-            lacking.join(" and ")
-        ));
+impl Mutation<'_> {
+    fn apply(&mut self, pod: &mut PodTemplateSpec, role: Role) -> Result<(), Stop> {
+        let [config, extras] =
+            annotations_of(self.request).map(|value| value.filter(|_| role == Role::Task));
+        let refuse =
+            |key: &str, reason: String| Stop::Invalid(format!("the annotation {key} {reason}"));
+        let has_more = extras.is_some() || self.policy.site.is_some();
+        let received =
+            has_more.then(|| Received::remove_defaults(pod.spec.get_or_insert_default()));
+        if let Some(encoded) = config {
+            self.apply_config(pod, encoded).map_err(|reason| refuse(annotation::KEY, reason))?;
+        }
+        let Some(received) = received else { return Ok(()) };
+        if let Some(encoded) = extras {
+            let lacking = annotation::decode_extras(encoded)
+                .map(|(extras, _)| self.policy.lacking_for(&extras));
+            lacking.and_then(require_none).map_err(|reason| refuse(EXTRAS_KEY, reason))?;
+        }
+
+        let context = Admission {
+            request: self.request,
+            defaults: &self.policy.defaults,
+            received: &received,
+        };
+        self.outcome =
+            self.policy.site.as_ref().unwrap_or(&SitePolicy::default()).apply(pod, role, &context);
+        received.finish(pod.spec.get_or_insert_default());
+        let lines = |severity| {
+            let violations = self
+                .outcome
+                .violations
+                .iter()
+                .filter(move |violation| violation.severity == severity);
+            violations.map(|violation| match &violation.rule {
+                Some(rule) => format!("policy/{rule}: {}", violation.message),
+                None => violation.message.clone(),
+            })
+        };
+        self.warnings.extend(lines(Severity::Warning).take(MAX_FAULTS));
+        let errors = summary(lines(Severity::Error));
+        if errors.is_empty() { Ok(()) } else { Err(Stop::Forbidden(errors)) }
     }
 
-    let before = &request["object"];
-    let mut after = before.clone();
-    let values = workflow_values(request);
-    let outcome = Settings::resolve(config, &values).apply_json(&mut after, &policy.defaults);
-    let diagnostics = outcome.map_err(|refusal| format!("is refused: {}", summary(&refusal)))?;
-
-    let warnings = diagnostics
-        .iter()
-        .filter(|diagnostic| diagnostic.severity == Severity::Warning)
-        .map(ToString::to_string);
-    let unknown = has_unknown_fields
-        .then(|| "has fields that this webhook does not know, which are left out".to_owned());
-    let warnings = unknown
-        .into_iter()
-        .chain(warnings)
-        .map(|warning| format!("{}: {warning}", annotation::KEY))
-        .collect();
-    Ok(Mutation { patch: json_patch::diff(before, &after), warnings })
+    /// The error finishes the sentence "the annotation …".
+    fn apply_config(&mut self, pod: &mut PodTemplateSpec, encoded: &str) -> Result<(), String> {
+        let (config, has_unknown_fields) = annotation::decode(encoded)?;
+        require_none(
+            self.policy.lacking(&config, self.request["namespace"].as_str().unwrap_or_default()),
+        )?;
+        let values = WorkflowValues(|variable: &str| workflow_value(self.request, variable));
+        let diagnostics = Settings::resolve(config, &values)
+            .apply(pod, &self.policy.defaults)
+            .map_err(|refusal| {
+                let errors = refusal
+                    .diagnostics
+                    .iter()
+                    .filter(|diagnostic| diagnostic.severity == Severity::Error);
+                format!("is refused: {}", summary(errors.map(ToString::to_string)))
+            })?;
+        let warnings =
+            diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning);
+        let unknown = has_unknown_fields
+            .then(|| "has fields that this webhook does not know, which are left out".to_owned());
+        let warnings = unknown.into_iter().chain(warnings.map(ToString::to_string));
+        self.warnings.extend(warnings.map(|warning| format!("{}: {warning}", annotation::KEY)));
+        Ok(())
+    }
 }
 
-fn summary(refusal: &Refusal) -> String {
-    let errors =
-        refusal.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
-    let mut faults: Vec<String> =
-        errors.clone().take(MAX_FAULTS).map(ToString::to_string).collect();
-    if let more @ 1.. = errors.count() - faults.len() {
+fn require_none(lacking: Vec<&str>) -> Result<(), String> {
+    if lacking.is_empty() {
+        return Ok(());
+    }
+    Err(format!("uses {}, which the webhook's operator does not allow", lacking.join(" and ")))
+}
+
+fn summary(mut errors: impl Iterator<Item = String>) -> String {
+    let mut faults: Vec<String> = errors.by_ref().take(MAX_FAULTS).collect();
+    if let more @ 1.. = errors.count() {
         faults.push(format!("and {more} more"));
     }
     faults.join("; ")
 }
 
-pub(crate) fn workflow_values(request: &Value) -> impl Values {
-    WorkflowValues(|variable: &str| {
-        workflow_value(request, variable).map(|value| value.clone().into())
-    })
+struct Admission<'a> {
+    request: &'a Value,
+    defaults: &'a Options,
+    received: &'a Received,
+}
+
+impl Context for Admission<'_> {
+    fn namespace(&self) -> Option<&str> {
+        Some(self.request["namespace"].as_str().unwrap_or_default())
+    }
+
+    fn defaults(&self) -> Options {
+        self.defaults.clone()
+    }
+
+    fn workflow_value(&self, variable: &str) -> Result<Resolved, String> {
+        workflow_value(self.request, variable)
+    }
+
+    fn has_init_container(&self, name: &str) -> bool {
+        self.received.init_containers.iter().any(|own| own == name)
+    }
+
+    fn is_of_cluster(&self, toleration: &Toleration) -> bool {
+        self.received.tolerations.contains(toleration)
+    }
 }
 
 /// The workflow is the pod's owner. KFP writes the run's id over the exact text `{{workflow.uid}}`
 /// before Argo sees it, and only a label holds that id.
-fn workflow_value<'a>(request: &'a Value, variable: &str) -> Result<&'a Value, String> {
+fn workflow_value(request: &Value, variable: &str) -> Result<Resolved, String> {
     let mut owners =
         request["object"]["metadata"]["ownerReferences"].as_array().into_iter().flatten();
     let is_workflow = |owner: &&Value| {
@@ -131,7 +251,7 @@ fn workflow_value<'a>(request: &'a Value, variable: &str) -> Result<&'a Value, S
             .find(is_workflow)
             .map(|workflow| &workflow[variable.trim_start_matches("workflow.")]),
     };
-    value.filter(|value| value.is_string()).ok_or_else(|| {
+    value.filter(|value| value.is_string()).map(|value| value.clone().into()).ok_or_else(|| {
         format!("{{{{{variable}}}}} has no value, because no Argo workflow owns the pod")
     })
 }

@@ -4,14 +4,13 @@
 //! values far more than their text, and a small config can multiply into many. The weights
 //! come from the peak memory of reviews that hold little but one kind of value.
 
-use kfpod_driver::k8s_openapi::api::core::v1::{Affinity, Container, PodSpec, PodTemplateSpec};
-use kfpod_driver::{Options, Settings, annotation};
+use kfpod_driver::annotation;
 use kfpod_types::KubernetesExecutorConfig;
 use kfpod_types::prost::Message;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
-use crate::admission::{annotation_of, workflow_values};
+use crate::admission::annotations_of;
 
 const PER_BYTE: usize = 8;
 const PER_OBJECT: usize = 1450;
@@ -30,49 +29,26 @@ pub(crate) fn of_text(json: &[u8]) -> usize {
     cost.bytes
 }
 
-/// What applying the config adds to [`of_text`], but for an [`AffinityProduct`].
-pub(crate) fn of_config(request: &Value) -> usize {
-    let Some(encoded) = annotation_of(request) else { return 0 };
+/// What changing the pod adds to [`of_text`], but for node affinity.
+pub(crate) fn of_changes(request: &Value) -> usize {
+    let encoded: usize = annotations_of(request).into_iter().flatten().map(str::len).sum();
     let count = |list| request["object"]["spec"][list].as_array().map_or(0, Vec::len);
     let structs = ["containers", "initContainers", "ephemeralContainers", "volumes"].map(count);
-    structs.iter().sum::<usize>() * PER_CONTAINER_OR_VOLUME + encoded.len() * PER_ANNOTATION_BYTE
+    structs.iter().sum::<usize>() * PER_CONTAINER_OR_VOLUME + encoded * PER_ANNOTATION_BYTE
 }
 
-/// Node affinity in both the pod and its config, whose required terms multiply.
-pub(crate) struct AffinityProduct<'a> {
-    request: &'a Value,
-    own: &'a Value,
-    config: KubernetesExecutorConfig,
+/// An upper bound for node affinity in both the pod and its config, whose required terms multiply.
+/// Each term of the config takes at least four bytes.
+pub(crate) fn of_affinity_product(request: &Value) -> Option<usize> {
+    let (own, [config, _]) = (&request["object"]["spec"]["affinity"], annotations_of(request));
+    own.get("nodeAffinity")?;
+    let node_affinity = annotation::decode(config?).ok()?.0.node_affinity;
+    let terms = KubernetesExecutorConfig { node_affinity, ..Default::default() }.encoded_len() / 4;
+    Some(of_value(own).saturating_mul(terms))
 }
 
-impl<'a> AffinityProduct<'a> {
-    pub(crate) fn of(request: &'a Value) -> Option<Self> {
-        let own = &request["object"]["spec"]["affinity"];
-        own.get("nodeAffinity")?;
-        let node_affinity = annotation::decode(annotation_of(request)?).ok()?.0.node_affinity;
-        let config = KubernetesExecutorConfig { node_affinity, ..Default::default() };
-        (!config.node_affinity.is_empty()).then_some(Self { request, own, config })
-    }
-
-    /// An upper bound that takes no memory to find. Each term of the config takes at least four bytes.
-    pub(crate) fn cost_at_most(&self) -> usize {
-        of_value(self.own).saturating_mul(self.config.encoded_len() / 4 + 1)
-    }
-
-    /// What the product adds to the pod. It is made as structs, which are far smaller than a tree of
-    /// JSON and which the driver's own limit bounds. A fault costs nothing, since it denies the pod.
-    pub(crate) fn cost(self) -> usize {
-        let main = Container { name: kfpod_stock::pod::MAIN.into(), ..Default::default() };
-        let affinity = Affinity::deserialize(self.own).ok();
-        let spec = PodSpec { affinity, containers: vec![main], ..Default::default() };
-        let mut pod = PodTemplateSpec { spec: Some(spec), metadata: None };
-        let settings = Settings::resolve(self.config, &workflow_values(self.request));
-        _ = settings.apply(&mut pod, &Options::default());
-        of_value(&pod).saturating_sub(of_value(self.own))
-    }
-}
-
-fn of_value(value: &impl Serialize) -> usize {
+/// What it would cost as JSON. Structs are far smaller, and the driver's own limits bound them.
+pub(crate) fn of_value(value: &impl Serialize) -> usize {
     let mut cost = TextCost::default();
     serde_json::to_writer(&mut cost, value).map_or(usize::MAX, |()| cost.bytes)
 }

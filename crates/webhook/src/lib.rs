@@ -1,6 +1,7 @@
 //! A mutating admission webhook that brings kfpod's driver to an unmodified KFP installation.
 //!
-//! It applies the config in a task pod's `kfpod/config` annotation, and never calls the API server.
+//! It applies a task pod's annotations `kfpod/config` and `kfpod/extras`, and then the site policy. It
+//! never calls the API server.
 //!
 //! ```
 //! use kfpod_webhook::{Policy, review};
@@ -19,13 +20,16 @@
 mod admission;
 mod certificate;
 mod cost;
+mod defaults;
 mod metrics;
 mod policy;
 mod refusal;
 mod reviewers;
 mod server;
+mod site;
 mod upload;
 
 pub use admission::review;
+pub use kfpod_policy::SitePolicy;
 pub use policy::{Permission, Policy, UnknownPermission};
 pub use server::serve;

@@ -2,10 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use kfpod_driver::Options;
+use kfpod_policy::{SitePolicy, extras};
 use kfpod_types::KubernetesExecutorConfig;
+use kfpod_types::kfpod::v1::PodExtras;
 
 const CROSS_NAMESPACE_AFFINITY: &str = "crossNamespaceAffinity";
 
@@ -45,6 +49,15 @@ permissions! {
     pod_resource_claims "podResourceClaims",
 }
 
+/// The fields of `PodExtras`, in the order of [`extras::fields`]. None is allowed by default.
+static EXTRAS_NAMES: LazyLock<[String; 9]> = LazyLock::new(|| {
+    extras::fields(&PodExtras::default()).map(|(name, _)| format!("extras.{name}"))
+});
+
+fn all_names() -> impl Iterator<Item = &'static str> {
+    NAMES.iter().copied().chain(EXTRAS_NAMES.iter().map(String::as_str))
+}
+
 /// What is allowed unless the operator gives a list. A field that KFP adds is denied until it is here.
 const DEFAULT_NAMES: &[&str] = &[
     "secretAsVolume",
@@ -73,7 +86,7 @@ fn is_set<T: Default + PartialEq>(field: &T) -> bool {
 }
 
 /// A field of the config by its JSON name, or `crossNamespaceAffinity`: pod affinity that looks
-/// into other namespaces.
+/// into other namespaces. A field of `PodExtras` has a prefix, as in `extras.runtimeClassName`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Permission(&'static str);
 
@@ -83,8 +96,8 @@ impl FromStr for Permission {
     /// Takes any letter case, and snake_case.
     fn from_str(text: &str) -> Result<Self, UnknownPermission> {
         let letters = text.trim().replace(['_', '-'], "");
-        let name = NAMES.iter().find(|name| name.eq_ignore_ascii_case(&letters));
-        name.map(|name| Self(name)).ok_or(UnknownPermission)
+        let name = all_names().find(|name| name.eq_ignore_ascii_case(&letters));
+        name.map(Self).ok_or(UnknownPermission)
     }
 }
 
@@ -96,7 +109,7 @@ impl fmt::Display for Permission {
 
 /// No permission has that name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("expected one of {}", NAMES.join(", "))]
+#[error("expected one of {}", all_names().collect::<Vec<_>>().join(", "))]
 #[non_exhaustive]
 pub struct UnknownPermission;
 
@@ -110,16 +123,32 @@ pub struct Policy {
     pub allowed: BTreeSet<Permission>,
     /// The run-as defaults of the pods that have a config.
     pub defaults: Options,
+    /// The site policy, for every pod of a KFP run.
+    pub site: Option<SitePolicy>,
+    /// A file that [`serve`](crate::serve) reads [`Self::site`] from, at its start and when it changes.
+    pub site_file: Option<PathBuf>,
 }
 
 impl Default for Policy {
     fn default() -> Self {
         let allowed = DEFAULT_NAMES.iter().copied().map(Permission).collect();
-        Self { allowed, defaults: Options::default() }
+        Self { allowed, defaults: Options::default(), site: None, site_file: None }
     }
 }
 
 impl Policy {
+    /// What an author's extras need and are not allowed.
+    pub(crate) fn lacking_for(&self, asked: &PodExtras) -> Vec<&'static str> {
+        let needed = extras::fields(asked)
+            .into_iter()
+            .zip(EXTRAS_NAMES.iter())
+            .filter(|((_, is_set), _)| *is_set);
+        needed
+            .map(|(_, name)| name.as_str())
+            .filter(|name| !self.allowed.contains(&Permission(name)))
+            .collect()
+    }
+
     /// What a config for a pod in `namespace` needs and is not allowed.
     pub(crate) fn lacking(
         &self,

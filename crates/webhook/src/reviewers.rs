@@ -4,14 +4,14 @@ use std::io;
 use std::sync::Arc;
 
 use axum::body::Bytes;
+use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
 use kfpod_serving::{Busy, Reservation, SMALL_BYTES, Workers};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::admission::too_large;
-use crate::cost::{self, AffinityProduct};
-use crate::metrics::Outcome;
-use crate::{Policy, review};
+use crate::admission::{Unanswered, review_within, role_of, too_large};
+use crate::metrics::{Outcome, RuleOutcome};
+use crate::{Policy, cost};
 
 const SMALL_WORKERS: usize = 2;
 const SMALL_QUEUE: usize = 512;
@@ -30,6 +30,7 @@ const MAX_ANSWER_BYTES: usize = MAX_PATCH_BYTES / 3 * 4;
 pub(crate) struct Answer {
     pub(crate) json: Bytes,
     pub(crate) outcome: Outcome,
+    pub(crate) rules: Vec<(String, RuleOutcome)>,
 }
 
 impl Answer {
@@ -40,20 +41,22 @@ impl Answer {
             _ => Outcome::Unchanged,
         };
         // Without spare capacity, which no reservation counts.
-        Self { json: review.to_string().into_bytes().into_boxed_slice().into(), outcome }
+        Self {
+            json: review.to_string().into_bytes().into_boxed_slice().into(),
+            outcome,
+            rules: Vec::new(),
+        }
     }
 }
 
 pub(crate) struct Reviewers {
-    policy: Arc<Policy>,
     small: Workers,
     large: Workers,
 }
 
 impl Reviewers {
-    pub(crate) fn new(policy: Policy) -> io::Result<Self> {
+    pub(crate) fn new() -> io::Result<Self> {
         Ok(Self {
-            policy: Arc::new(policy),
             small: Workers::on_own_threads(SMALL_WORKERS, SMALL_QUEUE)?,
             large: Workers::on_own_threads(1, LARGE_QUEUE)?,
         })
@@ -64,15 +67,15 @@ impl Reviewers {
         &self,
         body: Bytes,
         room: &Reservation,
+        policy: Arc<Policy>,
     ) -> Result<Option<Answer>, Busy> {
         let mut attempt = None;
         if body.len() <= SMALL_BYTES {
-            let (body, policy) = (body.clone(), self.policy.clone());
+            let (body, policy) = (body.clone(), policy.clone());
             attempt = self.small.run(move || small_review(&body, &policy)).await?;
         }
         if matches!(attempt, None | Some(Attempt::TooLarge(_))) {
             room.count_as_large(body.len())?;
-            let policy = self.policy.clone();
             attempt = self.large.run(move || large_review(&body, &policy)).await?;
         }
         let Some(Attempt::Answered(answer)) = attempt else { return Ok(None) };
@@ -90,39 +93,46 @@ enum Attempt {
 }
 
 /// Each step is taken only if the estimate so far allows it.
-fn attempt(
-    body: &[u8],
-    policy: &Policy,
-    limit: usize,
-    cost_of_product: fn(AffinityProduct) -> usize,
-) -> Attempt {
+fn attempt(body: &[u8], policy: &Policy, limit: usize) -> Attempt {
     let too_costly =
         || Attempt::TooLarge(format!("it needs more than {} MiB of memory", limit >> 20));
     let Some(left) = limit.checked_sub(cost::of_text(body)) else { return too_costly() };
     let Ok(json) = serde_json::from_slice::<Value>(body) else { return Attempt::Malformed };
     let request = &json["request"];
-    let Some(left) = left.checked_sub(cost::of_config(request)) else { return too_costly() };
-    if AffinityProduct::of(request).map_or(0, cost_of_product) > left {
-        return too_costly();
+    if role_of(request, policy).is_some() {
+        let product = cost::of_affinity_product(request).filter(|_| limit < LARGE_COST);
+        if cost::of_changes(request).saturating_add(product.unwrap_or(0)) > left {
+            return too_costly();
+        }
     }
-    match review(&json, policy).map(|answer| Answer::new(&answer)) {
-        None => Attempt::Malformed,
-        Some(answer) if answer.json.len() > MAX_ANSWER_BYTES => {
+    let has_room = |pod: &PodTemplateSpec| {
+        pod.spec.as_ref().is_none_or(|spec| spec.affinity.is_none()) || cost::of_value(pod) <= limit
+    };
+    match review_within(&json, policy, &has_room)
+        .map(|(answer, outcome)| (Answer::new(&answer), outcome))
+    {
+        Err(Unanswered::Malformed) => Attempt::Malformed,
+        Err(Unanswered::TooLarge) => too_costly(),
+        Ok((answer, _)) if answer.json.len() > MAX_ANSWER_BYTES => {
             Attempt::TooLarge(format!("its patch is larger than {} MiB", MAX_PATCH_BYTES >> 20))
         }
-        Some(answer) => Attempt::Answered(answer),
+        Ok((answer, outcome)) => {
+            let rules =
+                policy.site.iter().flat_map(|site| RuleOutcome::all(site, &outcome)).collect();
+            Attempt::Answered(Answer { rules, ..answer })
+        }
     }
 }
 
 fn small_review(body: &[u8], policy: &Policy) -> Attempt {
-    let attempt = attempt(body, policy, SMALL_COST, |product| product.cost_at_most());
+    let attempt = attempt(body, policy, SMALL_COST);
     log_denial(&attempt, body);
     attempt
 }
 
 /// It denies what is too large even here.
 fn large_review(body: &[u8], policy: &Policy) -> Attempt {
-    let mut attempt = attempt(body, policy, LARGE_COST, |product| product.cost());
+    let mut attempt = attempt(body, policy, LARGE_COST);
     if let Attempt::TooLarge(reason) = &attempt {
         let Some(identity) = Identity::of(body) else { return Attempt::Malformed };
         let message = format!("the pod with its config is too large for the webhook: {reason}");
@@ -134,10 +144,12 @@ fn large_review(body: &[u8], policy: &Policy) -> Attempt {
 
 /// Not the reason, which can quote the config.
 fn log_denial(attempt: &Attempt, body: &[u8]) {
-    if let Attempt::Answered(Answer { outcome: Outcome::Denied, .. }) = attempt {
+    if let Attempt::Answered(Answer { outcome: Outcome::Denied, rules, .. }) = attempt {
         let Identity { namespace, name, .. } = Identity::of(body).unwrap_or_default();
         let (namespace, pod) = (namespace.unwrap_or_default(), name.unwrap_or_default());
-        tracing::warn!(namespace, pod, "denied");
+        let broken = rules.iter().filter(|(_, outcome)| *outcome == RuleOutcome::Denied);
+        let rules = broken.map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(",");
+        tracing::warn!(namespace, pod, rules = (!rules.is_empty()).then_some(rules), "denied");
     }
 }
 

@@ -23,6 +23,7 @@ use crate::certificate::Certificate;
 use crate::metrics::Metrics;
 use crate::refusal::Refusal;
 use crate::reviewers::{Answer, Reviewers};
+use crate::site::Current;
 use crate::{Policy, upload};
 
 /// Room for the small reviews and answers that are in flight, and for the large ones.
@@ -37,6 +38,7 @@ const HTTP1_BUFFER_BYTES: usize = 32 << 10;
 const GRACE: Duration = Duration::from_secs(10);
 
 struct Webhook {
+    policy: Current,
     memory: Memory,
     reviewers: Reviewers,
     metrics: Metrics,
@@ -55,7 +57,8 @@ pub async fn serve(
     let certificate = Certificate::load(certificate, key).await?;
     let webhook = Arc::new(Webhook {
         memory: Memory::new(SMALL_SHARE_BYTES, LARGE_SHARE_BYTES),
-        reviewers: Reviewers::new(policy)?,
+        policy: Current::load(policy).await?,
+        reviewers: Reviewers::new()?,
         metrics: Metrics::new(),
     });
     let routes = Router::new()
@@ -80,9 +83,17 @@ pub async fn serve(
         tracing::info!("stopping");
         handle.graceful_shutdown(Some(GRACE));
     };
+    let beside = async {
+        let metrics = &webhook.metrics;
+        tokio::join!(
+            certificate.reload_on_change(metrics),
+            webhook.policy.reload_on_change(metrics),
+            on_stop
+        )
+    };
     tokio::select! {
         served = server.serve(routes.into_make_service()) => served,
-        _ = async { tokio::join!(certificate.reload_on_change(&webhook.metrics), on_stop) } => Ok(()),
+        _ = beside => Ok(()),
     }
 }
 
@@ -111,11 +122,16 @@ async fn mutate(
     let answered = async {
         let upload = tokio::time::timeout(PATIENCE, upload::read(body, &webhook.memory));
         let (body, room) = upload.await.map_err(|_| Refusal::TimedOut)??;
-        let answer = webhook.reviewers.answer(body, &room).await?.ok_or(Refusal::Malformed)?;
+        let answer = webhook
+            .reviewers
+            .answer(body, &room, webhook.policy.get())
+            .await?
+            .ok_or(Refusal::Malformed)?;
         Ok::<_, Refusal>((answer, room))
     };
     let (outcome, response) = match answered.await {
-        Ok((Answer { json, outcome }, room)) => {
+        Ok((Answer { json, outcome, rules }, room)) => {
+            webhook.metrics.rules_applied(rules);
             let json = outbox.deliver(room).track(json);
             (outcome, ([(CONTENT_TYPE, "application/json")], json).into_response())
         }

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use kfpod_driver::k8s_openapi::api::core::v1::Pod;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
-use kfpod_driver::{Severity, validate};
-use kfpod_pipeline::{Pipeline, TaskPod};
-use kfpod_stock::{argo, pod};
+use kfpod_driver::{Severity, annotation, validate};
+use kfpod_pipeline::{Pipeline, SystemPod, TaskPod, paths};
+use kfpod_stock::{Role, argo, pod};
 use kfpod_types::FieldPath;
 
 pub use objects::ObjectKind;
@@ -28,6 +28,8 @@ pub struct ClusterQuestions {
     /// By their JSON. Pods that differ only in name and command are alike to admission.
     pods: BTreeMap<String, DryRun>,
     objects: Vec<(Place, Reference)>,
+    /// The annotations for kfpod's webhook.
+    annotations: Vec<Place>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,6 +56,7 @@ pub enum Lookup {
 pub(crate) enum Answer<'a> {
     Refused { dry_run: &'a DryRun, reason: &'a str },
     Object { reference: &'a Reference, lookup: &'a Lookup },
+    NoWebhook,
 }
 
 impl ClusterQuestions {
@@ -69,10 +72,11 @@ impl ClusterQuestions {
 
     /// The findings that follow from the answers. `refusals` has the API server's reason for each of
     /// [`Self::pods`] that it refused, and `lookups` an answer for each of [`Self::objects`], in their order.
+    /// `namespace_labels` is `None` if the user may not read the namespace.
     pub fn findings(
         &self,
         pipeline: &Pipeline,
-        namespace: &str,
+        (namespace, namespace_labels): (&str, Option<&BTreeMap<String, String>>),
         refusals: &[Option<String>],
         lookups: &[Lookup],
     ) -> Vec<Finding> {
@@ -91,8 +95,12 @@ impl ClusterQuestions {
             let lookup = lookups.get(&(reference.kind, reference.name.as_str()))?;
             Some((Answer::Object { reference, lookup }, std::slice::from_ref(place)))
         });
-        let mut findings = Findings::new(pipeline);
-        for (answer, places) in of_pods.chain(of_objects) {
+        let (key, value) = annotation::NAMESPACE_LABEL;
+        let has_no_webhook =
+            namespace_labels.is_some_and(|labels| labels.get(key).is_none_or(|own| own != value));
+        let of_webhook = has_no_webhook.then_some((Answer::NoWebhook, self.annotations.as_slice()));
+        let mut findings = Findings::new(pipeline, None);
+        for (answer, places) in of_pods.chain(of_objects).chain(of_webhook) {
             let explain = |rule: Rule| match rule.detect() {
                 Detect::Answer(explain) => Some((rule, explain(&answer, namespace)?)),
                 _ => None,
@@ -129,14 +137,12 @@ impl ClusterQuestions {
                 self.add_object((deleted.task.clone(), deleted.field.clone()), claim, context)
             });
         }
-        if let Some(release) = run.options().backend {
-            let driver = pod::driver_pod(release, &argo::workflow_name(run.pipeline().name()));
-            let pod = Pod {
-                metadata: driver.metadata.unwrap_or_default(),
-                spec: driver.spec,
-                ..Default::default()
-            };
-            let places = vec![(None, kfpod_pipeline::paths::component(None))];
+        let driver = run.system_pods().into_iter().find(|system| system.role == Role::Driver);
+        if let Some(SystemPod { pod, problems, .. }) =
+            driver.filter(|_| run.options().backend.is_some())
+            && problems.iter().all(|problem| problem.severity < Severity::Error)
+        {
+            let places = vec![(None, paths::component(None))];
             self.add_dry_run(
                 DryRun { pod, has_unknown_values: false, is_driver: true, places },
                 context,
@@ -148,6 +154,13 @@ impl ClusterQuestions {
         if pod.is_skipped {
             return;
         }
+        let annotations = pod.pod.metadata.annotations.iter().flatten().map(|(key, _)| key);
+        let mut for_webhook = annotations
+            .filter(|key| [annotation::KEY, annotation::EXTRAS_KEY].contains(&key.as_str()));
+        self.annotations.extend(for_webhook.next().map(|key| {
+            let field = FieldPath::default().field("metadata").field("annotations").key(key);
+            (Some(pod.task.clone()), pod.origin(&field).path)
+        }));
         for (path, reference) in objects::of_pod(&pod) {
             self.add_object((Some(pod.task.clone()), path), reference, context);
         }
@@ -187,7 +200,9 @@ impl ClusterQuestions {
             ..Default::default()
         };
         // The run's account has one name in a single-user install, and another in a multi-user one.
-        dry_run.pod.spec.iter_mut().for_each(|spec| spec.service_account_name = None);
+        dry_run.pod.spec.iter_mut().for_each(|spec| {
+            _ = spec.service_account_name.take_if(|name| name == pod::SERVICE_ACCOUNT)
+        });
         let key = format!(
             "{} {}",
             dry_run.has_unknown_values,

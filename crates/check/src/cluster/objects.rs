@@ -107,6 +107,21 @@ pub(super) fn of_pod(pod: &TaskPod) -> Vec<(FieldPath, Reference)> {
             );
         }
     }
+    for (index, source) in main.env_from.iter().flatten().enumerate() {
+        let secret = source
+            .secret_ref
+            .iter()
+            .filter_map(|secret| required(ObjectKind::Secret, &secret.name, secret.optional));
+        let map = source
+            .config_map_ref
+            .iter()
+            .filter_map(|map| required(ObjectKind::ConfigMap, &map.name, map.optional));
+        found.extend(
+            secret
+                .chain(map)
+                .map(|reference| (main_field.clone().field("envFrom").index(index), reference)),
+        );
+    }
     for (index, claim) in spec.resource_claims.iter().flatten().enumerate() {
         let template = claim.resource_claim_template_name.iter();
         found.extend(template.map(|name| {

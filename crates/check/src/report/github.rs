@@ -5,18 +5,18 @@ use kfpod_driver::Severity;
 use super::{Entry, Failure, Report, printable};
 
 pub(super) fn write(report: &Report) -> String {
-    let annotation = |Entry { file, finding, .. }: &Entry| {
+    let annotation = |entry @ Entry { finding, .. }: &Entry| {
         let command = match finding.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        let file = file_property(file);
+        let file = file_property(entry.file());
         let (line, column) = (finding.location.line, finding.location.column);
         format!(
             "::{command} file={file},line={line},col={column},title={}::{}\n",
-            finding.rule,
-            escape(&finding.paragraph())
+            finding.name(),
+            escape(&entry.paragraph())
         )
     };
     let lines = report.failures.iter().map(failure).chain(report.entries.iter().map(annotation));

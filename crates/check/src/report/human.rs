@@ -4,24 +4,21 @@ use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use kfpod_driver::Severity;
-use kfpod_pipeline::Pipeline;
 
 use super::{Entry, Report, printable};
 use crate::Location;
 
 /// The line of a file that holds a value.
-#[derive(Clone, Debug)]
-pub(super) struct Excerpt {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Excerpt {
     line: String,
-    number: usize,
     value: Range<usize>,
 }
 
 impl Excerpt {
-    pub(super) fn of(pipeline: &Pipeline, location: &Location) -> Option<Self> {
+    pub(crate) fn of(text: &str, span: Range<usize>) -> Option<Self> {
         // A file of JSON can be one line, and each finding would hold a copy of it.
         const LONGEST: usize = 2000;
-        let (text, span) = (pipeline.text()?.as_str(), location.span.clone()?);
         let near = text.floor_char_boundary(span.start.saturating_sub(LONGEST))
             ..text.floor_char_boundary(span.start + 2 * LONGEST);
         let start = text
@@ -37,66 +34,56 @@ impl Excerpt {
         // The renderer lays out tabs itself.
         let shown = |part: &str| part.split('\t').map(printable).collect::<Vec<_>>().join("\t");
         let value = shown(line.get(..value.start)?).len()..shown(line.get(..value.end)?).len();
-        Some(Self { line: shown(&line), number: location.line, value })
-    }
-
-    fn snippet<'a>(
-        &'a self,
-        file: &'a str,
-        kind: AnnotationKind,
-        label: Option<String>,
-    ) -> Snippet<'a, Annotation<'a>> {
-        Snippet::source(&self.line)
-            .path(file)
-            .line_start(self.number)
-            .annotation(kind.span(self.value.clone()).label(label))
+        Some(Self { line: shown(&line), value })
     }
 }
 
 pub(super) fn write(report: &Report, colored: bool) -> String {
     let renderer = if colored { Renderer::styled() } else { Renderer::plain() };
-    let findings = report
-        .entries
-        .iter()
-        .map(|entry| renderer.render(&[group(entry, &printable(&entry.file))]) + "\n\n");
+    let findings = report.entries.iter().map(|entry| renderer.render(&[group(entry)]) + "\n\n");
     findings.collect::<String>() + &report.left_out() + &report.summary()
 }
 
-fn group<'a>(
-    Entry { finding, excerpt, origin_excerpt, .. }: &'a Entry,
-    file: &'a str,
-) -> Group<'a> {
+fn group(entry: &Entry) -> Group<'_> {
+    let finding = &entry.finding;
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
     let mut group =
-        Group::with_title(level.primary_title(printable(&finding.message)).id(finding.rule.name()));
+        Group::with_title(level.primary_title(printable(&finding.message)).id(finding.name()));
     let task = finding.task_list().map(|tasks| format!("in {}", printable(&tasks)));
-    group = match excerpt {
-        Some(excerpt) => group.element(excerpt.snippet(file, AnnotationKind::Primary, task)),
+    let location = &finding.location;
+    group = match snippet(entry, location, AnnotationKind::Primary, task.clone()) {
+        Some(snippet) => group.element(snippet),
         None => {
-            let location = &finding.location;
-            let place = Origin::path(file);
-            let place = if location.span.is_some() {
+            let place = Origin::path(printable(entry.file_of(location)));
+            let place = if location.is_in_text {
                 place.line(location.line).char_column(location.column)
             } else {
                 place
             };
-            group.element(place).element(Level::NOTE.message(format!(
-                "at {} {}",
-                printable(&location.path.to_string()),
-                task.unwrap_or_default()
-            )))
+            let field = printable(&location.path.to_string());
+            group
+                .element(place)
+                .element(Level::NOTE.message(format!("at {field} {}", task.unwrap_or_default())))
         }
     };
-    if let Some(origin) = origin_excerpt {
-        group = group.element(origin.snippet(
-            file,
-            AnnotationKind::Context,
-            Some("the value comes from here".to_owned()),
-        ));
-    }
-    group.element(Level::HELP.message(printable(&finding.help)))
+    let others = finding.other_places().filter_map(|(place, label)| {
+        snippet(entry, place, AnnotationKind::Context, Some(label.to_owned()))
+    });
+    group.elements(others).element(Level::HELP.message(printable(&finding.help)))
+}
+
+fn snippet<'a>(
+    entry: &Entry,
+    location: &'a Location,
+    kind: AnnotationKind,
+    label: Option<String>,
+) -> Option<Snippet<'a, Annotation<'a>>> {
+    let Excerpt { line, value } = location.excerpt.as_ref()?;
+    let snippet =
+        Snippet::source(line).path(printable(entry.file_of(location))).line_start(location.line);
+    Some(snippet.annotation(kind.span(value.clone()).label(label)))
 }

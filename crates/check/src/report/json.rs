@@ -3,21 +3,23 @@
 use serde_json::{Value, json};
 
 use super::{Entry, Failure, Report};
+use crate::Location;
 
 pub(super) fn write(report: &Report) -> Value {
-    let finding = |Entry { file, finding, .. }: &Entry| {
+    let finding = |entry @ Entry { finding, .. }: &Entry| {
+        let place = |at: &Location| json!({"file": entry.file_of(at), "line": at.line, "column": at.column});
         json!({
-            "rule": finding.rule.name(),
+            "rule": finding.name(),
             "severity": finding.severity.to_string(),
             "message": finding.message,
             "help": finding.help,
-            "file": file,
+            "file": entry.file(),
             "line": finding.location.line,
             "column": finding.location.column,
             "task": finding.task,
             "tasks": finding.tasks,
             "stage": finding.stage.map(|stage| stage.to_string()),
-            "origin": finding.origin.as_ref().map(|origin| json!({"line": origin.line, "column": origin.column})),
+            "origin": finding.origin.as_ref().map(place),
         })
     };
     let findings = report.failures.iter().map(failure).chain(report.entries.iter().map(finding));

@@ -11,8 +11,9 @@ use kfpod_pipeline::Pipeline;
 use kfpod_types::document::{needs_escape, to_json_text};
 
 pub use failure::Failure;
+pub(crate) use human::Excerpt;
 
-use crate::{Backend, Finding};
+use crate::{Backend, Finding, Location};
 
 /// A way to write a [`Report`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,22 +46,36 @@ pub struct Report {
 struct Entry {
     file: String,
     finding: Finding,
-    excerpt: Option<human::Excerpt>,
-    origin_excerpt: Option<human::Excerpt>,
+}
+
+impl Entry {
+    fn file_of<'a>(&'a self, location: &'a Location) -> &'a str {
+        location.file.as_deref().unwrap_or(&self.file)
+    }
+
+    /// The file that the finding points at.
+    fn file(&self) -> &str {
+        self.file_of(&self.finding.location)
+    }
+
+    /// The finding as one paragraph, for formats that have no other place for the task and the help.
+    fn paragraph(&self) -> String {
+        let finding = &self.finding;
+        let task = finding.task_list().map(|tasks| format!("{tasks}: ")).unwrap_or_default();
+        let origin = finding.origin.as_ref().map(|origin| {
+            let subject = if finding.policy_rule.is_some() { "rule" } else { "value" };
+            let file = Some(self.file_of(origin)).filter(|file| *file != self.file());
+            let file = file.map(|file| format!(" of {file}")).unwrap_or_default();
+            format!("\nThe {subject} is at line {}{file}.", origin.line)
+        });
+        format!("{task}{}{}\nhelp: {}", finding.message, origin.unwrap_or_default(), finding.help)
+    }
 }
 
 impl Report {
     /// The report of one pipeline, whose file is called `file`.
-    pub fn new(file: &str, pipeline: &Pipeline, findings: Vec<Finding>) -> Self {
-        let entry = |finding: Finding| Entry {
-            file: file.to_owned(),
-            excerpt: human::Excerpt::of(pipeline, &finding.location),
-            origin_excerpt: finding
-                .origin
-                .as_ref()
-                .and_then(|origin| human::Excerpt::of(pipeline, origin)),
-            finding,
-        };
+    pub fn new(file: &str, _pipeline: &Pipeline, findings: Vec<Finding>) -> Self {
+        let entry = |finding| Entry { file: file.to_owned(), finding };
         Self { files: 1, entries: findings.into_iter().map(entry).collect(), ..Self::default() }
     }
 
@@ -165,15 +180,9 @@ impl Finding {
         })
     }
 
-    /// The finding as one paragraph, for formats that have no other place for the task and the help.
-    fn paragraph(&self) -> String {
-        let task = self.task_list().map(|tasks| format!("{tasks}: ")).unwrap_or_default();
-        let origin = self
-            .origin
-            .as_ref()
-            .map(|origin| format!("\nThe value is at line {}.", origin.line))
-            .unwrap_or_default();
-        format!("{task}{}{origin}\nhelp: {}", self.message, self.help)
+    /// The places beside [`Self::location`], each with what is there.
+    fn other_places(&self) -> impl Iterator<Item = (&Location, &'static str)> {
+        self.origin.iter().map(|origin| (origin, self.origin_label()))
     }
 }
 

@@ -32,15 +32,17 @@ pub(super) fn write(report: &Report) -> Value {
     })
 }
 
-fn result(Entry { file, finding, .. }: &Entry) -> Value {
-    let physical = |at: &Location| physical_location(file, (at.line, at.column));
-    let origin = finding.origin.iter().map(|origin| json!({"physicalLocation": physical(origin), "message": {"text": "the value comes from here"}}));
+fn result(entry @ Entry { finding, .. }: &Entry) -> Value {
+    let physical = |at: &Location| physical_location(entry.file_of(at), (at.line, at.column));
+    let others = finding
+        .other_places()
+        .map(|(at, label)| json!({"physicalLocation": physical(at), "message": {"text": label}}));
     json!({
-        "ruleId": finding.rule.name(),
+        "ruleId": finding.name(),
         "level": finding.severity.to_string(),
-        "message": message(&finding.paragraph()),
+        "message": message(&entry.paragraph()),
         "locations": [{"physicalLocation": physical(&finding.location)}],
-        "relatedLocations": origin.collect::<Value>(),
+        "relatedLocations": others.collect::<Value>(),
     })
 }
 

@@ -15,52 +15,54 @@ use crate::findings::Hit;
 mod alternative_affinity_terms;
 mod argo_template;
 mod artifact_loop;
+mod bad_reference;
 mod changed_value;
 mod claim_lifetime;
-mod credential_in_file;
-mod ineffective_retry;
-mod invalid_image;
-mod invalid_importer;
-mod invalid_pipeline;
-mod invalid_task_name;
-mod missing_command;
-mod missing_value;
-mod one_letter_pull_secrets;
-mod shared_component;
-mod too_large;
-mod unavailable_output;
-mod unexpected_order;
-mod unsupported_flow;
-mod wrong_input_type;
-
-mod bad_reference;
 mod cluster_not_asked;
 mod contradictory_scheduling;
+mod credential_in_file;
 mod denied_by_webhook;
 mod dropped_accelerator;
 mod duplicate_mount;
 mod ignored_key;
 mod ignored_setting;
+mod ineffective_retry;
 mod ineffective_setting;
 mod invalid_claim;
+mod invalid_image;
+mod invalid_importer;
+mod invalid_pipeline;
 mod invalid_resources;
 mod invalid_setting;
+mod invalid_task_name;
 mod invalid_volume_name;
 mod leaked_channel;
 mod memory_volume_over_limit;
+mod missing_command;
 mod missing_object;
 mod missing_pull_secret;
+mod missing_value;
 mod name_collision;
+mod needs_permission;
 mod none_refused;
+mod one_letter_pull_secrets;
+mod policy;
 mod refused_by_cluster;
 mod run_time_value;
 mod shadowed_name;
+mod shared_component;
 mod shared_pod_metadata;
 mod shared_read_write_once;
 mod superseded_setting;
+mod too_large;
+mod unavailable_output;
+mod unexpected_order;
 mod unfilled_placeholder;
 mod unknown_executor;
 mod unsupported_field;
+mod unsupported_flow;
+mod webhook_not_enabled;
+mod wrong_input_type;
 
 const RULES: &[&Definition] = &[
     &invalid_setting::RULE,
@@ -84,6 +86,7 @@ const RULES: &[&Definition] = &[
     &missing_command::RULE,
     &invalid_image::RULE,
     &denied_by_webhook::RULE,
+    &policy::RULE,
     &ignored_setting::RULE,
     &ignored_key::RULE,
     &duplicate_mount::RULE,
@@ -107,9 +110,11 @@ const RULES: &[&Definition] = &[
     &credential_in_file::RULE,
     &run_time_value::RULE,
     &alternative_affinity_terms::RULE,
+    &needs_permission::RULE,
     &refused_by_cluster::RULE,
     &missing_object::RULE,
     &missing_pull_secret::RULE,
+    &webhook_not_enabled::RULE,
     &cluster_not_asked::RULE,
 ];
 
@@ -186,12 +191,13 @@ impl Rule {
     /// The rule that explains a problem, and its fix. No error or warning is left without one.
     pub(crate) fn explain(problem: &Problem) -> Option<(Self, String)> {
         let general = [Self(&invalid_setting::RULE), Self(&ineffective_setting::RULE)];
-        Self::all().filter(|rule| !general.contains(rule)).chain(general).find_map(
-            |rule| match rule.detect() {
-                Detect::Problem(help) => Some((rule, help(problem)?)),
-                _ => None,
-            },
-        )
+        // These go by the cause, and some of the others by the field alone.
+        let first = [Self(&policy::RULE), Self(&denied_by_webhook::RULE)];
+        let others = Self::all().filter(|rule| !general.contains(rule));
+        first.into_iter().chain(others).chain(general).find_map(|rule| match rule.detect() {
+            Detect::Problem(help) => Some((rule, help(problem)?)),
+            _ => None,
+        })
     }
 }
 

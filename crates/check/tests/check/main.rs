@@ -5,5 +5,6 @@ mod backends;
 mod findings;
 mod formats;
 mod no_false_alarms;
+mod policy;
 mod rules;
 mod support;

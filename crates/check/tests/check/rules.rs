@@ -65,6 +65,9 @@ fn example(rule: Rule) -> Case {
         "artifact-loop" => config("").tasks(&["loop:\n        taskInfo: {name: loop}\n        componentRef: {name: body}\n        inputs: {parameters: {x: {runtimeValue: {constant: 1}}}}\n        artifactIterator: {itemInput: shard, items: {inputArtifact: shards}}"]),
         // imagePullPolicy: Sometimes
         "denied-by-webhook" => config("podMetadata:\n  labels: {kfpod/config: 'true'}\n  annotations: {kfpod/config: OglTb21ldGltZXM=}"),
+        "policy" => secret(FROM_X).x("parameterType: STRING, defaultValue: prod-lake").under("rules:\n- name: data\n  forbid: {secrets: [prod-*]}\n  message: Ask the data team."),
+        // runtimeClassName: nvidia
+        "needs-permission" => config("podMetadata:\n  labels: {kfpod/config: 'true'}\n  annotations: {kfpod/extras: CgZudmlkaWE=}"),
         "ignored-setting" => config("podAffinity: [{topologyKey: zone}]"),
         "ignored-key" => toleration.x(&dict("{key: spot, effect: NoExecute, toleration_seconds: 60}")),
         "duplicate-mount" => config("secretAsVolume: [{secretName: a, mountPath: /lake}]\nconfigMapAsVolume: [{configMapName: b, mountPath: /lake}]"),
@@ -125,6 +128,7 @@ The examples use these components:
 ```python
 from typing import List, Optional
 
+import kfpod
 from kfp import dsl, kubernetes
 
 @dsl.component(base_image="python:3.12")

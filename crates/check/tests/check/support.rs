@@ -1,7 +1,7 @@
 //! Builds small pipelines as YAML, and checks them.
 
-use kfpod_check::{Backend, Finding, Format, Report, check};
-use kfpod_pipeline::{Arguments, Pipeline};
+use kfpod_check::{Backend, Finding, Format, Report, check_run, compose_options};
+use kfpod_pipeline::{Arguments, Pipeline, SitePolicy};
 
 /// A pipeline whose root runs `train`. Each part is one line of YAML. The components `make` (a
 /// `CreatePVC`), `other` (with the output `out`) and `body` (a DAG that runs `train`) are there to be called.
@@ -13,6 +13,7 @@ pub(crate) struct Case {
     container: String,
     config: String,
     backend: Backend,
+    policy: Option<SitePolicy>,
     edits: Vec<(String, String)>,
 }
 
@@ -69,6 +70,10 @@ impl Case {
 
     pub(crate) fn on(self, backend: &str) -> Self {
         Self { backend: backend.parse().unwrap(), ..self }
+    }
+
+    pub(crate) fn under(self, policy: &str) -> Self {
+        Self { policy: Some(SitePolicy::read("site.yaml", policy.as_bytes()).unwrap()), ..self }
     }
 
     /// Replaces a piece of the finished text.
@@ -129,7 +134,9 @@ platforms:
     }
 
     pub(crate) fn findings(&self) -> Vec<Finding> {
-        check(&self.pipeline(), &Arguments::default(), self.backend).unwrap()
+        let mut options = compose_options(self.backend);
+        options.policy.clone_from(&self.policy);
+        check_run(&self.pipeline().compose(&Arguments::default(), options).unwrap(), None)
     }
 
     pub(crate) fn rules(&self) -> Vec<&'static str> {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
-use kfpod_check::{Backend, ClusterQuestions, Finding, Format, Report, Rule, check_run};
+use kfpod_check::{Backend, ClusterQuestions, Finding, Format, Report, check_run};
 use kfpod_driver::Severity;
-use kfpod_pipeline::Arguments;
+use kfpod_pipeline::{Arguments, ComposeOptions, SitePolicy};
 use rayon::prelude::*;
 
 use crate::arguments::{self, DefaultFlags, ValueFlags};
@@ -16,6 +16,7 @@ use crate::cluster::{ClusterFlags, Connection, progress};
 use crate::input;
 use crate::messages::{Stop, buffered, unusable, with_errors};
 use crate::output;
+use crate::rule_name::RuleName;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod check pipelines/ --backend 2.5.0 --deny-warnings")]
@@ -28,17 +29,21 @@ pub(crate) struct Check {
     #[arg(long, value_name = "VERSION", default_value_t, value_parser = arguments::backend)]
     backend: Backend,
 
+    /// A site policy, whose settings go into the pods and whose conditions are checked
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+
     /// How to print the findings
     #[arg(long, default_value = "human")]
     format: FormatFlag,
 
     /// Leave out a rule's findings. Can be repeated
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
-    allow: Vec<Rule>,
+    allow: Vec<RuleName>,
 
     /// Make a rule's findings errors. Can be repeated
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
-    deny: Vec<Rule>,
+    deny: Vec<RuleName>,
 
     /// Make every warning an error
     #[arg(long)]
@@ -79,8 +84,9 @@ type Checked = (Report, Vec<String>);
 
 impl Check {
     pub(crate) fn run(self) -> Result<(), Stop> {
+        let policy = arguments::policy(self.policy.as_deref())?;
         let mut report = Report::default();
-        let (outcome, errors) = with_errors(|| self.check_all(&mut report));
+        let (outcome, errors) = with_errors(|| self.check_all(policy, &mut report));
         report.append(Report::failed(errors));
         report.set_backend(self.backend);
         report.reweigh(|finding| self.level(finding));
@@ -96,9 +102,20 @@ impl Check {
 
     /// Adds every file to the report. It returns the worst refusal of a file, and fails for what
     /// concerns the whole run.
-    fn check_all(&self, report: &mut Report) -> Result<Option<Stop>, Stop> {
+    fn check_all(
+        &self,
+        policy: Option<SitePolicy>,
+        report: &mut Report,
+    ) -> Result<Option<Stop>, Stop> {
         if let Some(rule) = self.allow.iter().find(|rule| self.deny.contains(rule)) {
             return Err(unusable(format_args!("{rule} is both allowed and denied; choose one")));
+        }
+        if let Some(rule) =
+            self.allow.iter().chain(&self.deny).find(|rule| !rule.is_known(policy.as_ref()))
+        {
+            return Err(unusable(format_args!(
+                "{rule} is no rule of the policy that --policy names"
+            )));
         }
         if !self.cluster
             && (self.connection.are_given() || self.defaults.options() != Default::default())
@@ -110,10 +127,22 @@ impl Check {
         let arguments = self.values.arguments()?;
         let candidates = Candidate::all(&self.paths, self.only_pipelines);
         let cluster = self.cluster.then(|| self.connection.connect()).transpose()?;
+        let mut options = kfpod_check::compose_options(self.backend);
+        (options.defaults, options.policy) = (self.defaults.options(), policy);
+        options.namespace = cluster
+            .as_ref()
+            .map(|cluster| cluster.namespace().to_owned())
+            .or(self.connection.namespace.clone());
         let check = |candidate| {
             buffered(|| {
                 with_errors(|| {
-                    self.check(candidate, &arguments, candidates.len() > 1, cluster.as_ref())
+                    self.check(
+                        candidate,
+                        &arguments,
+                        &options,
+                        candidates.len() > 1,
+                        cluster.as_ref(),
+                    )
                 })
             })
         };
@@ -149,16 +178,16 @@ impl Check {
         &self,
         candidate: &Candidate,
         arguments: &Arguments,
+        options: &ComposeOptions,
         has_others: bool,
         cluster: Option<&Connection>,
     ) -> Result<Checked, Stop> {
         let Some(file) = candidate.read()? else { return Ok((Report::skipped(), Vec::new())) };
         let arguments = if has_others { &arguments.known_to(&file.pipeline) } else { arguments };
-        let mut options = kfpod_check::compose_options(self.backend);
-        options.defaults = self.defaults.options();
-        options.namespace = cluster.map(|cluster| cluster.namespace().to_owned());
-        let run =
-            file.pipeline.compose(arguments, options).map_err(|problems| file.refuse(problems))?;
+        let run = file
+            .pipeline
+            .compose(arguments, options.clone())
+            .map_err(|problems| file.refuse(problems))?;
         let mut questions = ClusterQuestions::default();
         let mut findings = check_run(&run, cluster.map(|_| &mut questions));
         if let Some(cluster) = cluster {
@@ -173,9 +202,9 @@ impl Check {
     }
 
     fn level(&self, finding: &Finding) -> Option<Severity> {
-        let is_denied = self.deny.contains(&finding.rule)
+        let is_denied = self.deny.iter().any(|rule| rule.names(finding))
             || (self.deny_warnings && finding.severity == Severity::Warning);
-        (!self.allow.contains(&finding.rule)).then_some(if is_denied {
+        (!self.allow.iter().any(|rule| rule.names(finding))).then_some(if is_denied {
             Severity::Error
         } else {
             finding.severity

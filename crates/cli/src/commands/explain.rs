@@ -6,6 +6,7 @@ use kfpod_stock::{Release, distributions};
 
 use crate::messages::Stop;
 use crate::output;
+use crate::rule_name::RuleName;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod explain invalid-volume-name")]
@@ -24,7 +25,7 @@ enum Topic {
 fn topic(text: &str) -> Result<Topic, UnknownRule> {
     match text {
         "backends" | "backend" => Ok(Topic::Backends),
-        rule => rule.parse().map(Topic::Rule),
+        rule => rule.parse().map(|name: RuleName| Topic::Rule(name.rule)),
     }
 }
 

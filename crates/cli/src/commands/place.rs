@@ -38,6 +38,10 @@ pub(crate) struct Place {
     #[arg(long, value_name = "VERSION", value_parser = arguments::backend)]
     backend: Option<Release>,
 
+    /// A site policy, whose settings go into the pods
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+
     /// How to print the answer
     #[arg(long, default_value = "human")]
     format: Format,
@@ -69,7 +73,12 @@ impl Place {
                 output::print_json(&json!({"tasks": [], "errors": errors}))?;
             }
         }
-        if placements?.all_fit() { Ok(()) } else { Err(Stop::Invalid) }
+        // Without a backend or a policy, the question is about the tasks alone.
+        let (placements, is_of_run) =
+            (placements?, self.backend.is_some() || self.policy.is_some());
+        let is_stuck =
+            is_of_run && placements.system_pods.iter().any(|(_, own)| own.fits.is_empty());
+        if placements.all_fit() && !is_stuck { Ok(()) } else { Err(Stop::Invalid) }
     }
 
     fn placements(&self) -> Result<Placements, Stop> {
@@ -78,6 +87,8 @@ impl Place {
         options.tasks.clone_from(&self.tasks);
         options.backend = self.backend;
         options.without_commands = true;
+        options.policy = arguments::policy(self.policy.as_deref())?;
+        options.namespace.clone_from(&self.cluster.namespace);
         let arguments = self.values.arguments()?;
         let rendering =
             file.pipeline.render(&arguments, &options).map_err(|problems| file.refuse(problems))?;

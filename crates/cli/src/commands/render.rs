@@ -28,11 +28,15 @@ pub(crate) struct Render {
     #[arg(long, value_name = "VERSION", value_parser = arguments::backend)]
     backend: Option<Release>,
 
+    /// A site policy, whose settings go into the pods
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+
     /// Fail when a value is known only at run time
     #[arg(long)]
     strict: bool,
 
-    /// The namespace to write into each object
+    /// The namespace to write into each object, and for a policy to match on
     #[arg(short, long)]
     namespace: Option<String>,
 
@@ -49,8 +53,9 @@ pub(crate) struct Render {
 
 impl Render {
     pub(crate) fn run(self) -> Result<(), Stop> {
-        let file = PipelineFile::read(&self.pipeline)?;
         let mut options = RenderOptions::default();
+        options.policy = arguments::policy(self.policy.as_deref())?;
+        let file = PipelineFile::read(&self.pipeline)?;
         options.tasks = self.tasks;
         options.backend = self.backend;
         options.strict = self.strict;

@@ -7,6 +7,7 @@ use kfpod_driver::Severity;
 use kfpod_pipeline::Pipeline;
 use kfpod_sdk::{Backend, Change, Editor, Error, OnConflict, Outcome, SetOptions};
 
+use crate::arguments;
 use crate::in_place::LockedFile;
 use crate::input::{self, Input};
 use crate::messages::{Stop, buffered, say, tell, unusable};
@@ -16,7 +17,8 @@ use crate::output;
 #[command(
     after_help = "Example:\n  kfpod set pipeline.yaml pull-secret.yaml --task 'train*' --in-place",
     override_usage = "kfpod set [OPTIONS] <PIPELINE> [CONFIG]",
-    group = ArgGroup::new("work").args(["config", "backend", "via_webhook"]).required(true).multiple(true),
+    group = ArgGroup::new("work").args(["config", "extras", "policy", "backend", "via_webhook"]).required(true).multiple(true),
+    group = ArgGroup::new("settings").args(["config", "extras"]).multiple(true),
 )]
 pub(crate) struct Set {
     /// The compiled pipeline
@@ -25,16 +27,28 @@ pub(crate) struct Set {
     /// The settings: a KubernetesExecutorConfig, as binary protobuf, JSON, YAML or text format
     config: Option<PathBuf>,
 
+    /// Settings that KFP lacks, for the tasks to ask `kfpod webhook` for: a PodExtras, in any of those encodings
+    #[arg(long, value_name = "FILE")]
+    extras: Option<PathBuf>,
+
+    /// Write a site policy's settings into the tasks that its rules are for
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+
+    /// The namespace in which the pipeline runs, for the policy to match on
+    #[arg(short, long, value_parser = arguments::namespace)]
+    namespace: Option<String>,
+
     /// Only the tasks with this path, name or glob. Can be repeated
-    #[arg(long = "task", value_name = "GLOB", requires = "config")]
+    #[arg(long = "task", value_name = "GLOB", requires = "settings")]
     tasks: Vec<String>,
 
-    /// Let the config replace a task's own values
-    #[arg(long = "override", requires = "config")]
+    /// Let the config and the extras replace a task's own values
+    #[arg(long = "override", requires = "settings")]
     overrides: bool,
 
     /// Write every task's settings in the spellings that this release of KFP reads
-    #[arg(long, value_name = "VERSION", value_parser = crate::arguments::backend)]
+    #[arg(long, value_name = "VERSION", value_parser = arguments::backend)]
     backend: Option<Backend>,
 
     /// Hand what the backend would ignore or refuse to `kfpod webhook`, in an annotation
@@ -44,6 +58,10 @@ pub(crate) struct Set {
     /// Replace the file, instead of printing the result
     #[arg(long)]
     in_place: bool,
+
+    /// Write nothing, and exit with 1 if the file would change
+    #[arg(long, conflicts_with = "in_place")]
+    check: bool,
 }
 
 impl Set {
@@ -54,29 +72,36 @@ impl Set {
         // The config can be slow to come, so it is read before the lock is taken.
         let config_file = self.config.as_deref().map(Input::read).transpose()?;
         let config = config_file.as_ref().map(Input::config_without_unknown_fields).transpose()?;
+        let mut options = SetOptions::default();
+        options.extras =
+            self.extras.as_deref().map(|path| Input::read(path)?.extras()).transpose()?;
+        options.policy = arguments::policy(self.policy.as_deref())?;
         let locked = self.in_place.then(|| LockedFile::lock(&self.pipeline)).transpose()?;
         let file = Input::read(&self.pipeline)?;
         let refuse = |error| refuse(error, &file, config_file.as_ref());
         let mut editor = Editor::from_bytes(file.bytes.clone()).map_err(refuse)?;
 
-        let mut options = SetOptions::default();
+        options.namespace = self.namespace;
         options.tasks.clone_from(&self.tasks);
         options.on_conflict =
             if self.overrides { OnConflict::Override } else { OnConflict::KeepOwn };
         options.backend = self.backend;
         options.via_webhook = self.via_webhook;
         let outcome = editor.set(config.as_ref(), &options).map_err(refuse)?;
+        let is_changed = editor.as_bytes() != file.bytes;
         match locked {
-            Some(_) if editor.as_bytes() == file.bytes => {}
+            None if self.check => {}
+            Some(_) if !is_changed => {}
             Some(locked) => locked.replace(&file.bytes, &editor)?,
             None => output::print_file(editor.as_bytes())?,
         }
-        buffered(|| report(&outcome)).flush();
-        Ok(())
+        buffered(|| report(&outcome, self.check)).flush();
+        if self.check && is_changed { Err(Stop::Invalid) } else { Ok(()) }
     }
 }
 
-fn report(Outcome { changes, warnings, .. }: &Outcome) {
+fn report(Outcome { changes, warnings, .. }: &Outcome, is_dry_run: bool) {
+    let changed = if is_dry_run { "would change" } else { "changed" };
     for change in changes.iter().filter(|change| change.is_changed) {
         let how = match change {
             Change { hands_to_webhook: true, .. } => ": it hands settings to the webhook",
@@ -88,7 +113,7 @@ fn report(Outcome { changes, warnings, .. }: &Outcome) {
             .iter()
             .map(|secret| format!("; it gains the secret {secret}"))
             .collect();
-        tell(format_args!("changed {}{how}{secrets}", change.task));
+        tell(format_args!("{changed} {}{how}{secrets}", change.task));
     }
     for Change { task, kept, widens_affinity, .. } in changes {
         if !kept.is_empty() {
@@ -101,7 +126,7 @@ fn report(Outcome { changes, warnings, .. }: &Outcome) {
         }
     }
     if !changes.iter().any(|change| change.is_changed) {
-        tell("no task changed");
+        tell(format_args!("no task {changed}"));
     }
     warnings.iter().for_each(|warning| say(Severity::Warning, warning));
 }

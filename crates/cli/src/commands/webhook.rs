@@ -1,11 +1,12 @@
 //! `kfpod webhook`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::Args;
-use kfpod_webhook::{Permission, Policy};
+use kfpod_webhook::{Permission, Policy, UnknownPermission};
 
-use crate::arguments::DefaultFlags;
+use crate::arguments::{self, DefaultFlags};
 use crate::daemon::{self, LogFlags};
 use crate::messages::Stop;
 
@@ -28,8 +29,12 @@ pub(crate) struct Webhook {
     #[arg(long, value_name = "FILE")]
     tls_key: PathBuf,
 
-    #[arg(long, value_name = "FIELD", value_delimiter = ',', help = allow_help())]
-    allow: Vec<Permission>,
+    /// A site policy for every pod of a KFP run. It is read again when it changes
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+
+    #[arg(long, value_name = "FIELD", value_delimiter = ',', value_parser = permissions, help = allow_help())]
+    allow: Vec<BTreeSet<Permission>>,
 
     #[command(flatten)]
     log: LogFlags,
@@ -40,7 +45,14 @@ pub(crate) struct Webhook {
 
 fn allow_help() -> String {
     let names: Vec<String> = Policy::default().allowed.iter().map(Permission::to_string).collect();
-    format!("The only fields that a config may use [default: {}]", names.join(", "))
+    format!(
+        "The only fields that a task's config and extras may use, such as extras.runtimeClassName. `default` stands for the default list [default: {}]",
+        names.join(", ")
+    )
+}
+
+fn permissions(text: &str) -> Result<BTreeSet<Permission>, UnknownPermission> {
+    Ok(if text.trim() == "default" { Policy::default().allowed } else { [text.parse()?].into() })
 }
 
 impl Webhook {
@@ -48,8 +60,11 @@ impl Webhook {
         let mut policy = Policy::default();
         policy.defaults = self.defaults.options();
         if !self.allow.is_empty() {
-            policy.allowed = self.allow.into_iter().collect();
+            policy.allowed = self.allow.into_iter().flatten().collect();
         }
+        // For its messages. The server reads the file by itself.
+        arguments::policy(self.policy.as_deref())?;
+        policy.site_file = self.policy;
         daemon::run(&self.listen, &self.log, CONNECTION_THREADS, |listener, stop| {
             kfpod_webhook::serve(listener, &self.tls_cert, &self.tls_key, policy, stop)
         })

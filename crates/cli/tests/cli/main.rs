@@ -9,6 +9,8 @@ mod format_v1;
 mod limits;
 mod manual;
 mod place;
+mod policy;
+mod policy_agreement;
 mod render;
 mod serve;
 mod set;

@@ -13,8 +13,11 @@ fn root() -> PathBuf {
 }
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.chain([root().join("README.md")])
+    let docs = walkdir::WalkDir::new(root().join("docs"))
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path());
+    docs.filter(|path| path.is_file())
+        .chain([root().join("README.md")])
         .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
         .collect()
 }

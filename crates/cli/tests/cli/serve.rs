@@ -118,9 +118,9 @@ async fn check_answers_like_the_command() {
         "line": at.line,
         "column": at.column,
         "task": finding.task,
-    "tasks": finding.tasks,
-    "stage": finding.stage,
-        "origin": {"line": origin.line, "column": origin.column},
+        "tasks": finding.tasks,
+        "stage": finding.stage,
+        "origin": {"file": "faulty.yaml", "line": origin.line, "column": origin.column},
     });
     assert_eq!(printed["findings"], json!([answered]));
 }

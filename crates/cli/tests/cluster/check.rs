@@ -412,3 +412,20 @@ fn an_unreachable_server_is_an_error() {
             .assert_stops(&format!("cannot reach the API server at https://{closed}"));
     }
 }
+
+#[test]
+fn settings_for_the_webhook_are_lost_where_the_namespace_has_not_opted_in() {
+    let namespace = Namespace::new("check-opt-in");
+    // imagePullPolicy: Always
+    let metadata = json!({"labels": {"kfpod/config": "true"}, "annotations": {"kfpod/config": "OgZBbHdheXM="}});
+    let project = one_task(json!({"podMetadata": metadata}));
+    let is_lost = || {
+        project
+            .run(&format!("check --cluster -n {}", namespace.name))
+            .stdout
+            .contains("warning[webhook-not-enabled]")
+    };
+    assert!(is_lost());
+    namespace.run(&format!("label namespace {} kfpod/webhook=enabled", namespace.name));
+    assert!(!is_lost());
+}

@@ -9,5 +9,7 @@ mod cli;
 #[path = "../../../driver/tests/driver/generate.rs"]
 mod generate;
 mod place;
+mod policy;
+mod registered;
 mod support;
 mod webhook;

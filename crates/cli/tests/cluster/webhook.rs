@@ -1,175 +1,17 @@
-//! `kfpod webhook` behind the real API server, registered as `deploy/` registers it.
+//! `kfpod webhook` behind the real API server.
 
-use std::fs::{self, File};
-use std::process::{Child, Command};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::fs;
 
-use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Pod;
-use kfpod_types::prost::Message;
-use kfpod_types::{KubernetesExecutorConfig, codec};
 use kube::config::Kubeconfig;
 use kube::{Api, Client, Config};
-use rcgen::{CertifiedKey, KeyPair};
+use rcgen::KeyPair;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use tokio::task::JoinSet;
 
+use crate::registered::*;
 use crate::support::{Namespace, eventually, kubeconfig, kubectl};
-
-const SPREAD: &str = "
-imagePullPolicy: Always
-podAffinity:
-- anti: true
-  topologyKey: kubernetes.io/hostname
-  matchPodLabels: {workflows.argoproj.io/workflow: '{{workflow.name}}'}
-";
-
-fn shipped() -> Vec<Value> {
-    let mut kustomize = Command::new("kubectl");
-    let output = kustomize
-        .args(["kustomize", concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy")])
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{output:?}");
-    // An empty patch turns YAML into a stream of JSON objects.
-    let yaml = String::from_utf8(output.stdout).unwrap();
-    let objects = kubectl("patch --local --type merge -p {} -o json -f -", &yaml).unwrap();
-    serde_json::Deserializer::from_str(&objects).into_iter().map(Result::unwrap).collect()
-}
-
-fn shipped_one(kind: &str) -> Value {
-    shipped().into_iter().find(|object| object["kind"] == kind).unwrap()
-}
-
-/// A running webhook, and a namespace that has opted in.
-struct Webhook {
-    process: Child,
-    folder: TempDir,
-    url: String,
-    certificate: CertifiedKey<KeyPair>,
-    namespace: Namespace,
-    _turn: MutexGuard<'static, ()>,
-}
-
-/// The cluster has one registration, which the tests take turns to point at their own webhook.
-fn take_turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn new_certificate(folder: &TempDir) -> CertifiedKey<KeyPair> {
-    let pair = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    fs::write(folder.path().join("tls.crt"), pair.cert.pem()).unwrap();
-    fs::write(folder.path().join("tls.key"), pair.signing_key.serialize_pem()).unwrap();
-    pair
-}
-
-impl Webhook {
-    fn start(test: &str, flags: &[&str]) -> Self {
-        let (_turn, namespace, folder) =
-            (take_turn(), Namespace::new(test), TempDir::new().unwrap());
-        namespace.run(&format!("label namespace {} kfpod/webhook=enabled", namespace.name));
-        let (certificate, log) = (new_certificate(&folder), folder.path().join("log"));
-        let process = Command::new(env!("CARGO_BIN_EXE_kfpod"))
-            .args(["webhook", "--listen=127.0.0.1:0", "--tls-cert=tls.crt", "--tls-key=tls.key"])
-            .args(flags)
-            .current_dir(&folder)
-            .stderr(File::create(&log).unwrap())
-            .spawn()
-            .unwrap();
-        let mut webhook =
-            Self { process, folder, url: String::new(), certificate, namespace, _turn };
-        let first: Value = eventually("the first log line", || {
-            let text = fs::read_to_string(&log).unwrap();
-            Some(serde_json::from_str(text.split_once('\n')?.0).expect(&text))
-        });
-        webhook.url = format!("https://{}", first["address"].as_str().unwrap());
-        webhook.register();
-        webhook
-    }
-
-    fn register(&self) {
-        let mut registration = shipped_one("MutatingWebhookConfiguration");
-        registration["webhooks"][0]["clientConfig"] = json!({
-            "url": format!("{}/mutate", self.url),
-            "caBundle": ByteString(self.certificate.cert.pem().into()),
-        });
-        kubectl("delete --ignore-not-found -f -", &registration.to_string()).unwrap();
-        self.namespace.create(registration);
-        let probe = task_pod("probe", "run", SPREAD).to_string();
-        eventually("the API server to call the webhook", || {
-            let pod =
-                self.namespace.kubectl("create --dry-run=server -o json -f -", &probe).ok()?;
-            pod.contains("podAntiAffinity").then_some(())
-        });
-    }
-
-    /// Over a new connection that trusts only the current certificate.
-    fn get(&self, path: &str) -> Option<String> {
-        let mut config = Config::new(self.url.parse().unwrap());
-        config.root_cert = Some(vec![self.certificate.cert.der().to_vec()]);
-        let request = kube::core::Request::new("").get(path, &Default::default()).unwrap();
-        let get = async { Client::try_from(config).unwrap().request_text(request).await };
-        Runtime::new().unwrap().block_on(get).ok()
-    }
-
-    fn count(&self, metric: &str, outcome: &str) -> usize {
-        let name = format!("kfpod_webhook_{metric}_total{{outcome=\"{outcome}\"}} ");
-        let metrics = self.get("metrics").unwrap();
-        metrics.lines().find_map(|line| line.strip_prefix(&name)).map_or(0, |n| n.parse().unwrap())
-    }
-
-    fn stop(&mut self) {
-        _ = self.process.kill();
-        _ = self.process.wait();
-    }
-}
-
-impl Drop for Webhook {
-    fn drop(&mut self) {
-        self.stop();
-    }
-}
-
-/// A task's pod as Argo creates it for stock KFP. No scheduler takes it.
-fn task_pod(name: &str, workflow: &str, config: &str) -> Value {
-    let config: KubernetesExecutorConfig = codec::decode(config.as_bytes(), None).unwrap().message;
-    let config = ByteString(config.encode_to_vec());
-    let hardened = json!({"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}, "seccompProfile": {"type": "RuntimeDefault"}});
-    let launcher = json!([{"name": "kfp-launcher", "mountPath": "/kfp-launcher"}]);
-    let own_name =
-        json!({"name": "KFP_POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}});
-    json!({
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": {
-            "name": name,
-            "labels": {"kfpod/config": "true", "pipelines.kubeflow.org/v2_component": "true", "workflows.argoproj.io/workflow": workflow},
-            "annotations": {"kfpod/config": config},
-            "ownerReferences": [{"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow", "name": workflow, "uid": workflow}],
-        },
-        "spec": {
-            "schedulerName": "none",
-            "restartPolicy": "Never",
-            "initContainers": [
-                {"name": "init", "image": "argoexec:1", "securityContext": hardened},
-                {"name": "kfp-launcher", "image": "launcher:1", "securityContext": hardened, "volumeMounts": launcher},
-            ],
-            "containers": [
-                {"name": "wait", "image": "argoexec:1"},
-                {"name": "main", "image": "trainer:1", "securityContext": hardened, "volumeMounts": launcher, "env": [own_name]},
-            ],
-            "volumes": [{"name": "var-run-argo", "emptyDir": {}}, {"name": "kfp-launcher", "emptyDir": {}}],
-        },
-    })
-}
-
-fn create(namespace: &Namespace, pod: &Value) -> Result<Value, String> {
-    let stored = namespace.kubectl("create --validate=false -o json -f -", &pod.to_string())?;
-    Ok(serde_json::from_str(&stored).unwrap())
-}
 
 #[track_caller]
 fn assert_spread(pod: &Value, workflow: &str) {
@@ -378,18 +220,21 @@ fn the_shipped_manifests_are_admitted_and_their_pod_is_restricted() {
     // A dry run needs the namespace, and no registration of the same name.
     let _turn = take_turn();
     kubectl("delete --ignore-not-found mutatingwebhookconfiguration kfpod-webhook", "").unwrap();
-    kubectl("apply -f -", &shipped_one("Namespace").to_string()).unwrap();
+    kubectl("apply -f -", &shipped_one("deploy", "Namespace").to_string()).unwrap();
     let dry_run = |object: &Value| {
         kubectl("create --dry-run=server --warnings-as-errors -o name -f -", &object.to_string())
     };
     let is_built_in = |object: &&Value| {
         object["apiVersion"] != "cert-manager.io/v1" && object["kind"] != "Namespace"
     };
-    let admitted: Vec<_> =
-        shipped().iter().filter(is_built_in).map(|object| dry_run(object).unwrap()).collect();
+    let admitted: Vec<_> = shipped("deploy")
+        .iter()
+        .filter(is_built_in)
+        .map(|object| dry_run(object).unwrap())
+        .collect();
     assert_eq!(admitted.len(), 4, "{admitted:?}");
 
-    let spec = &shipped_one("Deployment")["spec"]["template"]["spec"];
+    let spec = &shipped_one("deploy", "Deployment")["spec"]["template"]["spec"];
     let metadata = json!({"name": "replica", "namespace": "kfpod-system"});
     let mut pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
     assert_eq!(dry_run(&pod).unwrap(), "pod/replica\n");

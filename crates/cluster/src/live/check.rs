@@ -52,7 +52,7 @@ impl Cluster {
         questions: &ClusterQuestions,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Vec<Finding>, ClusterError> {
-        self.find_namespace().await?;
+        let labels = self.namespace_labels().await?;
         let (pods, objects): (Vec<&Pod>, _) = (questions.pods().collect(), questions.objects());
         let answered = AtomicUsize::new(0);
         let count =
@@ -63,17 +63,19 @@ impl Cluster {
             objects.iter().map(|&(kind, name)| self.look_up(kind, name).inspect_ok(|_| count())),
         );
         let (refusals, lookups) = tokio::try_join!(dry_runs, lookups)?;
-        Ok(questions.findings(pipeline, &self.namespace, &refusals, &lookups))
+        Ok(questions.findings(pipeline, (&self.namespace, labels.as_ref()), &refusals, &lookups))
     }
 
-    /// In a namespace that does not exist, every object would be reported as missing.
-    async fn find_namespace(&self) -> Result<(), ClusterError> {
+    /// `None` if the user may not read them. In a namespace that does not exist, every object would be reported as missing.
+    async fn namespace_labels(&self) -> Result<Option<BTreeMap<String, String>>, ClusterError> {
         let _turn = self.requests.acquire().await;
         match Api::<Namespace>::all(self.client.clone()).get_metadata(&self.namespace).await {
             Err(error) if !is_status(&error, 403) => {
                 Err(ClusterError::new(format_args!("use the namespace {}", self.namespace), &error))
             }
-            _ => Ok(()),
+            answer => {
+                Ok(answer.ok().map(|namespace| namespace.metadata.labels.unwrap_or_default()))
+            }
         }
     }
 

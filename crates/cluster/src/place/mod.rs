@@ -38,6 +38,8 @@ pub struct Placement {
 pub struct Placements {
     /// Each task's path and its placement. Tasks with equal needs share one.
     pub tasks: Vec<(String, Arc<Placement>)>,
+    /// The same for KFP's own pods, `driver` and `importer`. While the driver fits no node, no task runs.
+    pub system_pods: Vec<(String, Arc<Placement>)>,
 }
 
 impl Placements {
@@ -79,7 +81,13 @@ impl Placements {
                     .clone(),
             ));
         }
-        Self { tasks }
+        let system_pods = rendering.system_pods.iter().filter_map(|system| {
+            Some((
+                system.role.to_string(),
+                Arc::new(Constraints::of(system.pod.spec.as_ref()?).place(nodes)),
+            ))
+        });
+        Self { tasks, system_pods: system_pods.collect() }
     }
 
     /// Whether every task fits some node.
@@ -87,7 +95,8 @@ impl Placements {
         self.tasks.iter().all(|(_, placement)| !placement.fits.is_empty())
     }
 
-    /// `{"tasks": [{"task", "fits", "rejected", "nearMisses", "notJudged"}]}`.
+    /// `{"tasks": [{"task", "fits", "rejected", "nearMisses", "notJudged"}]}`, and `"systemPods"` in
+    /// the same form.
     pub fn to_json(&self) -> Value {
         json!(self)
     }
@@ -104,11 +113,13 @@ impl Serialize for Placements {
             near_misses: &'a [String],
             not_judged: &'a [String],
         }
-        let entries = self.tasks.iter().map(|(task, placement)| {
+        fn entry((task, placement): &(String, Arc<Placement>)) -> Entry<'_> {
             let Placement { fits, rejected, near_misses, not_judged } = &**placement;
             Entry { task, fits, rejected, near_misses, not_judged }
-        });
-        serializer.collect_map([("tasks", Vec::from_iter(entries))])
+        }
+        let lists = [("tasks", &self.tasks), ("systemPods", &self.system_pods)];
+        serializer
+            .collect_map(lists.map(|(key, pods)| (key, Vec::from_iter(pods.iter().map(entry)))))
     }
 }
 

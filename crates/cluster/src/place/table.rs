@@ -41,6 +41,21 @@ impl fmt::Display for Placements {
             write_rows(f, placement)?;
             writeln!(f)?;
         }
+        for (role, placement) in
+            self.system_pods.iter().filter(|(_, placement)| placement.fits.is_empty())
+        {
+            let consequence = if role == "driver" { "no task starts" } else { "no importer runs" };
+            writeln!(
+                f,
+                "KFP's {role} pod: fits 0 of {} nodes, so {consequence}",
+                placement.rejected.len()
+            )?;
+            write_rows(f, placement)?;
+            writeln!(
+                f,
+                "  help: give it tolerations with a site policy for the role {role}, or in Argo's workflowDefaults\n"
+            )?;
+        }
         let unschedulable =
             self.tasks.iter().filter(|(_, placement)| placement.fits.is_empty()).count();
         writeln!(f, "Tasks that fit no node: {unschedulable} of {}.", self.tasks.len())?;

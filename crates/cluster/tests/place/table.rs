@@ -40,5 +40,10 @@ fn json_has_every_node() {
         "nearMisses": [],
         "notJudged": [],
     });
-    assert_eq!(place_each("[1]", "", "", &nodes).to_json(), json!({"tasks": [task]}));
+    let mut driver = task.clone();
+    driver["task"] = "driver".into();
+    assert_eq!(
+        place_each("[1]", "", "", &nodes).to_json(),
+        json!({"tasks": [task], "systemPods": [driver]})
+    );
 }

@@ -31,6 +31,26 @@ pub fn manifest_of(documents: Vec<Value>) -> Value {
     )
 }
 
+/// Lets `edit` change a pod that is held as JSON. Only what it changes is written, so unknown
+/// fields and spellings survive. After an error the JSON is as it was.
+pub fn edit_pod<T, E: From<Refusal>>(
+    json: &mut Value,
+    edit: impl FnOnce(&mut PodTemplateSpec) -> Result<T, E>,
+) -> Result<T, E> {
+    let mut report = Report::default();
+    let pod = read(json, &FieldPath::default(), &mut report);
+    report.finish()?;
+    let mut pod: PodTemplateSpec = pod.unwrap_or_default();
+    let before = pod.clone();
+    let result = edit(&mut pod)?;
+    if pod != before {
+        let [before, after] =
+            [before, pod].map(|pod| serde_json::to_value(pod).unwrap_or_default());
+        difference::apply(json, &before, after);
+    }
+    Ok(result)
+}
+
 impl Settings {
     /// Like [`Settings::apply`], for every pod template in a manifest.
     ///
@@ -75,10 +95,10 @@ impl Settings {
         }
         let at = At::Path(&template.path);
         let (pod, spec_at) = if template.is_bare_spec {
-            let spec = read::<PodSpec>(template, report);
+            let spec = read::<PodSpec>(template.value, &template.path, report);
             (spec.map(|spec| PodTemplateSpec { spec: Some(spec), metadata: None }), at)
         } else {
-            (read(template, report), at.field("spec"))
+            (read(template.value, &template.path, report), at.field("spec"))
         };
         let Some(mut pod) = pod else { return };
 
@@ -118,12 +138,12 @@ impl Settings {
     }
 }
 
-fn read<T: DeserializeOwned>(template: &Template, report: &mut Report) -> Option<T> {
-    let error = match serde_path_to_error::deserialize(&*template.value) {
+fn read<T: DeserializeOwned>(json: &Value, path: &FieldPath, report: &mut Report) -> Option<T> {
+    let error = match serde_path_to_error::deserialize(json) {
         Ok(pod) => return Some(pod),
         Err(error) => error,
     };
-    let path = error.path().iter().fold(template.path.clone(), |path, segment| match segment {
+    let path = error.path().iter().fold(path.clone(), |path, segment| match segment {
         Segment::Seq { index } => path.index(*index),
         Segment::Map { key } => path.field(key.clone()),
         _ => path,

@@ -11,7 +11,7 @@ use crate::validate;
 
 #[derive(Clone, Debug)]
 pub(super) struct Pull {
-    policy: Option<String>,
+    pub(super) policy: Option<String>,
     secrets: Vec<Item<LocalObjectReference>>,
 }
 

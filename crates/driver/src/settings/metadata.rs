@@ -18,8 +18,8 @@ const METADATA: At = At::Top("metadata");
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Metadata {
-    labels: BTreeMap<String, String>,
-    annotations: BTreeMap<String, String>,
+    pub(super) labels: BTreeMap<String, String>,
+    pub(super) annotations: BTreeMap<String, String>,
 }
 
 fn resolve(r: &mut Resolver, at: At, PodMetadata { labels, annotations }: PodMetadata) -> Metadata {

@@ -2,6 +2,7 @@
 //!
 //! Each concern has a module with a `resolve` and a `merge`.
 
+mod conflicts;
 mod deadline;
 mod env;
 mod image;

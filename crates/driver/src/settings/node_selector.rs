@@ -14,7 +14,7 @@ use crate::validate::{label_key, label_value};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Labels {
-    labels: BTreeMap<String, String>,
+    pub(super) labels: BTreeMap<String, String>,
     is_from_json: bool,
 }
 

@@ -23,17 +23,13 @@ pub(super) fn resolve(
     let proto::SecurityContext { run_as_user, run_as_group, run_as_non_root } = context;
     r.setting(|r| {
         for (field, id) in [("runAsUser", run_as_user), ("runAsGroup", run_as_group)] {
-            id.inspect(|&id| r.check(AT.field(field), check_id(id)));
+            id.inspect(|&id| r.check(AT.field(field), validate::id(id)));
         }
         if (run_as_user, run_as_non_root) == (Some(0), Some(true)) {
             r.error(Code::InvalidValue, AT.field("runAsUser"), ROOT);
         }
         context
     })
-}
-
-fn check_id(id: i64) -> Result<(), validate::Violation> {
-    validate::in_range(id, 0, i32::MAX.into())
 }
 
 pub(super) fn merge(
@@ -56,7 +52,7 @@ pub(super) fn merge(
         report.trace(SPEC.field("hostUsers"), of_options);
     }
     for (name, id) in [("user", options.run_as_user), ("group", options.run_as_group)] {
-        if let Some(Err(violation)) = id.map(check_id) {
+        if let Some(Err(violation)) = id.map(validate::id) {
             report.error(
                 Code::InvalidValue,
                 At::Path(&FieldPath::default()),

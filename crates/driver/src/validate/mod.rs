@@ -52,8 +52,14 @@ pub(crate) fn any(_: &str) -> Result<(), Violation> {
     Ok(())
 }
 
-pub(crate) fn one_of(value: &str, allowed: &[&str]) -> Result<(), Violation> {
+/// One of a few words.
+pub fn one_of(value: &str, allowed: &[&str]) -> Result<(), Violation> {
     require(allowed.contains(&value), value, format_args!("is not one of {}", Choices(allowed)))
+}
+
+/// A user's or a group's number.
+pub fn id(id: i64) -> Result<(), Violation> {
+    in_range(id, 0, i32::MAX.into())
 }
 
 pub(crate) fn in_range(value: i64, least: i64, most: i64) -> Result<(), Violation> {
@@ -63,11 +69,8 @@ pub(crate) fn in_range(value: i64, least: i64, most: i64) -> Result<(), Violatio
     Err(Violation(format!("{value} is not between {least} and {most}")))
 }
 
-pub(crate) fn require(
-    holds: bool,
-    value: &str,
-    complaint: impl fmt::Display,
-) -> Result<(), Violation> {
+/// Any other rule. `complaint` follows the value in the message.
+pub fn require(holds: bool, value: &str, complaint: impl fmt::Display) -> Result<(), Violation> {
     if holds { Ok(()) } else { Err(Violation::new(value, complaint)) }
 }
 

@@ -85,3 +85,27 @@ async fn render_gives_the_pod_of_a_backend() {
     let spec = &json(&response.list_json)["items"][0]["spec"];
     assert_eq!(spec["initContainers"][1]["name"], "kfp-launcher");
 }
+
+#[tokio::test]
+async fn render_and_check_take_a_policy_and_refuse_a_broken_one() {
+    let server = Server::start();
+    let mut client = server.client().await;
+    let policy = b"rules:\n- {name: a, extras: {schedulerName: volcano}}\n- {name: b, match: {namespaces: [team]}, max: {memory: 1Gi}}";
+    let request = v1::RenderRequest { policy: policy.to_vec(), ..render(file(TRAIN)) };
+    let list = json(&client.render(request).await.unwrap().into_inner().list_json);
+    assert_eq!(list["items"][0]["spec"]["schedulerName"], "volcano");
+
+    let request = v1::CheckRequest {
+        policy: policy.to_vec(),
+        namespace: "team".into(),
+        ..check(specs(TRAIN))
+    };
+    let findings = client.check(request).await.unwrap().into_inner().findings;
+    let found = findings
+        .iter()
+        .map(|finding| (finding.rule.as_str(), finding.origin.as_ref().unwrap().line));
+    assert_eq!(found.collect::<Vec<_>>(), [("policy/b", 3)]);
+
+    let request = v1::CheckRequest { policy: b"rule: []".to_vec(), ..check(file(TRAIN)) };
+    assert!(client.check(request).await.unwrap_err().message().contains("did you mean rules?"));
+}

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use kfpod_driver::placeholder::{self, Reader};
 use kfpod_driver::{Code, Diagnostic, Resolved, Severity, Values};
+use kfpod_policy::UnknownAmount;
 use kfpod_types::{FieldPath, InputParameterSpec};
 
 use super::{Layer, Origin, Run};
@@ -20,6 +21,7 @@ pub(crate) struct Composer<'a, 'p> {
     pub(crate) workflow: Option<&'a Workflow<'a>>,
     pub(crate) problems: Vec<Problem>,
     pub(crate) origins: Vec<(FieldPath, Origin)>,
+    pub(crate) unknown_amounts: Vec<UnknownAmount>,
     pub(crate) budget: &'a mut Budget,
     unresolved: RefCell<BTreeSet<Open>>,
 }
@@ -60,6 +62,7 @@ impl<'a, 'p> Composer<'a, 'p> {
             workflow,
             problems: Vec::new(),
             origins: Vec::new(),
+            unknown_amounts: Vec::new(),
             budget,
             unresolved: RefCell::default(),
         }

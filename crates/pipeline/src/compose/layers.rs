@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::container::{self, ContainerLayer};
 use super::passthrough::{self, Receiver};
 use super::task_pod::container_field;
-use super::{Composer, Layer, Origin, TaskPod, command};
+use super::{Composer, Layer, Origin, TaskPod, command, policy};
 use crate::stages::{self, driver::StockValues};
 use crate::{Cause, Problem, names, paths};
 
@@ -38,8 +38,12 @@ pub(super) fn compose(mut composer: Composer) -> TaskPod {
         let origin = Origin::new(Layer::Container, paths::container(task.label).field(field));
         layer.origins.push((FieldPath::default().field(field), origin));
     }
-    let mut template = merge(c, layer, task.config_for(Receiver::Pod, config), Receiver::Pod);
+    let config = task.config_for(Receiver::Pod, config);
+    let init_containers: Vec<String> =
+        config.init_containers.iter().map(|own| own.name.clone()).collect();
+    let mut template = merge(c, layer, config, Receiver::Pod);
     apply_annotation(c, &mut template);
+    let policy_rules = policy::apply(c, &mut template, &init_containers);
     if c.workflow.is_none() {
         remove_backend_containers(c, &mut template);
     }
@@ -61,6 +65,7 @@ pub(super) fn compose(mut composer: Composer) -> TaskPod {
         problems,
         is_skipped: task.call.is_skipped,
         is_parallel: task.call.is_parallel,
+        policy_rules,
         origins,
     }
 }
@@ -79,6 +84,7 @@ fn task_config(c: &mut Composer, config: &KubernetesExecutorConfig) -> Value {
     );
     c.problems[reported..].iter_mut().for_each(stages::driver::config::never_reaches_a_pod);
     c.origins.clear();
+    c.unknown_amounts.clear();
     passthrough::task_config(&pod.spec.unwrap_or_default())
 }
 
@@ -174,23 +180,43 @@ fn remove_backend_containers(c: &mut Composer, pod: &mut PodTemplateSpec) {
     }
 }
 
-/// Does what kfpod's webhook does when the pod is created.
-fn apply_annotation(c: &mut Composer, pod: &mut PodTemplateSpec) {
+/// The config whose labels and annotations the pod gets, and its executor.
+pub(super) fn metadata_config<'a>(
+    c: &Composer<'a, '_>,
+) -> Option<(&'a str, &'a KubernetesExecutorConfig)> {
     let label =
-        c.workflow.map_or(Some(c.task.label), |workflow| workflow.metadata_executor(c.task));
-    let Some((label, config)) =
-        label.and_then(|label| Some((label, c.task.pipeline.configs.get(label)?)))
-    else {
-        return;
+        c.workflow.map_or(Some(c.task.label), |workflow| workflow.metadata_executor(c.task))?;
+    Some((label, c.task.pipeline.configs.get(label)?))
+}
+
+/// A webhook with a policy is registered for every pod of a run.
+pub(super) fn reaches_webhook(c: &Composer, config: &KubernetesExecutorConfig) -> bool {
+    c.run.options.policy.is_some() || annotation::has_label(config)
+}
+
+pub(super) fn missing_label(field: FieldPath) -> Problem {
+    let message =
+        format!("the webhook never sees this pod, which lacks the label {}=true", annotation::KEY);
+    Problem::loss(Cause::MissingWebhookLabel, field, message)
+}
+
+/// What the webhook will find for one of the workflow's variables.
+pub(super) fn workflow_value(c: &Composer, variable: &str) -> Result<Resolved, String> {
+    let value = if c.workflow.is_some() {
+        StockValues(c).placeholder(variable)
+    } else {
+        c.placeholder(variable)
     };
+    Ok(value?.unwrap_or(Resolved::Null))
+}
+
+/// Does what kfpod's webhook does with the annotation `kfpod/config`.
+fn apply_annotation(c: &mut Composer, pod: &mut PodTemplateSpec) {
+    let Some((label, config)) = metadata_config(c) else { return };
     let Some(encoded) = annotation::of_config(config) else { return };
     let field = paths::config(label).join(&annotation::path());
-    if !annotation::has_label(config) {
-        let message = format!(
-            "the webhook never sees this pod, which lacks the label {}=true",
-            annotation::KEY
-        );
-        return c.report(Problem::loss(Cause::MissingWebhookLabel, field, message));
+    if !reaches_webhook(c, config) {
+        return c.report(missing_label(field));
     }
 
     let reported = c.problems.len();
@@ -204,12 +230,7 @@ fn apply_annotation(c: &mut Composer, pod: &mut PodTemplateSpec) {
             let has_stand_in = std::cell::Cell::new(false);
             let values = WorkflowValues(|variable: &str| {
                 has_stand_in.set(true);
-                let value = if c.workflow.is_some() {
-                    StockValues(c).placeholder(variable)
-                } else {
-                    c.placeholder(variable)
-                };
-                Ok(value?.unwrap_or(Resolved::Null))
+                workflow_value(c, variable)
             });
             let applied =
                 Settings::resolve(config, &values).apply_with_origins(pod, &c.run.options.defaults);

@@ -8,15 +8,18 @@ pub(crate) mod container;
 pub(crate) mod executor_input;
 pub(crate) mod layers;
 pub(crate) mod passthrough;
+mod policy;
 mod resources;
 mod task_pod;
 
 use std::collections::HashSet;
 
 use kfpod_driver::{Options, Severity};
+use kfpod_policy::SitePolicy;
 use kfpod_stock::Release;
 
 pub(crate) use composer::{Composer, Filled, State};
+pub use policy::SystemPod;
 pub use task_pod::{Layer, Origin, TaskClaim, TaskPod};
 
 use crate::stages::{self, Workflow};
@@ -33,6 +36,8 @@ pub struct ComposeOptions {
     pub defaults: Options,
     /// The namespace of the run.
     pub namespace: Option<String>,
+    /// The site policy. What breaks its conditions is among each pod's problems.
+    pub policy: Option<SitePolicy>,
     /// Leaves out each container's command and arguments, which can be large. Their problems are still found.
     pub without_commands: bool,
     /// Stops the run before the crate's own limits do.

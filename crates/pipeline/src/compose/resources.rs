@@ -6,6 +6,7 @@ use kfpod_driver::k8s_openapi::api::core::v1::ResourceRequirements;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 use kfpod_driver::{Code, Severity, validate};
+use kfpod_policy::UnknownAmount;
 use kfpod_stock::Feature;
 use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::pipeline_container_spec::resource_spec::AcceleratorConfig;
@@ -73,7 +74,11 @@ pub(super) fn resources(
             .and_then(|spec| accelerator(c, &at.clone().field("accelerator"), spec)),
     );
     for unusable in amounts.extract_if(.., |amount| amount.value.state != State::Known) {
-        left_out(c, unusable.field);
+        left_out(
+            c,
+            unusable.field,
+            UnknownAmount { list: unusable.list, resource: Some(unusable.resource) },
+        );
     }
     origins.extend(amounts.iter().map(|amount| {
         let field =
@@ -109,7 +114,8 @@ pub(super) fn resources(
 }
 
 /// On a backend, the driver's stage has said so already.
-fn left_out(c: &mut Composer, field: FieldPath) {
+fn left_out(c: &mut Composer, field: FieldPath, amount: UnknownAmount) {
+    c.unknown_amounts.push(amount);
     if c.workflow.is_some() {
         return;
     }
@@ -171,7 +177,7 @@ fn accelerator(c: &mut Composer, at: &FieldPath, spec: &AcceleratorConfig) -> Op
             });
         }
         (Some(_), Some(_)) => {
-            left_out(c, kind_field);
+            left_out(c, kind_field, UnknownAmount { list: "limits", resource: None });
             return None;
         }
         (Some(_), None) => (kind_field, "a type but no count"),

@@ -27,20 +27,15 @@ pub struct TaskPod {
     pub is_skipped: bool,
     /// Other iterations of the task can run at the same time.
     pub is_parallel: bool,
+    /// The index of each rule of the site policy that is for this pod.
+    pub policy_rules: Vec<usize>,
     pub(super) origins: Vec<(FieldPath, Origin)>,
 }
 
 impl TaskPod {
     /// Where a field of the pod, such as `spec.tolerations[0].key`, has its value from.
     pub fn origin(&self, field: &FieldPath) -> Origin {
-        let above =
-            self.origins.iter().filter(|(path, _)| field.segments().starts_with(path.segments()));
-        // Of equal paths this is the last, which the later layer wrote.
-        let nearest = above.max_by_key(|(path, _)| path.segments().len());
-        nearest.map_or_else(
-            || Origin::new(Layer::Backend, FieldPath::default()),
-            |(_, origin)| origin.clone(),
-        )
+        origin_in(&self.origins, field)
     }
 
     /// The container that runs the task's command, and its field in the pod.
@@ -49,6 +44,16 @@ impl TaskPod {
         let (index, main) = containers.find(|(_, container)| container.name == MAIN)?;
         Some((container_field(index), main))
     }
+}
+
+pub(super) fn origin_in(origins: &[(FieldPath, Origin)], field: &FieldPath) -> Origin {
+    let above = origins.iter().filter(|(path, _)| field.segments().starts_with(path.segments()));
+    // Of equal paths this is the last, which the later layer wrote.
+    let nearest = above.max_by_key(|(path, _)| path.segments().len());
+    nearest.map_or_else(
+        || Origin::new(Layer::Backend, FieldPath::default()),
+        |(_, origin)| origin.clone(),
+    )
 }
 
 pub(super) fn container_field(index: usize) -> FieldPath {
@@ -67,8 +72,10 @@ pub enum Layer {
     Config,
     /// The operator's defaults.
     Defaults,
-    /// The config in the annotation `kfpod/config`, which kfpod's webhook applies.
+    /// The annotations `kfpod/config` and `kfpod/extras`, which kfpod's webhook applies.
     Annotation,
+    /// The site policy.
+    Policy,
 }
 
 /// Where a field of a pod has its value from.
@@ -77,8 +84,11 @@ pub enum Layer {
 pub struct Origin {
     /// The layer that wrote it.
     pub layer: Layer,
-    /// The setting's field in the pipeline. It is empty for the backend and the defaults.
+    /// The setting's field in the pipeline. It is empty for the backend and the defaults, and is
+    /// the task's for the policy.
     pub path: FieldPath,
+    /// The setting's field in the site policy, such as `rules[1].set.tolerations[0]`.
+    pub in_policy: Option<FieldPath>,
     /// Where the value is written, if that is elsewhere: an input's default, or a constant.
     pub value: Option<FieldPath>,
     /// The setting holds a stand-in for something that is known only at run time.
@@ -87,7 +97,7 @@ pub struct Origin {
 
 impl Origin {
     pub(crate) fn new(layer: Layer, path: FieldPath) -> Self {
-        Self { layer, path, value: None, has_stand_in: false }
+        Self { layer, path, in_policy: None, value: None, has_stand_in: false }
     }
 }
 

@@ -7,13 +7,14 @@ use std::collections::{BTreeSet, HashSet};
 use kfpod_driver::k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_driver::{Options, Severity, validate};
+use kfpod_policy::{Kind, SitePolicy};
 use kfpod_stock::Release;
 use kfpod_types::FieldPath;
 
 use crate::walk::{Action, Budget, Task};
 use crate::{
-    Arguments, Cause, ComposeOptions, Open, Pipeline, Problem, Problems, Stage, TaskClaim, TaskPod,
-    select_tasks, without_iterations,
+    Arguments, Cause, ComposeOptions, Open, Pipeline, Problem, Problems, Stage, SystemPod,
+    TaskClaim, TaskPod, select_tasks, without_iterations,
 };
 
 /// What to render, and how.
@@ -31,6 +32,8 @@ pub struct RenderOptions {
     pub defaults: Options,
     /// Renders the pods that this stock release creates. Unset, they are as their author meant them.
     pub backend: Option<Release>,
+    /// The site policy, whose settings go into the pods. Its conditions are left to `check`.
+    pub policy: Option<SitePolicy>,
     /// Leaves out each container's command and arguments, which can be large.
     pub without_commands: bool,
     /// Stops the run before the crate's own limits do.
@@ -47,6 +50,8 @@ pub struct Rendering {
     pub claims: Vec<PersistentVolumeClaim>,
     /// A pod for each iteration of each chosen task that can run.
     pub pods: Vec<Pod>,
+    /// The pods that KFP runs for its own work. They are no part of the `List`.
+    pub system_pods: Vec<SystemPod>,
     /// Warnings and notes. One that repeats over a loop's iterations is here once, and so is each
     /// value that was unresolved.
     pub problems: Vec<Problem>,
@@ -80,6 +85,7 @@ impl Pipeline {
             namespace,
             defaults,
             backend,
+            policy,
             without_commands,
             work_limit,
         } = options.clone();
@@ -88,7 +94,7 @@ impl Pipeline {
         }
         let run = self.compose(
             arguments,
-            ComposeOptions { backend, defaults, namespace, without_commands, work_limit },
+            ComposeOptions { backend, defaults, namespace, policy, without_commands, work_limit },
         )?;
         let paths: Vec<&str> = run.walk.tasks.iter().map(Task::path).collect();
         let chosen =
@@ -163,7 +169,7 @@ impl Pipeline {
         if problems.iter().any(is_error) {
             Err(Problems(problems))
         } else {
-            Ok(Rendering { claims, pods, problems })
+            Ok(Rendering { claims, pods, system_pods: run.system_pods(), problems })
         }
     }
 }
@@ -175,6 +181,8 @@ struct Renderer {
     /// For each field of each task, the first iteration that had a problem of this kind there.
     first_iterations: std::collections::HashMap<(Option<String>, FieldPath, Cause), Option<String>>,
     unresolved: BTreeSet<Open>,
+    /// What has been said of the policy's rules that are left out.
+    left_out: HashSet<String>,
 }
 
 impl Renderer {
@@ -209,7 +217,19 @@ impl Renderer {
     }
 
     fn report(&mut self, problems: impl IntoIterator<Item = Problem>) {
-        for problem in problems {
+        for mut problem in problems {
+            if let Cause::Policy(violation) = &problem.cause {
+                if let Some(rule) = &violation.rule {
+                    problem.message = format!("policy/{rule}: {}", problem.message);
+                }
+                match violation.kind {
+                    Kind::Setting => {}
+                    Kind::LeftOut if self.left_out.insert(problem.message.clone()) => {
+                        problem.severity = Severity::Warning
+                    }
+                    _ => continue,
+                }
+            }
             let key = (
                 problem.task.as_deref().map(without_iterations),
                 problem.path.clone(),

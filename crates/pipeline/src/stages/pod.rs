@@ -8,7 +8,7 @@ use kfpod_driver::k8s_openapi::DeepMerge;
 use kfpod_driver::k8s_openapi::api::core::v1::{
     Container, EnvVar, PodSpec, PodTemplateSpec, Volume, VolumeMount,
 };
-use kfpod_driver::{Code, Diagnostic, Options, Severity, is_same_folder, validate};
+use kfpod_driver::{Applied, Code, Diagnostic, Options, Severity, is_same_folder, validate};
 use kfpod_stock::pod::{self, MAIN};
 use kfpod_types::{FieldPath, KubernetesExecutorConfig, Segment};
 
@@ -55,6 +55,8 @@ pub(crate) fn merge(
         containers: vec![Container { name: MAIN.to_owned(), ..Default::default() }],
         ..Default::default()
     });
+    let images: Vec<_> =
+        config.init_containers.iter().map(|own| (own.name.clone(), own.image.clone())).collect();
     let mut settings = config::resolve(c, config);
     let resolved = settings.diagnostics().to_vec();
 
@@ -133,6 +135,7 @@ pub(crate) fn merge(
     // A task's labels and annotations overwrite the Workflow's.
     let mut pod = PodTemplateSpec { spec: Some(spec), metadata: None };
     let mut applied = settings.apply_with_origins(&mut pod, defaults);
+    overwrite_images(&mut pod, &images, &mut applied);
     if let Some(mut metadata) = own_metadata {
         metadata.merge_from(pod.metadata.take().unwrap_or_default());
         pod.metadata = Some(metadata);
@@ -144,6 +147,26 @@ pub(crate) fn merge(
     });
     config::report(c, workflow, &resolved, &applied.diagnostics);
     pod
+}
+
+/// An author's init container with the name of one of the backend's gives that one its image.
+fn overwrite_images(pod: &mut PodTemplateSpec, images: &[(String, String)], applied: &mut Applied) {
+    let containers = pod.spec.iter_mut().flat_map(|spec| spec.init_containers.iter_mut().flatten());
+    for (position, container) in containers.enumerate() {
+        let Some(index) = images.iter().position(|(name, _)| *name == container.name) else {
+            continue;
+        };
+        let field = FieldPath::default().field("initContainers").index(index);
+        if applied.origins.iter().all(|(_, setting)| *setting != field) {
+            container.image = Some(images[index].1.clone());
+            let image = FieldPath::default()
+                .field("spec")
+                .field("initContainers")
+                .index(position)
+                .field("image");
+            applied.origins.push((image, field.field("image")));
+        }
+    }
 }
 
 /// Puts the patch's entries before the pod's own. `compare` gets an entry that is there, a later one

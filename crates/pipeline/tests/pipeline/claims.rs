@@ -79,7 +79,8 @@ fn a_chosen_pod_brings_its_claim_and_both_get_the_namespace() {
 #[test]
 fn deleting_a_claim_renders_nothing() {
     let spec = Spec::single(json!({})).container("image", json!("argostub/deletepvc"));
-    assert_eq!(spec.render(&[]), Default::default());
+    let rendering = spec.render(&[]);
+    assert_eq!((rendering.claims, rendering.pods, rendering.problems), Default::default());
 }
 
 fn with_workspace(x: Value) -> Spec {

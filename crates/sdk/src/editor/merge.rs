@@ -128,14 +128,14 @@ pub(super) fn merge(
     }
 }
 
-struct Merger {
-    on_conflict: OnConflict,
-    kept: Vec<String>,
+pub(super) struct Merger {
+    pub(super) on_conflict: OnConflict,
+    pub(super) kept: Vec<String>,
 }
 
 impl Merger {
     /// The default value means "not set".
-    fn single<T: Default + PartialEq>(&mut self, setting: &str, own: &mut T, added: T) {
+    pub(super) fn single<T: Default + PartialEq>(&mut self, setting: &str, own: &mut T, added: T) {
         if added == T::default() || added == *own {
             return;
         }
@@ -146,7 +146,7 @@ impl Merger {
         }
     }
 
-    fn map(
+    pub(super) fn map(
         &mut self,
         kind: &str,
         own: &mut BTreeMap<String, String>,
@@ -168,7 +168,11 @@ impl Merger {
     }
 }
 
-fn add_missing<T, K: PartialEq>(own: &mut Vec<T>, added: Vec<T>, meaning: impl Fn(&T) -> K) {
+pub(super) fn add_missing<T, K: PartialEq>(
+    own: &mut Vec<T>,
+    added: Vec<T>,
+    meaning: impl Fn(&T) -> K,
+) {
     for item in added {
         let wanted = meaning(&item);
         if !own.iter().any(|present| meaning(present) == wanted) {

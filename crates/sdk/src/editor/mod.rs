@@ -2,8 +2,10 @@
 
 pub(crate) mod claims;
 mod difference;
+mod extras;
 mod graph;
 mod merge;
+mod policy;
 mod save;
 pub(crate) mod set;
 mod validity;
@@ -49,6 +51,20 @@ pub struct Change {
     pub is_respelt: bool,
     /// It hands the webhook other settings than before.
     pub hands_to_webhook: bool,
+}
+
+impl Change {
+    /// Adds a later change of the same task.
+    fn absorb(&mut self, later: Self) {
+        self.is_respelt = (self.is_respelt || !self.is_changed)
+            && (later.is_respelt || !later.is_changed)
+            && (self.is_respelt || later.is_respelt);
+        self.is_changed |= later.is_changed;
+        self.widens_affinity |= later.widens_affinity;
+        self.hands_to_webhook |= later.hands_to_webhook;
+        self.new_secrets.extend(later.new_secrets);
+        merge::add_missing(&mut self.kept, later.kept, Clone::clone);
+    }
 }
 
 /// A compiled pipeline that is being changed. What a change does not touch stays as it was, down to
@@ -100,7 +116,11 @@ impl Editor {
         on_conflict: OnConflict,
     ) -> Result<Vec<Change>, Error> {
         let tasks = tasks.iter().map(ToString::to_string).collect();
-        self.change(Some(config), &SetOptions { tasks, on_conflict, ..Default::default() })
-            .map(|outcome| outcome.changes)
+        self.change(
+            Some(config),
+            &policy::Additions::default(),
+            &SetOptions { tasks, on_conflict, ..Default::default() },
+        )
+        .map(|outcome| outcome.changes)
     }
 }

@@ -6,16 +6,19 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use kfpod_check::Backend;
 use kfpod_driver::annotation;
 use kfpod_pipeline::{Edit, TaskOutline, select_tasks};
+use kfpod_policy::SitePolicy;
 use kfpod_stock::{Feature, Loss};
-use kfpod_types::{Fault, KubernetesExecutorConfig};
+use kfpod_types::kfpod::v1::PodExtras;
+use kfpod_types::{Fault, Faults, KubernetesExecutorConfig};
 
 use super::graph::Graph;
-use super::{Change, Editor, OnConflict, merge, webhook, wiring};
+use super::policy::{self, Additions};
+use super::{Change, Editor, OnConflict, extras, merge, webhook, wiring};
 use crate::Error;
 use crate::config::validity::validate;
 
 /// What [`Editor::set`] does, beside adding its config.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct SetOptions {
     /// The paths, names or globs of the tasks that get the config. None means all that run a pod.
@@ -27,7 +30,16 @@ pub struct SetOptions {
     pub backend: Option<Backend>,
     /// Hands what the backend would ignore or refuse to kfpod's webhook, for every task.
     pub via_webhook: bool,
+    /// Extras for the chosen tasks to ask the webhook for.
+    pub extras: Option<PodExtras>,
+    /// A site policy, whose `set` goes into every task that its rule is for.
+    pub policy: Option<SitePolicy>,
+    /// The namespace of the runs, for the policy to match on.
+    pub namespace: Option<String>,
 }
+
+// `PodExtras` holds no floating-point number.
+impl Eq for SetOptions {}
 
 /// What [`Editor::set`] did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,8 +59,33 @@ impl Editor {
         config: Option<&KubernetesExecutorConfig>,
         options: &SetOptions,
     ) -> Result<Outcome, Error> {
-        let mut outcome = self.change(config, options)?;
+        let has_first_step =
+            options.policy.is_none() || config.is_some() || options.extras.is_some();
+        let original =
+            options.policy.as_ref().filter(|_| has_first_step).map(|_| self.bytes.clone());
+        let first = has_first_step.then(|| self.change(config, &Additions::default(), options));
+        let mut outcome = first.transpose()?.unwrap_or_default();
+        match options.policy.as_ref().map(|policy| self.write_policy(policy, options)) {
+            None => {}
+            Some(Ok(Outcome { changes, warnings })) => {
+                outcome.changes.extend(changes);
+                merge::add_missing(&mut outcome.warnings, warnings, Clone::clone);
+            }
+            Some(Err(error)) => {
+                if let Some(original) = original {
+                    *self = Self::from_bytes(original)?;
+                }
+                return Err(error);
+            }
+        }
         outcome.changes.sort_by(|a, b| a.task.cmp(&b.task));
+        outcome.changes.dedup_by(|later, first| {
+            let is_same_task = later.task == first.task;
+            if is_same_task {
+                first.absorb(std::mem::take(later));
+            }
+            is_same_task
+        });
         Ok(outcome)
     }
 
@@ -56,14 +93,21 @@ impl Editor {
     pub(super) fn change(
         &mut self,
         config: Option<&KubernetesExecutorConfig>,
+        of_policy: &Additions,
         options: &SetOptions,
     ) -> Result<Outcome, Error> {
         let backend = options.backend.unwrap_or_default();
-        if options.via_webhook && !backend.has(Feature::TaskMetadata) {
+        if (options.via_webhook || options.extras.is_some()) && !backend.has(Feature::TaskMetadata)
+        {
             return Err(Error::TooOldForWebhook(backend));
         }
         config.map(validate).transpose()?;
-        let (mut outcome, edits) = self.plan(config, options)?;
+        let faults: Vec<Fault> =
+            options.extras.iter().flat_map(kfpod_policy::extras::faults).collect();
+        if !faults.is_empty() {
+            return Err(Error::Extras(Faults(faults)));
+        }
+        let (mut outcome, edits) = self.plan(config, of_policy, options)?;
         outcome.warnings.extend(self.commit(edits, backend, options.backend.is_some())?);
         Ok(outcome)
     }
@@ -71,20 +115,31 @@ impl Editor {
     fn plan(
         &self,
         config: Option<&KubernetesExecutorConfig>,
+        of_policy: &Additions,
         options: &SetOptions,
     ) -> Result<(Outcome, Vec<Edit>), Error> {
         let tasks = self.pipeline.outline().map_err(|problems| Fault::new(problems.to_string()))?;
         let paths: Vec<&str> = tasks.iter().map(|task| task.path.as_str()).collect();
-        let chosen = match config {
-            Some(_) => select_tasks(&options.tasks, &paths).map_err(Error::Task)?,
-            None => vec![false; tasks.len()],
+        let chosen = if config.is_some() || options.extras.is_some() {
+            select_tasks(&options.tasks, &paths).map_err(Error::Task)?
+        } else {
+            vec![false; tasks.len()]
         };
         let mut users: HashMap<&str, Vec<&TaskOutline>> = HashMap::new();
         tasks.iter().for_each(|task| users.entry(task.executor).or_default().push(task));
         // Any number of tasks can share an executor, so each answer is looked for once.
         let passed_fields = RefCell::new(HashMap::new());
         let unchosen = tasks.iter().zip(&chosen).filter(|(_, is_chosen)| !**is_chosen);
-        let of_unchosen: HashSet<&str> = unchosen.map(|(task, _)| task.executor).collect();
+        let unchosen =
+            unchosen.map(|(task, _)| task).filter(|task| of_policy.rules_of(&task.path).is_none());
+        let has_other_rules = |task: &&TaskOutline| {
+            of_policy.rules_of(&task.path) != of_policy.rules_of(&users[task.executor][0].path)
+        };
+        // The executors whose tasks do not all get the same.
+        let mixed: HashSet<&str> = unchosen
+            .chain(tasks.iter().filter(has_other_rules))
+            .map(|task| task.executor)
+            .collect();
 
         let (mut graph, mut outcome, mut refusals) =
             (Graph::of(&self.pipeline), Outcome::default(), Vec::new());
@@ -103,7 +158,11 @@ impl Editor {
                     .or_insert_with(search)
             };
             let rewritten = plan.map_err(|reason| vec![reason]).and_then(|plan| {
-                let added = plan.as_ref().map(|plan| &plan.config);
+                let added = Added {
+                    config: plan.as_ref().map(|plan| &plan.config),
+                    extras: options.extras.as_ref().filter(|_| is_chosen),
+                    of_policy: of_policy.configs_of(&task.path),
+                };
                 Ok((rewrite(task, before, added, options, &passes_through)?, plan))
             });
             let (Rewritten { config: after, change, warnings }, plan) = match rewritten {
@@ -118,13 +177,14 @@ impl Editor {
                 .extend(warnings.iter().map(|reason| format!("task {}: {reason}", task.path)));
             if change.is_changed {
                 let mut executor = task.executor.to_owned();
-                if let Some(plan) = plan.filter(|_| !change.is_respelt) {
-                    // A reference is written for the DAG around one task, so tasks with references cannot share.
-                    if plan.has_references || of_unchosen.contains(task.executor) {
-                        executor = graph.unshare(&task.path, task.executor);
-                    }
-                    plan.wire(&mut graph, &task.path, &after)?;
+                let plan = plan.filter(|_| !change.is_respelt);
+                // A reference is written for the DAG around one task, so tasks with references cannot share.
+                if plan.as_ref().is_some_and(|plan| plan.has_references)
+                    || (!change.is_respelt && mixed.contains(task.executor))
+                {
+                    executor = graph.unshare(&task.path, task.executor);
                 }
+                plan.map(|plan| plan.wire(&mut graph, &task.path, &after)).transpose()?;
                 edited.entry(executor).or_insert((before, after));
             }
             outcome.changes.extend((is_chosen || change.is_changed).then_some(change));
@@ -139,6 +199,13 @@ impl Editor {
     }
 }
 
+/// What one task is given.
+struct Added<'a> {
+    config: Option<&'a KubernetesExecutorConfig>,
+    extras: Option<&'a PodExtras>,
+    of_policy: Vec<(KubernetesExecutorConfig, OnConflict)>,
+}
+
 struct Rewritten {
     config: KubernetesExecutorConfig,
     change: Change,
@@ -149,7 +216,7 @@ struct Rewritten {
 fn rewrite(
     task: &TaskOutline,
     before: &KubernetesExecutorConfig,
-    added: Option<&KubernetesExecutorConfig>,
+    added: Added,
     options: &SetOptions,
     passes_through: &dyn Fn(&str) -> bool,
 ) -> Result<Rewritten, Vec<String>> {
@@ -159,21 +226,28 @@ fn rewrite(
         // The new settings have to meet all of the task's, and what moves is chosen anew.
         webhook::take_back(&mut config).map_err(|reason| vec![reason])?;
     }
-    if let Some(added) = added {
+    let unmerged = config.clone();
+    let mut add = |config: &mut KubernetesExecutorConfig, added, on_conflict| {
         // An annotation that cannot be read whole stays as it is.
-        let was_handed = webhook::handed(&config).ok().flatten().unwrap_or_default();
+        let was_handed = webhook::handed(config).ok().flatten().unwrap_or_default();
         let mut handed = was_handed.clone();
-        change = merge::merge(
-            &mut config,
-            &mut handed,
-            task.container,
-            added.clone(),
-            options.on_conflict,
-        );
+        change.absorb(merge::merge(config, &mut handed, task.container, added, on_conflict));
         if handed != was_handed {
-            annotation::write(&mut config, &handed);
+            annotation::write(config, &handed);
         }
+    };
+    added.config.into_iter().for_each(|added| add(&mut config, added.clone(), options.on_conflict));
+    for (mut added, on_conflict) in added.of_policy {
+        policy::narrow_node_affinity(&mut config, &mut added);
+        add(&mut config, added, on_conflict);
     }
+    if let Some(added) = added.extras {
+        change.kept.extend(
+            extras::add(&mut config, added.clone(), options.on_conflict)
+                .map_err(|reason| vec![reason])?,
+        );
+    }
+    let has_gained = config != unmerged;
     if options.via_webhook {
         warnings = webhook::hand_over(&mut config, release, passes_through);
     }
@@ -191,8 +265,9 @@ fn rewrite(
     let change = Change {
         task: task.path.clone(),
         is_changed,
-        is_respelt: is_changed && !change.is_changed,
-        hands_to_webhook: handed.is_some() && handed != annotation::of_config(before),
+        is_respelt: is_changed && !has_gained,
+        hands_to_webhook: (handed.is_some() && handed != annotation::of_config(before))
+            || (added.extras.is_some() && has_gained),
         ..change
     };
     Ok(Rewritten { config, change, warnings })

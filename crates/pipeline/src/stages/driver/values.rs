@@ -45,7 +45,9 @@ impl Values for StockValues<'_, '_, '_> {
             of_kfp if of_kfp.starts_with('$') => return Ok(None),
             "workflow.uid" => ID_STAND_IN,
             "workflow.name" => workflow.map_or("", |workflow| &workflow.name),
-            "workflow.namespace" => run.options.namespace.as_deref().unwrap_or("kubeflow"),
+            "workflow.namespace" => {
+                run.options.namespace.as_deref().unwrap_or(kfpod_stock::pod::NAMESPACE)
+            }
             "workflow.serviceAccountName" => SERVICE_ACCOUNT,
             "workflow.creationTimestamp" | "workflow.creationTimestamp.RFC3339" => {
                 "1970-01-01T00:00:00Z"

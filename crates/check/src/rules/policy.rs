@@ -1,0 +1,52 @@
+use kfpod_driver::Severity;
+use kfpod_pipeline::{Cause, Problem};
+use kfpod_policy::{Kind, Source};
+
+use super::{Definition, Detect};
+use crate::python;
+
+pub(super) const RULE: Definition = Definition {
+    name: "policy",
+    severity: Severity::Error,
+    summary: "A pod breaks a rule of the site policy that `--policy` names.",
+    why: "The finding is called `policy/NAME` after that rule, has the rule's severity, and shows the rule's line. The\n\
+          webhook denies the pod on an error. A value that is known only at run time gets a note. The example is for a\n\
+          rule with `forbid: {secrets: [prod-*]}`.",
+    backend: None,
+    bad: r#"
+@dsl.pipeline
+def pipeline():
+    kubernetes.use_secret_as_env(train(), "prod-lake", {"token": "TOKEN"})
+"#,
+    good: r#"
+@dsl.pipeline
+def pipeline():
+    kubernetes.use_secret_as_env(train(), "dev-lake", {"token": "TOKEN"})
+"#,
+    detect: Detect::Problem(help),
+};
+
+fn help(problem: &Problem) -> Option<String> {
+    let Cause::Policy(violation) = &problem.cause else { return None };
+    let Source::Policy(field) = &violation.source else { return None };
+    let help = match (violation.kind, field.fields().last()?) {
+        (Kind::Unchecked | Kind::LeftOut, _) => {
+            "to check it now, give the namespace with `-n`, or a value with `-p` or `--task-output`"
+        }
+        _ if problem.task.is_none() => {
+            "no pipeline can change this pod, so the policy has to: give it the value in a rule for this role"
+        }
+        (Kind::Setting, _) => "remove the task's own setting that is in the way",
+        (_, "labels") => "call `kubernetes.add_pod_label()` on the task",
+        (_, "annotations") => "call `kubernetes.add_pod_annotation()` on the task",
+        (_, "limits") => {
+            "call `set_memory_limit()`, `set_cpu_limit()` or `set_accelerator_limit()` on the task, or `kfpod.set_resource()` for another resource"
+        }
+        (_, "requests") => {
+            "call `set_memory_request()` or `set_cpu_request()` on the task, or `kfpod.set_resource()` for another resource"
+        }
+        (_, "deadline") => "call `kubernetes.set_timeout()` on the task",
+        _ => return Some(python::fix(problem)),
+    };
+    Some(help.to_owned())
+}

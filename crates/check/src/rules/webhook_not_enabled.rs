@@ -1,0 +1,38 @@
+use kfpod_driver::Severity;
+use kfpod_driver::annotation::NAMESPACE_LABEL;
+
+use super::{Definition, Detect};
+use crate::cluster::Answer;
+
+pub(super) const RULE: Definition = Definition {
+    name: "webhook-not-enabled",
+    severity: Severity::Warning,
+    summary: "With `--cluster`: a task hands settings to kfpod's webhook, and the namespace has not opted in.",
+    why: "The webhook sees only the pods of namespaces with the label `kfpod/webhook=enabled`. Elsewhere the pod runs\n\
+          without those settings, and nothing says so.",
+    backend: None,
+    bad: r#"
+@dsl.pipeline
+def pipeline():
+    kfpod.set_shared_memory(train(), "2Gi")
+"#,
+    good: r#"
+@dsl.pipeline
+def pipeline():
+    kubernetes.empty_dir_mount(train(), "shm", "/dev/shm", medium="Memory", size_limit="2Gi")
+"#,
+    detect: Detect::Answer(explain),
+};
+
+fn explain(answer: &Answer, namespace: &str) -> Option<(String, String)> {
+    let Answer::NoWebhook = answer else { return None };
+    let (key, value) = NAMESPACE_LABEL;
+    Some((
+        format!(
+            "the settings for kfpod's webhook are lost, because the namespace {namespace} has not opted in"
+        ),
+        format!(
+            "with the webhook installed, run `kubectl label namespace {namespace} {key}={value}`"
+        ),
+    ))
+}

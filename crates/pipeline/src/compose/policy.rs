@@ -1,0 +1,191 @@
+//! The last layers of a pod: its author's extras, and the site policy.
+
+use kfpod_driver::annotation::{self, EXTRAS_KEY};
+use kfpod_driver::k8s_openapi::api::core::v1::{Pod, PodTemplateSpec};
+use kfpod_driver::{Options, Resolved, Severity};
+use kfpod_policy::{Context, Kind, Role, SitePolicy, Source, UnknownAmount, Violation};
+use kfpod_stock::{argo, pod};
+use kfpod_types::FieldPath;
+use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec as Executor;
+
+use super::task_pod::origin_in;
+use super::{Composer, Layer, Origin, Run, layers};
+use crate::walk::Task;
+use crate::{Cause, Open, Problem, Stage, paths};
+
+/// A pod that KFP runs for its own work. It gets no task's settings, and only the policy's.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SystemPod {
+    /// A driver's or an importer's.
+    pub role: Role,
+    /// The pod.
+    pub pod: Pod,
+    /// What the policy says of it.
+    pub problems: Vec<Problem>,
+}
+
+impl Run<'_> {
+    /// The pod of KFP's driver, and that of an importer if the pipeline has one. Without a backend
+    /// they are the newest release's.
+    pub fn system_pods(&self) -> Vec<SystemPod> {
+        let release = self.options.backend.unwrap_or_default();
+        let workflow = argo::workflow_name(self.pipeline.name());
+        let mut executors = self.pipeline.executors.values();
+        let has_importer =
+            executors.any(|executor| matches!(executor.spec, Some(Executor::Importer(_))));
+        let importer =
+            has_importer.then(|| (Role::Importer, pod::importer_pod(release, &workflow)));
+        let with_policy = |(role, mut pod): (Role, PodTemplateSpec)| {
+            let outcome =
+                self.options.policy.as_ref().map(|policy| policy.apply(&mut pod, role, self));
+            let violations = outcome.unwrap_or_default().violations.into_iter();
+            let problems =
+                violations.map(|violation| problem(violation, paths::component(None), self));
+            let pod = Pod {
+                metadata: pod.metadata.unwrap_or_default(),
+                spec: pod.spec,
+                ..Default::default()
+            };
+            SystemPod { role, pod, problems: problems.collect() }
+        };
+        [(Role::Driver, pod::driver_pod(release, &workflow))]
+            .into_iter()
+            .chain(importer)
+            .map(with_policy)
+            .collect()
+    }
+}
+
+impl Context for Run<'_> {
+    fn namespace(&self) -> Option<&str> {
+        self.options.namespace.as_deref()
+    }
+
+    fn workflow_value(&self, variable: &str) -> Result<Resolved, String> {
+        let sample = match variable.trim() {
+            "workflow.name" => argo::workflow_name(self.pipeline.name()),
+            "workflow.uid" => pod::ID_STAND_IN.to_owned(),
+            _ => self.namespace().unwrap_or(pod::NAMESPACE).to_owned(),
+        };
+        Ok(serde_json::Value::from(sample).into())
+    }
+}
+
+struct TaskContext<'c, 'a, 'p> {
+    composer: &'c Composer<'a, 'p>,
+    init_containers: &'c [String],
+}
+
+impl Context for TaskContext<'_, '_, '_> {
+    fn namespace(&self) -> Option<&str> {
+        self.composer.run.namespace()
+    }
+
+    fn defaults(&self) -> Options {
+        self.composer.run.options.defaults.clone()
+    }
+
+    fn workflow_value(&self, variable: &str) -> Result<Resolved, String> {
+        layers::workflow_value(self.composer, variable)
+    }
+
+    fn has_init_container(&self, name: &str) -> bool {
+        self.init_containers.iter().any(|own| own == name)
+    }
+
+    /// An origin speaks for a whole setting, of which most texts can be known.
+    fn is_stand_in(&self, field: &FieldPath, text: &str) -> bool {
+        let workflow = self.composer.workflow.map(|workflow| workflow.name.as_str());
+        let mut stand_ins = [Open::STAND_IN_START, pod::ID_STAND_IN].into_iter().chain(workflow);
+        stand_ins.any(|stand_in| text.contains(stand_in))
+            && origin_in(&self.composer.origins, field).has_stand_in
+    }
+
+    fn unknown_amounts(&self) -> &[UnknownAmount] {
+        &self.composer.unknown_amounts
+    }
+}
+
+/// Does the rest of what kfpod's webhook does, and returns the indices of the pod's rules.
+/// `init_containers` are the names in the task's config.
+pub(super) fn apply(
+    c: &mut Composer,
+    pod: &mut PodTemplateSpec,
+    init_containers: &[String],
+) -> Vec<usize> {
+    let (run, extras) = (c.run, extras_field(c));
+    let no_rules =
+        extras.as_ref().filter(|_| run.options.policy.is_none()).map(|_| SitePolicy::default());
+    let Some(policy) = run.options.policy.as_ref().or(no_rules.as_ref()) else { return Vec::new() };
+    let outcome = policy.apply(pod, Role::Task, &TaskContext { composer: c, init_containers });
+
+    let (task, extras) = (c.task.call.field(), extras.unwrap_or_default());
+    let origin = |source| match source {
+        Source::Extras(field) => Origin::new(Layer::Annotation, extras.clone().join(&field)),
+        Source::Policy(field) => {
+            Origin { in_policy: Some(field), ..Origin::new(Layer::Policy, task.clone()) }
+        }
+    };
+    let traced = outcome.origins.into_iter().map(|(field, source)| (field, origin(source)));
+    let (of_author, of_policy): (Vec<_>, Vec<_>) =
+        traced.partition(|(_, origin)| origin.layer < Layer::Policy);
+    c.origins.extend(of_author);
+    for mut violation in outcome.violations {
+        if violation.kind == Kind::NoAllowList && no_rules.is_some() {
+            violation.severity = Severity::Note;
+        }
+        let Origin { layer, path, value, .. } = match &violation.source {
+            of_extras @ Source::Extras(_) => origin(of_extras.clone()),
+            Source::Policy(_) => origin_in(&c.origins, &violation.field),
+        };
+        let path = match layer {
+            Layer::Backend | Layer::Defaults => task.clone(),
+            Layer::Config => name_field(c.task, path),
+            _ => path,
+        };
+        c.report(problem(violation, path, run).with_origin(value));
+    }
+    c.origins.extend(of_policy);
+    outcome.rules
+}
+
+/// From a part of an item of the config, such as one variable, to the field that names its object.
+fn name_field(task: &Task, path: FieldPath) -> FieldPath {
+    let config = paths::config(task.label);
+    let item: FieldPath =
+        path.segments().iter().skip(config.segments().len()).take(2).cloned().collect();
+    let literal = match item.fields().next().unwrap_or_default() {
+        "secretAsVolume" | "secretAsEnv" | "imagePullSecret" => "secretName",
+        "configMapAsVolume" | "configMapAsEnv" => "configMapName",
+        "pvcMount" => "constant",
+        _ => return path,
+    };
+    let parameter = task
+        .config_parameters()
+        .iter()
+        .find(|(field, _)| field.segments().starts_with(item.segments()));
+    let field = parameter.map_or_else(|| item.field(literal), |(field, _)| field.clone());
+    task.locate_setting(&field, &FieldPath::default()).0
+}
+
+/// The field of the annotation, if the webhook will see one.
+fn extras_field(c: &mut Composer) -> Option<FieldPath> {
+    let (label, config) = layers::metadata_config(c)?;
+    let annotations = &config.pod_metadata.as_ref()?.annotations;
+    annotations.get(EXTRAS_KEY)?;
+    let field = paths::config(label).field("podMetadata").field("annotations").key(EXTRAS_KEY);
+    if layers::reaches_webhook(c, config) {
+        return Some(field);
+    }
+    if !annotations.contains_key(annotation::KEY) {
+        c.report(layers::missing_label(field));
+    }
+    None
+}
+
+fn problem(violation: Violation, path: FieldPath, run: &Run) -> Problem {
+    let (severity, message) = (violation.severity, violation.message.clone());
+    let stage = (severity == Severity::Error && run.workflow.is_some()).then_some(Stage::Pod);
+    Problem { stage, ..Problem::new(severity, Cause::Policy(Box::new(violation)), path, message) }
+}

@@ -1,0 +1,215 @@
+//! Applies the author's extras, and then the policy, to one pod.
+
+use std::cell::OnceCell;
+
+use kfpod_driver::Severity;
+use kfpod_driver::annotation::{self, EXTRAS_KEY};
+use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
+use kfpod_stock::{Role, own};
+use kfpod_types::FieldPath;
+use kfpod_types::kfpod::v1::PodExtras;
+use kfpod_types::kfpod::v1::pod_extras::mount;
+
+use crate::extras::{self, Merge};
+use crate::record::Record;
+use crate::rule::{Rule, bare_pod};
+use crate::selector::Answer;
+use crate::uses::{self, List, Use};
+use crate::{Context, Kind, Outcome, SitePolicy, Source, Violation, amounts, top};
+
+impl SitePolicy {
+    /// Gives the pod the extras in its annotation `kfpod/extras` and the settings of its rules, and
+    /// checks their conditions. Doing it again changes nothing, and finds no new error.
+    ///
+    /// Whether the author may ask for those extras at all is for the caller to decide.
+    pub fn apply(&self, pod: &mut PodTemplateSpec, role: Role, context: &dyn Context) -> Outcome {
+        let mut outcome = Outcome::default();
+        let asked =
+            if role == Role::Task { add_extras(pod, &mut outcome) } else { PodExtras::default() };
+        if self.rules().is_empty() {
+            check_allow_lists(&asked, &[], &mut outcome);
+            return outcome;
+        }
+        if let Some(record) = Record::take(pod) {
+            let (mut restored, mut outcome) = (pod.clone(), outcome.clone());
+            record.restore(&mut restored);
+            self.apply_rules((&mut restored, role), &asked, context, &mut outcome);
+            if record.explains(pod, &restored) {
+                *pod = restored;
+                return outcome;
+            }
+        }
+        self.apply_rules((pod, role), &asked, context, &mut outcome);
+        outcome
+    }
+
+    fn apply_rules(
+        &self,
+        (pod, role): (&mut PodTemplateSpec, Role),
+        asked: &PodExtras,
+        context: &dyn Context,
+        outcome: &mut Outcome,
+    ) {
+        let answers: Vec<Answer> =
+            self.rules().iter().map(|rule| rule.is_for(pod, role, context)).collect();
+        let (mut chosen, mut undecided) = (Vec::new(), Vec::new());
+        for (index, (rule, answer)) in self.rules().iter().zip(&answers).enumerate() {
+            match answer {
+                Answer::No => {}
+                Answer::Yes => {
+                    chosen.push(rule);
+                    outcome.rules.push(index);
+                }
+                Answer::Unknown(cause) => {
+                    undecided.push(rule);
+                    let kind = if rule.has_settings() { Kind::LeftOut } else { Kind::Unchecked };
+                    let message = format!("the rule is left out, because it depends on {cause}");
+                    outcome.violations.push(rule.violation(
+                        kind,
+                        FieldPath::default(),
+                        &top("name"),
+                        message,
+                    ));
+                }
+            }
+        }
+
+        let account = pod.spec.as_ref().and_then(|spec| spec.service_account_name.as_deref());
+        let mut has_own_account = !asked.service_account_name.is_empty()
+            || account.is_some_and(|name| !own::is_service_account(name));
+        if role == Role::Task {
+            check_allow_lists(asked, &[chosen.as_slice(), &undecided].concat(), outcome);
+            check_authors_part(pod, &chosen, has_own_account, context, outcome);
+        }
+        let before = Record::of(pod);
+        chosen
+            .iter()
+            .for_each(|rule| rule.shape((pod, role), &mut has_own_account, context, outcome));
+        let subject =
+            if role == Role::Task { "the pod".to_owned() } else { format!("KFP's {role} pod") };
+        for rule in &chosen {
+            outcome.violations.extend(rule.check_required((pod, &subject), &undecided, context));
+        }
+        if !self.rules().iter().map(|rule| rule.is_for(pod, role, context)).eq(answers) {
+            before.write_changes(pod);
+        }
+    }
+}
+
+/// Returns the extras that it added.
+fn add_extras(pod: &mut PodTemplateSpec, outcome: &mut Outcome) -> PodExtras {
+    let annotations = pod.metadata.as_ref().and_then(|metadata| metadata.annotations.as_ref());
+    let (Some(encoded), Some(spec)) =
+        (annotations.and_then(|all| all.get(EXTRAS_KEY)), &mut pod.spec)
+    else {
+        return PodExtras::default();
+    };
+    let mut report = |severity, field, message| {
+        outcome.violations.push(of_extras(Kind::Setting, severity, field, message))
+    };
+    let (extras, has_unknown_fields) =
+        annotation::decode_extras(encoded).unwrap_or_else(|reason| {
+            report(Severity::Error, FieldPath::default(), reason);
+            Default::default()
+        });
+    if has_unknown_fields {
+        let message = "has fields that this kfpod does not know, which are left out";
+        report(Severity::Warning, FieldPath::default(), message.to_owned());
+    }
+    let faults = extras::faults(&extras);
+    if !faults.is_empty() {
+        faults.into_iter().for_each(|fault| {
+            report(Severity::Error, fault.path.clone(), format!("is refused: {fault}"))
+        });
+        return PodExtras::default();
+    }
+    let written =
+        Merge { extras: &extras, overrides: true, has_own_account: false, unknown_amounts: &[] }
+            .into_pod(spec);
+    outcome.origins.extend(written.into_iter().map(|(to, from)| (to, Source::Extras(from))));
+    extras
+}
+
+/// `message` finishes the sentence "the annotation …".
+fn of_extras(kind: Kind, severity: Severity, field: FieldPath, message: String) -> Violation {
+    let message = format!("the annotation {EXTRAS_KEY} {message}");
+    Violation {
+        kind,
+        rule: None,
+        severity,
+        field: FieldPath::default(),
+        source: Source::Extras(field),
+        message,
+    }
+}
+
+/// An account or a host path can give an author the whole cluster, so each needs a list that denies the rest.
+fn check_allow_lists(asked: &PodExtras, rules: &[&Rule], outcome: &mut Outcome) {
+    let has_host_path =
+        asked.mounts.iter().any(|mount| matches!(mount.source, Some(mount::Source::HostPath(_))));
+    for (list, field, is_asked) in [
+        (List::ServiceAccounts, "serviceAccountName", !asked.service_account_name.is_empty()),
+        (List::HostPaths, "mounts", has_host_path),
+    ] {
+        let has_list =
+            |rule: &&Rule| rule.severity == Severity::Error && rule.conditions.has_allow_list(list);
+        if is_asked && !rules.iter().any(has_list) {
+            let (list, noun, _) = list.describe();
+            let message = format!(
+                "asks for a {noun}, which needs a rule of the site policy with allow.{list} and the severity error"
+            );
+            outcome.violations.push(of_extras(
+                Kind::NoAllowList,
+                Severity::Error,
+                top(field),
+                message,
+            ));
+        }
+    }
+}
+
+/// What the policy would add anyway is not the author's. So a pod passes again once it has been
+/// changed, and so does a pipeline into which `set` wrote the policy.
+fn check_authors_part(
+    pod: &PodTemplateSpec,
+    rules: &[&Rule],
+    has_own_account: bool,
+    context: &dyn Context,
+    outcome: &mut Outcome,
+) {
+    let of_policy = OnceCell::new();
+    let is_of_policy = |used: &Use| {
+        let all: &Vec<Use> = of_policy
+            .get_or_init(|| rules.iter().flat_map(|rule| uses_of(rule, context)).collect());
+        all.iter().any(|other| used.is_within(other))
+    };
+    let is_policys_amount = |resource: &str, amount: &str| {
+        let resources =
+            rules.iter().filter_map(|rule| rule.written.extras.as_ref()?.resources.as_ref());
+        let mut all = resources
+            .flat_map(|own| [&own.limits, &own.requests])
+            .filter_map(|list| list.get(resource));
+        all.any(|own| amounts::parse(own) == amounts::parse(amount))
+    };
+    let spec = pod.spec.as_ref().filter(|_| rules.iter().any(|rule| rule.conditions.has_lists()));
+    let uses = spec.map(|spec| uses::of(spec, has_own_account, context)).unwrap_or_default();
+    for rule in rules {
+        let mut reported = std::collections::HashSet::new();
+        for used in &uses {
+            let violation = rule.check_use(used, context).filter(|_| !is_of_policy(used));
+            outcome
+                .violations
+                .extend(violation.filter(|violation| reported.insert(violation.message.clone())));
+        }
+        outcome.violations.extend(rule.check_max(pod, &is_policys_amount, context));
+    }
+}
+
+fn uses_of(rule: &Rule, context: &dyn Context) -> Vec<Use> {
+    if !rule.has_settings() {
+        return Vec::new();
+    }
+    let (mut pod, mut has_own_account) = (bare_pod(), false);
+    rule.shape((&mut pod, Role::Task), &mut has_own_account, context, &mut Outcome::default());
+    pod.spec.map(|spec| uses::of(&spec, has_own_account, &())).unwrap_or_default()
+}

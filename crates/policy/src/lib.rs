@@ -1,0 +1,62 @@
+//! A site's policy: the settings that it gives pods, and what it lets their authors use.
+//!
+//! [`SitePolicy::apply`] does no I/O. `render`, `check`, `place`, `set` and the webhook all call it.
+//!
+//! ```
+//! use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
+//! use kfpod_policy::{Role, SitePolicy};
+//! use serde_json::json;
+//!
+//! let file = b"
+//! rules:
+//! - {name: login, set: {imagePullSecret: [{secretName: registry}]}}
+//! - {name: pinned, forbid: {images: ['*:latest']}}
+//! ";
+//! let policy = SitePolicy::read("site.yaml", file)?;
+//! let pod = json!({"spec": {"containers": [{"name": "main", "image": "python"}]}});
+//! let mut pod: PodTemplateSpec = serde_json::from_value(pod)?;
+//!
+//! let outcome = policy.apply(&mut pod, Role::Task, &());
+//! assert_eq!(pod.spec.unwrap().image_pull_secrets.unwrap()[0].name, "registry");
+//! assert_eq!(outcome.violations[0].rule.as_deref(), Some("pinned"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod amounts;
+mod apply;
+mod conditions;
+mod context;
+pub mod extras;
+mod globs;
+mod outcome;
+mod policy;
+mod record;
+mod rule;
+mod selector;
+mod uses;
+
+pub use context::{Context, UnknownAmount};
+pub use kfpod_stock::Role;
+pub use outcome::{Kind, Outcome, Source, Violation};
+pub use policy::SitePolicy;
+pub use record::KEY as RECORD_KEY;
+
+use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodSpec, PodTemplateSpec};
+use kfpod_types::FieldPath;
+
+fn top(field: &'static str) -> FieldPath {
+    FieldPath::default().field(field)
+}
+
+fn main_index(spec: &PodSpec) -> Option<usize> {
+    spec.containers.iter().position(|container| container.name == kfpod_stock::pod::MAIN)
+}
+
+fn main_field(index: usize) -> FieldPath {
+    top("spec").field("containers").index(index)
+}
+
+fn main_of(pod: &PodTemplateSpec) -> Option<(usize, &Container)> {
+    let spec = pod.spec.as_ref()?;
+    main_index(spec).map(|index| (index, &spec.containers[index]))
+}

@@ -1,0 +1,210 @@
+//! One rule, checked and ready for any number of pods.
+
+use std::cell::Cell;
+
+use kfpod_driver::annotation::{self, WorkflowValues};
+use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
+use kfpod_driver::{Applied, Code, Settings, Severity, validate};
+use kfpod_stock::{Release, Role};
+use kfpod_types::kfpod::v1::site_policy;
+use kfpod_types::{Fault, FieldPath};
+
+use crate::conditions::Conditions;
+use crate::extras::{self, Merge};
+use crate::selector::{Answer, NO_NAMESPACE, Selector};
+use crate::{Context, Kind, Outcome, Source, Violation, record, top};
+
+#[derive(Debug)]
+pub(crate) struct Rule {
+    pub(crate) written: site_policy::Rule,
+    pub(crate) field: FieldPath,
+    pub(crate) severity: Severity,
+    pub(crate) conditions: Conditions,
+    selector: Selector,
+    exception: Option<Selector>,
+    /// Its `set`, unless that names one of the workflow's variables.
+    settings: Option<Box<Settings>>,
+}
+
+impl Rule {
+    pub(crate) fn read(index: usize, written: site_policy::Rule, faults: &mut Vec<Fault>) -> Self {
+        let field = top("rules").index(index);
+        let at = |name: &'static str| field.clone().field(name);
+        let mut fault =
+            |at, message: &dyn ToString| faults.push(Fault::new(message.to_string()).under(at));
+        if written.name.is_empty() {
+            fault(field.clone(), &"needs a name");
+        } else if validate::label_value(&written.name).is_err() {
+            let help = "use at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end";
+            fault(at("name"), &format!("{:?} is no name for a rule: {help}", written.name));
+        }
+        let severity = match written.severity.as_str() {
+            "" | "error" => Severity::Error,
+            "warning" => Severity::Warning,
+            other => {
+                fault(at("severity"), &format!("{other:?} is not one of error, warning"));
+                Severity::Error
+            }
+        };
+        let mut selector =
+            Selector::read(&written.r#match.clone().unwrap_or_default(), &at("match"), faults);
+        if selector.roles.is_empty() {
+            selector.roles.push(Role::Task);
+        }
+        let exception = written.except.as_ref().filter(|except| **except != Default::default());
+        let exception = exception.map(|except| Selector::read(except, &at("except"), faults));
+        faults.extend(
+            written.extras.iter().flat_map(extras::faults).map(|fault| fault.under(at("extras"))),
+        );
+        let settings = read_settings(&written, &at("set"), faults);
+        let conditions = Conditions::read(&written, &field, faults);
+        let rule = Self { written, field, severity, conditions, selector, exception, settings };
+        if !rule.has_settings() && rule.conditions.is_empty() && faults.is_empty() {
+            let message = "does nothing: give it set, extras, require, forbid, allow or max";
+            faults.push(Fault::new(message).under(rule.field.clone()));
+        }
+        rule
+    }
+
+    pub(crate) fn has_settings(&self) -> bool {
+        self.written.set.is_some() || self.written.extras.is_some()
+    }
+
+    pub(crate) fn is_for(
+        &self,
+        pod: &PodTemplateSpec,
+        role: Role,
+        context: &dyn Context,
+    ) -> Answer {
+        let matches = self.selector.holds(pod, role, context);
+        let exception = self.exception.as_ref().filter(|_| matches != Answer::No);
+        match exception.map(|exception| exception.holds(pod, role, context)) {
+            None | Some(Answer::No | NO_NAMESPACE) => matches,
+            Some(Answer::Yes) => Answer::No,
+            Some(unknown) => matches.min(unknown),
+        }
+    }
+
+    /// Adds `set` and `extras` to the pod.
+    pub(crate) fn shape(
+        &self,
+        (pod, role): (&mut PodTemplateSpec, Role),
+        has_own_account: &mut bool,
+        context: &dyn Context,
+        outcome: &mut Outcome,
+    ) {
+        let overrides = self.written.r#override;
+        let source = |part: &'static str, field: &FieldPath| {
+            Source::Policy(self.field.clone().field(part).join(field))
+        };
+        if let Some(config) = &self.written.set {
+            let values = WorkflowValues(|variable: &str| context.workflow_value(variable));
+            let mut settings = self
+                .settings
+                .as_deref()
+                .cloned()
+                .unwrap_or_else(|| Settings::resolve(config.clone(), &values));
+            let mut defaults =
+                if role == Role::Task { context.defaults() } else { Default::default() };
+            if overrides {
+                settings.clear_values_in(pod, &mut defaults);
+            } else {
+                settings.keep_values_of(pod, &defaults);
+            }
+            let Applied { diagnostics, origins, .. } = settings.apply_with_origins(pod, &defaults);
+            outcome
+                .origins
+                .extend(origins.into_iter().map(|(to, from)| (to, source("set", &from))));
+            for error in
+                diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
+            {
+                let message = format!("the rule's settings cannot go into this pod: {error}");
+                let violation = self.violation(
+                    Kind::Setting,
+                    FieldPath::default(),
+                    &top("set").join(&error.path),
+                    message,
+                );
+                outcome.violations.push(violation);
+            }
+        }
+        if let (Some(extras), Some(spec)) = (&self.written.extras, &mut pod.spec) {
+            let unknown_amounts = context.unknown_amounts();
+            let written =
+                Merge { extras, overrides, has_own_account: *has_own_account, unknown_amounts }
+                    .into_pod(spec);
+            outcome
+                .origins
+                .extend(written.into_iter().map(|(to, from)| (to, source("extras", &from))));
+            *has_own_account |= !extras.service_account_name.is_empty();
+        }
+    }
+
+    /// `field` is in the pod, and `part` in this rule.
+    pub(crate) fn violation(
+        &self,
+        kind: Kind,
+        field: FieldPath,
+        part: &FieldPath,
+        mut message: String,
+    ) -> Violation {
+        let severity = match kind {
+            Kind::Broken => self.severity,
+            Kind::Setting | Kind::NoAllowList => Severity::Error,
+            Kind::Unchecked | Kind::LeftOut => Severity::Note,
+        };
+        // A block scalar ends in a line break.
+        let own: Vec<&str> = self.written.message.split_whitespace().collect();
+        if severity > Severity::Note && !own.is_empty() {
+            message = format!("{message}. {}", own.join(" "));
+        }
+        let (rule, source) =
+            (Some(self.written.name.clone()), Source::Policy(self.field.clone().join(part)));
+        Violation { kind, rule, severity, field, source, message }
+    }
+}
+
+/// The pod on which a rule is tried, with no task's settings in it.
+pub(crate) fn bare_pod() -> PodTemplateSpec {
+    kfpod_stock::pod::task_pod(Release::default(), "run", false)
+}
+
+/// A setting that could have no effect is a fault too.
+fn read_settings(
+    rule: &site_policy::Rule,
+    at: &FieldPath,
+    faults: &mut Vec<Fault>,
+) -> Option<Box<Settings>> {
+    let config = rule.set.as_ref()?;
+    let has_variables = Cell::new(false);
+    let values = WorkflowValues(|variable: &str| {
+        has_variables.set(true);
+        ().workflow_value(variable)
+    });
+    let settings = Settings::resolve(config.clone(), &values);
+    let diagnostics =
+        settings.clone().apply_with_origins(&mut bare_pod(), &Default::default()).diagnostics;
+    for diagnostic in diagnostics {
+        let message = match diagnostic.code {
+            Code::BadReference => "a policy can name no value of a run, but for {{workflow.name}}, {{workflow.uid}} and {{workflow.namespace}}".to_owned(),
+            Code::Ineffective | Code::Superseded | Code::UnfilledPlaceholder | Code::LeakedChannel => diagnostic.message,
+            _ if diagnostic.severity == Severity::Error => diagnostic.message,
+            _ => continue,
+        };
+        faults.push(Fault::new(message).under(at.clone().join(&diagnostic.path)));
+    }
+    for key in [annotation::KEY, annotation::EXTRAS_KEY, record::KEY] {
+        if config
+            .pod_metadata
+            .as_ref()
+            .is_some_and(|metadata| metadata.annotations.contains_key(key))
+        {
+            let field = at.clone().field("podMetadata").field("annotations").key(key);
+            faults.push(
+                Fault::new("is kfpod's own annotation; write its settings into the rule")
+                    .under(field),
+            );
+        }
+    }
+    (!has_variables.get()).then(|| Box::new(settings))
+}

@@ -1,0 +1,213 @@
+//! What a task's pod uses, beyond KFP's and Argo's own parts.
+
+use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodSpec, Volume};
+use kfpod_stock::own;
+use kfpod_types::FieldPath;
+use kfpod_types::kfpod::v1::site_policy::Uses;
+
+use crate::globs::{self, Subject};
+use crate::{Context, top};
+
+/// A list of `forbid` and `allow`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum List {
+    Images,
+    Secrets,
+    ConfigMaps,
+    Claims,
+    Tolerations,
+    ServiceAccounts,
+    PriorityClasses,
+    RuntimeClasses,
+    HostPaths,
+}
+
+impl List {
+    pub(crate) fn all_of(uses: &Uses) -> [(Self, &[String]); 9] {
+        // No `..`: a new list of the proto does not compile until it is handled.
+        let Uses {
+            images,
+            secrets,
+            config_maps,
+            claims,
+            tolerations,
+            service_accounts,
+            priority_classes,
+            runtime_classes,
+            host_paths,
+        } = uses;
+        [
+            (Self::Images, images),
+            (Self::Secrets, secrets),
+            (Self::ConfigMaps, config_maps),
+            (Self::Claims, claims),
+            (Self::Tolerations, tolerations),
+            (Self::ServiceAccounts, service_accounts),
+            (Self::PriorityClasses, priority_classes),
+            (Self::RuntimeClasses, runtime_classes),
+            (Self::HostPaths, host_paths),
+        ]
+    }
+
+    /// Its field, the noun for one entry, and what its globs are compared with.
+    pub(crate) fn describe(self) -> (&'static str, &'static str, Subject) {
+        match self {
+            Self::Images => ("images", "image", Subject::Image),
+            Self::Secrets => ("secrets", "secret", Subject::ObjectName),
+            Self::ConfigMaps => ("configMaps", "config map", Subject::ObjectName),
+            Self::Claims => ("claims", "claim", Subject::ObjectName),
+            Self::Tolerations => ("tolerations", "toleration", Subject::Key),
+            Self::ServiceAccounts => ("serviceAccounts", "service account", Subject::ObjectName),
+            Self::PriorityClasses => ("priorityClasses", "priority class", Subject::ObjectName),
+            Self::RuntimeClasses => ("runtimeClasses", "runtime class", Subject::ObjectName),
+            Self::HostPaths => ("hostPaths", "host path", Subject::Path),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Use {
+    pub(crate) list: List,
+    pub(crate) value: String,
+    pub(crate) field: FieldPath,
+    /// All else that decides what the pod gets from it. `None` for a volume that nothing mounts.
+    manner: Option<String>,
+}
+
+impl Use {
+    /// Whether it gives the pod nothing that `other` does not.
+    pub(crate) fn is_within(&self, other: &Self) -> bool {
+        (self.list, &self.value) == (other.list, &other.value)
+            && (self.manner.is_none() || self.manner == other.manner)
+    }
+}
+
+/// `has_own_account` says that the account was asked for, even if it is one that KFP gives runs.
+pub(crate) fn of(spec: &PodSpec, has_own_account: bool, context: &dyn Context) -> Vec<Use> {
+    let mut uses = Vec::new();
+    let of_spec = |field: &'static str| top("spec").field(field);
+    let volumes = spec.volumes.as_deref().unwrap_or_default();
+    let by_name: std::collections::HashMap<&str, usize> =
+        volumes.iter().enumerate().map(|(index, volume)| (volume.name.as_str(), index)).collect();
+    let mut is_mounted = vec![false; volumes.len()];
+
+    let init =
+        spec.init_containers.iter().flatten().enumerate().map(|item| ("initContainers", item));
+    for (list, (index, container)) in
+        spec.containers.iter().enumerate().map(|item| ("containers", item)).chain(init)
+    {
+        let at = of_spec(list).index(index);
+        let is_authors =
+            !own::is_container(container, spec) || context.has_init_container(&container.name);
+        if is_authors {
+            of_container(container, &at, &mut uses);
+        }
+        for (position, mount) in container.volume_mounts.iter().flatten().enumerate() {
+            let Some(&index) = by_name.get(mount.name.as_str()) else { continue };
+            is_mounted[index] = true;
+            if is_authors && !own::is_mount(mount, &volumes[index]) {
+                let manner = format!(
+                    "{:?}",
+                    (
+                        &container.name,
+                        &mount.mount_path,
+                        &mount.sub_path,
+                        mount.read_only == Some(true)
+                    )
+                );
+                of_volume(
+                    &volumes[index],
+                    at.clone().field("volumeMounts").index(position),
+                    Some(manner),
+                    &mut uses,
+                );
+            }
+        }
+    }
+    for (index, volume) in volumes.iter().enumerate().filter(|(index, _)| !is_mounted[*index]) {
+        of_volume(volume, of_spec("volumes").index(index), None, &mut uses);
+    }
+
+    let mut add = |list, value: &str, field, manner: String| {
+        uses.push(Use { list, value: value.to_owned(), field, manner: Some(manner) });
+    };
+    for (index, secret) in spec.image_pull_secrets.iter().flatten().enumerate() {
+        add(
+            List::Secrets,
+            &secret.name,
+            of_spec("imagePullSecrets").index(index),
+            "pull".to_owned(),
+        );
+    }
+    for (index, toleration) in
+        spec.tolerations.iter().flatten().enumerate().filter(|(_, own)| !context.is_of_cluster(own))
+    {
+        let key = toleration.key.as_deref().unwrap_or_default();
+        add(List::Tolerations, key, of_spec("tolerations").index(index), format!("{toleration:?}"));
+    }
+    let account = spec
+        .service_account_name
+        .clone()
+        .filter(|name| has_own_account || !own::is_service_account(name));
+    for (list, field, name) in [
+        (List::ServiceAccounts, "serviceAccountName", &account),
+        (List::PriorityClasses, "priorityClassName", &spec.priority_class_name),
+        (List::RuntimeClasses, "runtimeClassName", &spec.runtime_class_name),
+    ] {
+        name.iter().for_each(|name| add(list, name, of_spec(field), String::new()));
+    }
+    uses
+}
+
+fn of_container(container: &Container, at: &FieldPath, uses: &mut Vec<Use>) {
+    let mut add = |list, value: &String, field, manner: &dyn std::fmt::Debug| {
+        let manner = Some(format!("{} {manner:?}", container.name));
+        uses.push(Use { list, value: value.clone(), field, manner });
+    };
+    // The main container's command can be large, and no policy sets it.
+    let is_main = container.name == kfpod_stock::pod::MAIN;
+    let command = (!is_main).then_some((&container.command, &container.args));
+    container
+        .image
+        .iter()
+        .for_each(|image| add(List::Images, image, at.clone().field("image"), &command));
+    for (index, variable) in container.env.iter().flatten().enumerate() {
+        let Some(source) = &variable.value_from else { continue };
+        let secret = source.secret_key_ref.iter().map(|key| (List::Secrets, &key.name, &key.key));
+        let map =
+            source.config_map_key_ref.iter().map(|key| (List::ConfigMaps, &key.name, &key.key));
+        for (list, name, key) in secret.chain(map) {
+            add(list, name, at.clone().field("env").index(index), &(&variable.name, key));
+        }
+    }
+    for (index, source) in container.env_from.iter().flatten().enumerate() {
+        let secret = source.secret_ref.iter().map(|secret| (List::Secrets, &secret.name));
+        let map = source.config_map_ref.iter().map(|map| (List::ConfigMaps, &map.name));
+        for (list, name) in secret.chain(map).filter(|_| !own::is_env_source(source)) {
+            add(list, name, at.clone().field("envFrom").index(index), &"all");
+        }
+    }
+}
+
+fn of_volume(volume: &Volume, field: FieldPath, manner: Option<String>, uses: &mut Vec<Use>) {
+    let of_driver = volume.csi.as_ref().and_then(|csi| csi.node_publish_secret_ref.as_ref());
+    // A driver's secret opens whatever the volume's attributes name.
+    let manner = manner.map(|manner| format!("{manner} {:?}", volume.csi));
+    for (list, value) in [
+        (List::Secrets, volume.secret.as_ref().and_then(|secret| secret.secret_name.clone())),
+        (List::Secrets, of_driver.map(|secret| secret.name.clone())),
+        (List::ConfigMaps, volume.config_map.as_ref().map(|map| map.name.clone())),
+        (
+            List::Claims,
+            volume.persistent_volume_claim.as_ref().map(|claim| claim.claim_name.clone()),
+        ),
+        (List::HostPaths, volume.host_path.as_ref().map(|host| globs::folder(&host.path))),
+    ] {
+        uses.extend(value.map(|value| Use {
+            list,
+            value,
+            field: field.clone(),
+            manner: manner.clone(),
+        }));
+    }
+}

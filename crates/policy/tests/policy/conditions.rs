@@ -1,0 +1,86 @@
+//! `match`, `require`, `forbid`, `allow` and `max`.
+
+use kfpod_policy::RECORD_KEY;
+
+use crate::{apply, pod};
+
+#[test]
+fn an_image_without_a_tag_is_the_latest() {
+    for (glob, image, is_forbidden) in [
+        ("*:latest", "registry:5000/python", true),
+        ("python", "python:latest", true),
+        ("*:latest", "python@sha256:00", false),
+        ("python", "python:3", false),
+    ] {
+        let (_, said) = apply(
+            &[&format!("forbid: {{images: ['{glob}']}}")],
+            &pod("", "").replace("trainer:1", image),
+        );
+        assert_eq!(said.len(), usize::from(is_forbidden), "{glob} {image}");
+    }
+}
+
+#[test]
+fn only_the_policys_own_use_of_an_object_is_exempt() {
+    let rules = [
+        "set: {imagePullSecret: [{secretName: site}]}",
+        "allow: {secrets: [team-*]}, message: Ask us.",
+    ];
+    assert_eq!(apply(&rules, &pod("", "imagePullSecrets: [{name: site}]")).1, [""; 0]);
+    let reading = pod("envFrom: [{secretRef: {name: site}}]", "");
+    assert_eq!(
+        apply(&rules, &reading).1,
+        [r#"the secret "site" is not among those allowed ("team-*"). Ask us."#]
+    );
+}
+
+#[test]
+fn max_holds_for_requests_and_limits_of_the_author_alone() {
+    let rules = ["extras: {resources: {limits: {memory: 64Gi}}}", "max: {memory: 1Gi}"];
+    assert_eq!(apply(&rules, &pod("resources: {requests: {memory: 1024Mi}}", "")).1, [""; 0]);
+    let (_, said) = apply(&rules, &pod("resources: {requests: {memory: 1025Mi}}", ""));
+    assert_eq!(said, ["the memory request of 1025Mi is above the maximum of 1Gi"]);
+}
+
+#[test]
+fn a_host_path_has_one_spelling() {
+    let host =
+        |path: &str| pod("", &format!("volumes: [{{name: h, hostPath: {{path: '{path}'}}}}]"));
+    assert_eq!(apply(&["forbid: {hostPaths: [/etc/]}"], &host("//etc/.")).1.len(), 1);
+    assert_eq!(apply(&["allow: {hostPaths: [/data/*]}"], &host("/data/../etc")).1.len(), 1);
+}
+
+const MATCHES_WHAT_IS_SET: [&str; 2] = [
+    "set: {podMetadata: {labels: {tier: site}}}",
+    "match: {labels: {tier: '*'}}, forbid: {images: ['*']}",
+];
+
+#[test]
+fn a_second_pass_does_not_match_on_what_the_first_one_set() {
+    let (result, said) = apply(&MATCHES_WHAT_IS_SET, &pod("", ""));
+    assert_eq!(said, [""; 0]);
+    assert_eq!(result["metadata"]["annotations"][RECORD_KEY], r#"{"labels":{"tier":null}}"#);
+    let (result, _) = apply(&MATCHES_WHAT_IS_SET[..1], &pod("", ""));
+    assert_eq!(result["metadata"].get("annotations"), None);
+}
+
+#[test]
+fn a_forged_record_hides_nothing_and_sets_nothing() {
+    let forged = |record: &str, labels: &str, main: &str| {
+        format!(
+            "metadata: {{labels: {{{labels}}}, annotations: {{{RECORD_KEY}: '{record}'}}}}\n{}",
+            pod(main, "")
+        )
+    };
+    let (result, said) =
+        apply(&MATCHES_WHAT_IS_SET, &forged(r#"{"labels":{"tier":null}}"#, "tier: own", ""));
+    assert_eq!((result["metadata"]["labels"]["tier"].as_str(), said.len()), (Some("own"), 1));
+
+    let large = "resources: {limits: {cpu: '9'}}";
+    assert_eq!(
+        apply(&["max: {cpu: 1}"], &forged(r#"{"limits":{"cpu":"1"}}"#, "", large)).1.len(),
+        1
+    );
+    let (result, _) = apply(&["max: {cpu: 1}"], &forged(r#"{"limits":{"rdma/ib":"1"}}"#, "", ""));
+    assert_eq!(result["spec"]["containers"][0].get("resources"), None);
+}

@@ -1,0 +1,77 @@
+//! A mistake in the file is an error with its place.
+
+use kfpod_policy::SitePolicy;
+use kfpod_types::codec::{self, Encoding};
+
+use crate::policy;
+
+#[track_caller]
+fn faults(text: &str) -> Vec<(String, String)> {
+    let faults = SitePolicy::read("site.yaml", text.as_bytes()).unwrap_err().0.into_iter();
+    faults
+        .map(|fault| (fault.span.map_or("", |span| &text[span]).to_owned(), fault.message))
+        .collect()
+}
+
+#[test]
+fn nothing_switches_a_rule_off_in_silence() {
+    for (rule, place, message) in [
+        ("forbids: {images: [a]}", "forbids", "did you mean forbid?"),
+        ("forbid: {secrets: ['prod-[0-9]']}", "'prod-[0-9]'", "no such name holds '['"),
+        ("forbid: {secrets: ['a, b']}", "'a, b'", "each is an item of its own"),
+        ("forbid: {secrets: [Prod]}", "Prod", "no such name holds 'P'"),
+        ("forbid: {hostPaths: [etc]}", "etc", "start it with '/'"),
+        ("allow: {hostPaths: []}", "hostPaths", "to allow nothing, forbid ['*']"),
+        ("match: {images: []}, require: {deadline: true}", "images", "count as not given"),
+        ("match: {roles: [tasks]}, require: {deadline: true}", "tasks", "matches no role"),
+        ("max: {gpu: 1}", "1", "is not a Kubernetes resource"),
+        ("max: {memory: 5GB}", "5GB", "is not a quantity"),
+        ("require: {limits: [ram]}", "ram", "is not a Kubernetes resource"),
+        ("require: {deadline: true}, severity: warn", "warn", "one of error, warning"),
+        ("set: {imagePullPolicy: Sometimes}", "Sometimes", "is not one of"),
+        ("extras: {fsGroup: -1}", "-1", "is not between"),
+        (
+            "extras: {mounts: [{mountPath: /a, hostPath: {path: /a/../b}}]}",
+            "/a/../b",
+            "must not hold '..'",
+        ),
+        ("extras: {resources: {requests: {rdma/ib: 1}}}", "1", "needs an equal limit"),
+    ] {
+        let found = faults(&policy(&[rule]));
+        assert!(
+            matches!(&found[..], [(at, said)] if at == place && said.contains(message)),
+            "{rule}: {found:?}"
+        );
+    }
+    for (text, message) in [
+        ("", "is empty"),
+        ("# rules: []\n", "is empty"),
+        ("rules:\n", "has no value"),
+        ("rules:\n- name: a\n  require: {deadline: true}\n  forbid:\n", "has no value"),
+        ("rules: [{name: a, message: b}]", "does nothing"),
+        ("rules: [{max: {cpu: 1}}]", "needs a name"),
+        ("rules: [{name: a, max: {cpu: 1}}, {name: a, max: {cpu: 2}}]", "also called \"a\""),
+        (
+            "rules: [{name: a, set: {imagePullSecret: [{secretNameParameter: {componentInputParameter: x}}]}}]",
+            "no value of a run",
+        ),
+        (
+            "rules: [{name: a, extras: {mounts: [{mountPath: /a}]}}]",
+            "needs one of nfs, csi and hostPath",
+        ),
+    ] {
+        let found = faults(text);
+        assert!(matches!(&found[..], [(_, said)] if said.contains(message)), "{text}: {found:?}");
+    }
+}
+
+#[test]
+fn every_encoding_gives_the_same_policy() {
+    let text = include_bytes!("../../../../examples/site-policy.yaml");
+    let expected = SitePolicy::read("site.yaml", text).unwrap();
+    assert_eq!(expected.written_rules().len(), 7);
+    for encoding in [Encoding::Binary, Encoding::Json, Encoding::Text] {
+        let bytes = codec::convert(text, "SitePolicy", None, encoding).unwrap().message;
+        assert_eq!(SitePolicy::read("site", &bytes).unwrap(), expected, "{encoding:?}");
+    }
+}

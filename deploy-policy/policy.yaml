@@ -1,0 +1,2 @@
+# Put the site's rules here. examples/site-policy.yaml is a start.
+rules: []
