@@ -1,9 +1,9 @@
-# The root Cargo package has no binary for `language: rust` to install, so kfpod must be on the PATH.
+# pre-commit builds the wheel at the root, which takes a few minutes the first time.
 - id: kfpod-check
   name: kfpod check
-  description: Find the Kubernetes settings of compiled Kubeflow pipelines that fail or get lost
+  description: Find the faults of compiled Kubeflow pipelines before they run
   entry: kfpod check --only-pipelines
-  language: system
+  language: python
   types_or: [yaml, json]
   # kfpod reads files in parallel itself, and one run gives one summary.
   require_serial: true

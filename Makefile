@@ -16,6 +16,8 @@ KUBECTL := $(CONTROL_PLANE)/bin/kubectl
 GNU_TIME := $(TOOLS)/time-1.10/bin/time
 SEMVER_CHECKS := $(TOOLS)/cargo-semver-checks-0.51.0/bin/cargo-semver-checks
 VENV := $(TOOLS)/venv
+OLD_SDK := $(TOOLS)/kfp-sdk-2.5.0
+PYTHON_BINDINGS := crates/cli/python/kfpod/v1
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 KFPOD ?= $(TARGET)/debug/kfpod
@@ -24,13 +26,13 @@ PYTEST := $(VENV)/bin/pytest -q -p no:cacheprovider
 need = @command -v $(1) >/dev/null || { echo "error: $(1) is not on PATH" >&2; exit 1; }
 
 .PHONY: test test-python test-clients test-cluster test-package bench api-check proto-check generate binary
-.PHONY: lint lint-quick lint-slow
+.PHONY: wheel lint lint-quick lint-slow
 
 test:
 	cargo test --locked
 
-test-python: binary $(BUF) $(SEMVER_CHECKS) $(KFP)/installed $(VENV)/installed
-	$(PYTEST) tests/python
+test-python: binary $(BUF) $(SEMVER_CHECKS) $(KFP)/installed $(VENV)/installed $(OLD_SDK)/installed
+	OLD_SDK_PYTHON=$(OLD_SDK)/bin/python $(PYTEST) tests/python
 
 # The Python client is tested as installed, and not from its source folder.
 test-clients: binary generate $(GRPCURL)
@@ -45,9 +47,13 @@ test-cluster: $(if $(shell for program in etcd kube-apiserver kube-scheduler kub
 	PATH="$(if $^,$(CONTROL_PLANE)/bin:)$$PATH" scripts/control-plane.sh \
 		cargo test --locked --test cluster -- $(FILTER)
 
-test-package:
+test-package: binary
 	$(call need,git)
-	scripts/test-package.sh
+	$(call need,python3)
+	TARGET=$(TARGET) scripts/test-package.sh
+
+wheel: $(VENV)/installed
+	$(VENV)/bin/maturin build --release --out dist
 
 # To time `check` on pipelines of your own as well: make bench PIPELINES=a.yaml
 bench: $(VENV)/installed $(CONTROL_PLANE)/installed $(GNU_TIME)
@@ -66,13 +72,14 @@ proto-check: $(BUF) $(KFP)/installed $(VENV)/installed
 
 generate: $(BUF) $(PROTOC_GEN_GO) $(PROTOC_GEN_GO_GRPC) $(VENV)/installed
 	$(call need,go)
-	rm -rf clients/go/gen clients/python/kfpod/v1
+	rm -rf clients/go/gen $(PYTHON_BINDINGS)
 	PATH="$(VENV)/bin:$(dir $(PROTOC_GEN_GO)):$(dir $(PROTOC_GEN_GO_GRPC)):$$PATH" $(BUF) generate
 
 lint: lint-quick lint-slow
 
 # These compile nothing. mypy and gofmt read the generated clients.
 lint-quick: generate
+	changes=$$(git status --porcelain $(PYTHON_BINDINGS) | grep -v '^. ') ; test -z "$$changes" || { echo "error: commit what make generate wrote: $$changes"; exit 1; }
 	cargo fmt --all --check
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	$(BUF) lint
@@ -123,6 +130,13 @@ $(VENV)/installed: requirements-dev.txt
 	$(call need,python3)
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt
+	touch $@
+
+# The oldest SDK that `kfpod check FILE.py` is tested with.
+$(OLD_SDK)/installed:
+	$(call need,python3)
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check kfp==2.5.0 kfp-kubernetes==1.0.0
 	touch $@
 
 # These modules are read and never imported, so they need no dependencies.

@@ -133,3 +133,26 @@ def _tasks(count: int, inputs: int) -> tuple[Tree, Tree]:
     }
     executors = {f"exec-{task}": config for task in tasks}
     return spec, {"platforms": {"kubernetes": {"deploymentSpec": {"executors": executors}}}}
+
+
+def python_source(tasks: int) -> str:
+    """A chain of tasks with settings. As a program, it compiles itself."""
+    return f"""
+from kfp import compiler, dsl, kubernetes
+
+@dsl.component(base_image="python:3.12")
+def step(text: str) -> str:
+    return text
+
+@dsl.pipeline
+def chain(secret: str = "lake-login"):
+    text = "start"
+    for _ in range({tasks}):
+        task = step(text=text).set_memory_limit("1Gi")
+        kubernetes.use_secret_as_env(task, secret, {{"token": "TOKEN"}})
+        kubernetes.add_node_selector(task, "pool", "cpu")
+        text = task.output
+
+if __name__ == "__main__":
+    compiler.Compiler().compile(chain, __file__ + ".yaml")
+"""

@@ -84,7 +84,9 @@ def driver() -> Row:
 
 
 def policy() -> Row:
-    measured = json.loads(subprocess.check_output(["cargo", "bench", "--locked", "--quiet", "--bench", "policy"]))
+    measured = json.loads(
+        subprocess.check_output(["cargo", "bench", "--locked", "--quiet", "--bench", "policy"])
+    )
     own, without = measured["with_micros"], measured["without_micros"]
     work, beside = "A review under a policy of 200 rules", f"under none, {without:.0f} µs"
     result = f"{own / without:.1f}×, or {own - without:.0f} µs more"
@@ -145,6 +147,14 @@ def check_process(bench: Bench, pipeline: Path) -> Row:
     )
 
 
+def check_python(bench: Bench) -> Row:
+    flow = bench.file("flow.py", pipelines.python_source(200))
+    os.environ["KFPOD_PYTHON"] = sys.executable
+    own, other = bench.millis([[bench.kfpod, "check", flow], [sys.executable, flow]], rounds=9)
+    work, beside = "`kfpod check flow.py` on 200 tasks", f"the SDK compiling it, {other:.0f} ms"
+    return Row(work, f"{own:.0f} ms", beside, f"{own / other:.2f}×", "at most 1.3×", own / other <= 1.3)
+
+
 def scaling(bench: Bench, case: growth.Case) -> Row:
     def command(size: int) -> Command:
         files = [bench.file(f"{size}-{index}", text) for index, text in enumerate(case.files(size))]
@@ -201,6 +211,7 @@ def main() -> None:
             policy(),
             apply_process(bench),
             *(check_process(bench, path) for path in checked),
+            check_python(bench),
             *(scaling(bench, case) for case in growth.cases()),
             set_beside_check(bench),
         ]

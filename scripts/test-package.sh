@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks what a user gets from the committed sources: the packaged crates, both ways to install the
-# binary, and the dependencies of a crate that wants only the types or only the driver.
+# Checks what a user gets from the committed sources: the packaged crates, the wheel, and the
+# dependencies of a crate that wants only the types or only the driver.
 set -euo pipefail
 
 root=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
@@ -9,34 +9,29 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-# A fresh folder: cargo would reuse a packaged build.rs of the same version from an old one. With no
-# optimisation and no debug information, every step shares the dependencies that the first one built.
-export CARGO_TARGET_DIR=$scratch/target CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
+# With the checkout's target folder and its Kubernetes version, only kfpod's own crates are built anew.
+export CARGO_TARGET_DIR=${TARGET:-$root/target} CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
+export K8S_OPENAPI_ENABLED_VERSION=1.34
+unset KFPOD KFPOD_PYTHON PYTHONPATH VIRTUAL_ENV
 
 fail() {
   echo "error: $*" >&2
   exit 1
 }
 
-runs_the_readmes_examples() {
-  local kfpod=$1/bin/kfpod count=0 arguments printed
-  while read -r -a arguments; do
-    printed=$(cd source && "$kfpod" "${arguments[@]}")
-    [[ $printed == *"name: lake-prod"* ]] || fail "$kfpod ${arguments[*]} printed no pod"
-    count=$((count + 1))
-  done < <(sed -n 's/^cargo run -q -- \([^#]*\).*/\1/p' source/README.md)
-  ((count > 0)) || fail "the README has no example"
-  echo "ok: $kfpod runs the README's examples"
+shows_a_pod() {
+  local printed
+  printed=$("$1" render source/examples/train/pipeline.yaml -p secret=lake-prod)
+  [[ $printed == *"name: lake-prod"* ]] || fail "$1 printed no pod"
 }
 
 git clone --quiet "$root" source
-(cd source && cargo package --quiet --workspace --locked)
-echo "ok: every crate packages and builds from its package"
+(cd source && cargo package --quiet --workspace --locked --no-verify --target-dir "$scratch/archives")
 
 # Until the crates are on a registry, a patch stands in for it.
 mkdir packaged
 echo '[patch.crates-io]' >patch.toml
-for package in "$CARGO_TARGET_DIR"/package/*.crate; do
+for package in archives/package/*.crate; do
   tar -xzf "$package" -C packaged
   folder=$(basename "$package" .crate)
   [[ -f packaged/$folder/LICENSE ]] || fail "$folder has no LICENSE"
@@ -47,10 +42,30 @@ for package in "$CARGO_TARGET_DIR"/package/*.crate; do
   fi
 done
 
-cargo install --quiet --debug --locked --root "$scratch/from-git" --git "file://$scratch/source" kfpod
-runs_the_readmes_examples "$scratch/from-git"
-cargo install --quiet --debug --root "$scratch/from-crates" --config patch.toml --path "$binary_crate"
-runs_the_readmes_examples "$scratch/from-crates"
+cargo build --quiet --config patch.toml --manifest-path "$binary_crate/Cargo.toml"
+shows_a_pod "$CARGO_TARGET_DIR/debug/kfpod"
+echo "ok: the binary builds from the packages of all crates"
+
+python3 -m venv user
+pip() { user/bin/pip --quiet --disable-pip-version-check "$@"; }
+MATURIN_PEP517_ARGS="--profile dev" pip wheel --no-deps --wheel-dir wheels "git+file://$scratch/source"
+wheel=$(echo wheels/kfpod-*.whl)
+(
+  PATH=$scratch/user/bin
+  pip install --no-index "$wheel"
+  shows_a_pod kfpod
+  python -c 'import kfpod; assert kfpod.check("source/examples/faulty/pipeline.yaml")[0].line == 72'
+)
+echo "ok: the wheel builds from a git URL, and needs no Rust and no other package"
+pip install "${wheel}[grpc]"
+user/bin/python -c 'from kfpod import PodServiceStub, violations; import kfpod.v1.pod_service_pb2'
+printed=$(user/bin/kfpod check source/examples/faulty/pipeline.py) && fail "a faulty pipeline passed"
+[[ $printed == *"pipeline.py:20:5"* ]] || fail "the finding is not on its Python line: $printed"
+echo "ok: with the extra, it has the client and checks a Python file"
+
+# A user picks the Kubernetes version by a feature.
+unset K8S_OPENAPI_ENABLED_VERSION
+export CARGO_TARGET_DIR=$scratch/target
 
 # NAME, the crate's dependencies, and an expression that uses them.
 stays_light() {
@@ -58,7 +73,8 @@ stays_light() {
   printf '[package]\nname = "%s"\nedition = "2024"\n\n[dependencies]\n%s\n' "$1" "$2" >"$1/Cargo.toml"
   printf 'fn main() { let _ = %s; }\n' "$3" >"$1/src/main.rs"
   local options=(--quiet --config patch.toml --manifest-path "$1/Cargo.toml") tree
-  cargo run "${options[@]}"
+  cp source/Cargo.lock "$1"
+  cargo check "${options[@]}"
   tree=$(cargo tree "${options[@]}" --prefix none)
   grep -q '^prost ' <<<"$tree" || fail "the tree of $1 was not listed"
   if grep -E '^(tokio|tonic|kube)[ -]' <<<"$tree"; then

@@ -15,11 +15,16 @@ def python_blocks(markdown):
     return re.findall(r"```python\n(.*?)```", markdown, re.DOTALL)
 
 
+def write_example(source, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    module = folder / "example.py"
+    module.write_text(python_blocks(REFERENCE)[0] + textwrap.dedent(source), encoding="utf-8")
+    return module
+
+
 def compile_example(source, folder):
     """Writes the `pipeline` that the source defines to folder/pipeline.yaml."""
-    folder.mkdir(parents=True, exist_ok=True)
-    module, compiled = folder / "example.py", folder / "pipeline.yaml"
-    module.write_text(python_blocks(REFERENCE)[0] + textwrap.dedent(source), encoding="utf-8")
+    module, compiled = write_example(source, folder), folder / "pipeline.yaml"
     compiler.Compiler().compile(runpy.run_path(str(module))["pipeline"], str(compiled))
     return compiled
 

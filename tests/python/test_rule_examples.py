@@ -4,14 +4,14 @@ import re
 import shlex
 
 import pytest
-from sdk_examples import REFERENCE, compile_example, findings, python_blocks
+from sdk_examples import REFERENCE, compile_example, findings, python_blocks, write_example
 
 SECTIONS = {section.split("\n")[0]: section for section in REFERENCE.split("\n## ")[1:]}
 
 
 def rules_of(kfpod, section, index, folder):
     source = python_blocks(section)[index]
-    compiled = compile_example(source, folder)
+    compiled = (write_example if "In a Python file" in section else compile_example)(source, folder)
     for name, content in re.findall(r"^# With (\S+): (.*)", source, re.MULTILINE):
         (folder / name).write_text(content)
     for command in re.findall(r"^# Then run: kfpod (.*)", source, re.MULTILINE):

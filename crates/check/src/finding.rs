@@ -36,9 +36,32 @@ pub struct Finding {
     /// Where its value is written, if that is elsewhere: an input's default, or a constant. For
     /// the site policy it is the place of the rule.
     pub origin: Option<Location>,
+    /// In Python, where the task is created, if that is elsewhere.
+    pub task_location: Option<Location>,
 }
 
 impl Finding {
+    pub(crate) fn new(
+        rule: Rule,
+        severity: Severity,
+        (message, help): (String, String),
+        location: Location,
+    ) -> Self {
+        Self {
+            rule,
+            policy_rule: None,
+            severity,
+            message,
+            help,
+            task: None,
+            tasks: Vec::new(),
+            stage: None,
+            location,
+            origin: None,
+            task_location: None,
+        }
+    }
+
     /// What reports call it: the rule's name, or `policy/NAME`.
     pub fn name(&self) -> String {
         match &self.policy_rule {
@@ -73,6 +96,10 @@ impl Location {
     /// Whether the file is text, so that the line and the column mean something.
     pub fn is_in_text(&self) -> bool {
         self.is_in_text
+    }
+
+    pub(crate) fn is_at(&self, other: &Self) -> bool {
+        (&self.file, self.line, self.column) == (&other.file, other.line, other.column)
     }
 
     pub(crate) fn of(pipeline: &Pipeline, path: FieldPath) -> Self {

@@ -133,10 +133,13 @@ impl<'p> Findings<'p> {
             message += &format!(" ({condition})");
         }
 
-        if python::is_in_annotation(&path) && !help.contains("--via-webhook") {
-            help =
-                "correct the setting, and run `kfpod set --via-webhook` on a newly compiled file"
-                    .to_owned();
+        // No function of the SDK wrote the setting, so advice to change one cannot work.
+        if python::is_in_annotation(&path)
+            && help.contains("kubernetes.")
+            && !help.contains("--via-webhook")
+        {
+            help = "correct the setting, and hand it to the webhook anew on a newly compiled file"
+                .to_owned();
         }
         if let Some(release) = fixed_in {
             help += &format!("; KFP {release} mends this");
@@ -147,18 +150,7 @@ impl<'p> Findings<'p> {
             Location::of(self.pipeline, path),
             origin.map(|path| Location::of(self.pipeline, path)),
         );
-        Finding {
-            rule,
-            policy_rule: None,
-            severity,
-            message,
-            help,
-            task: None,
-            tasks: Vec::new(),
-            stage,
-            location,
-            origin,
-        }
+        Finding { stage, origin, ..Finding::new(rule, severity, (message, help), location) }
     }
 
     /// The findings, in the order of the file.

@@ -35,6 +35,7 @@ mod image;
 mod python;
 mod report;
 mod rules;
+mod trace;
 
 pub use check::{check, check_run, compose_options};
 pub use cluster::{ClusterQuestions, Lookup, ObjectKind};
@@ -42,3 +43,4 @@ pub use finding::{Finding, Location};
 pub use kfpod_stock::{Release as Backend, UnknownRelease as UnknownBackend};
 pub use report::{Failure, Format, Report, printable};
 pub use rules::{Rule, UnknownRule};
+pub use trace::{PythonError, SourceMap, Trace, TracedPipeline, merge_findings};

@@ -57,8 +57,9 @@ pub(crate) fn is_input(path: &FieldPath) -> bool {
 }
 
 pub(crate) fn is_in_annotation(path: &FieldPath) -> bool {
-    let annotation = annotation::path();
-    path.segments().windows(annotation.segments().len()).any(|part| part == annotation.segments())
+    path.segments().windows(2).any(|pair| {
+        matches!(pair, [Segment::Field(map), Segment::Key(key)] if map == "annotations" && [annotation::KEY, annotation::EXTRAS_KEY].contains(&key.as_str()))
+    })
 }
 
 /// If a value written at `origin` is one that a run can replace, the words that say so.

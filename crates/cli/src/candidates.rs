@@ -3,17 +3,25 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use kfpod_check::{PythonError, Trace};
 use kfpod_pipeline::Pipeline;
 use walkdir::WalkDir;
 
 use crate::input::{self, Input};
 use crate::messages::Stop;
-use crate::pipeline_file::PipelineFile;
+use crate::pipeline_file::{self, PipelineFile};
+use crate::python::PythonFile;
 
 /// A file that may be a pipeline.
 pub(crate) struct Candidate {
     pub(crate) path: PathBuf,
     source: Source,
+}
+
+pub(crate) enum Content {
+    Pipelines(Vec<PipelineFile>),
+    Exception(PythonError),
+    Skipped,
 }
 
 enum Source {
@@ -59,8 +67,30 @@ impl Candidate {
         })
     }
 
+    /// Only a Python file that the user named is imported, since that runs its code.
+    pub(crate) fn read(&self) -> Result<Content, Stop> {
+        let is_named = matches!(self.source, Source::Named | Source::NamedAmongOthers);
+        let Some(python) = PythonFile::named(&self.path).filter(|_| is_named) else {
+            return Ok(self
+                .read_compiled()?
+                .map_or(Content::Skipped, |file| Content::Pipelines(vec![file])));
+        };
+        match python.trace()? {
+            Trace::Pipelines(all) => all
+                .into_iter()
+                .map(|traced| PipelineFile::traced(&python, traced))
+                .collect::<Result<_, _>>()
+                .map(Content::Pipelines),
+            Trace::Error(error) => Ok(Content::Exception(error)),
+            _ if matches!(self.source, Source::NamedAmongOthers) && python.wanted.is_empty() => {
+                Ok(Content::Skipped)
+            }
+            other => Err(pipeline_file::no_pipeline(&python, &other)),
+        }
+    }
+
     /// `None` for a file that is skipped, which is never one that looks like a pipeline.
-    pub(crate) fn read(&self) -> Result<Option<PipelineFile>, Stop> {
+    fn read_compiled(&self) -> Result<Option<PipelineFile>, Stop> {
         /// How much of a file that is past the limit tells what it is.
         const START: u64 = 1 << 20;
         let (path, may_be_skipped) = (&self.path, !matches!(self.source, Source::Named));

@@ -30,9 +30,12 @@ impl Input {
     pub(crate) const MAX_BYTES: u64 = 64 << 20;
 
     pub(crate) fn read(path: &Path) -> Result<Self, Stop> {
-        let bytes = read_bytes(path, Self::MAX_BYTES)?;
+        Ok(Self::new(path, read_bytes(path, Self::MAX_BYTES)?))
+    }
+
+    pub(crate) fn new(path: &Path, bytes: Vec<u8>) -> Self {
         let (text, documents) = Default::default();
-        Ok(Self { name: name_of(path), bytes, encoding: Encoding::of_path(path), text, documents })
+        Self { name: name_of(path), bytes, encoding: Encoding::of_path(path), text, documents }
     }
 
     /// The file as a YAML or JSON stream.
@@ -194,7 +197,10 @@ pub(crate) fn place<'a>(
     text: Option<&Text>,
     span: Option<Range<usize>>,
 ) -> Place<'a> {
-    Place { file, position: text.zip(span).map(|(text, span)| text.position(span.start)) }
+    Place {
+        file: file.into(),
+        position: text.zip(span).map(|(text, span)| text.position(span.start)),
+    }
 }
 
 /// Prints why a file cannot be used.

@@ -10,6 +10,7 @@ mod input;
 mod messages;
 mod output;
 mod pipeline_file;
+mod python;
 mod rule_name;
 
 use std::process::ExitCode;

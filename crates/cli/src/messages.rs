@@ -1,11 +1,12 @@
 //! Messages on standard error, and the exit status that goes with them.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use kfpod_check::{Failure, printable};
+use kfpod_check::{Failure, Location, printable};
 use kfpod_driver::Severity;
 use kfpod_types::document::needs_escape;
 
@@ -33,13 +34,22 @@ thread_local! {
 
 /// Where in a file a message points. It displays as `name:line:column`, or as just the name.
 pub(crate) struct Place<'a> {
-    pub(crate) file: &'a str,
+    pub(crate) file: Cow<'a, str>,
     pub(crate) position: Option<(usize, usize)>,
+}
+
+impl Place<'_> {
+    pub(crate) fn at(location: &Location) -> Self {
+        Self {
+            file: location.file.clone().unwrap_or_default().into(),
+            position: Some((location.line, location.column)),
+        }
+    }
 }
 
 impl Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.file)?;
+        f.write_str(&self.file)?;
         self.position.map_or(Ok(()), |(line, column)| write!(f, ":{line}:{column}"))
     }
 }
@@ -58,7 +68,7 @@ fn record(severity: Severity, place: Option<&Place>, message: &dyn Display) {
     ERRORS.with_borrow_mut(|errors| {
         let Some(errors) = errors.as_mut().filter(|_| severity == Severity::Error) else { return };
         let mut error = Failure::new(message.to_string());
-        error.file = place.map(|place| place.file.to_owned());
+        error.file = place.map(|place| place.file.to_string());
         error.position = place.and_then(|place| place.position);
         errors.push(error);
     });

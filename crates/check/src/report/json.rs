@@ -19,7 +19,8 @@ pub(super) fn write(report: &Report) -> Value {
             "task": finding.task,
             "tasks": finding.tasks,
             "stage": finding.stage.map(|stage| stage.to_string()),
-            "origin": finding.origin.as_ref().map(place),
+            "origin": finding.other_places().next().map(|(at, _)| place(at)),
+            "taskLocation": finding.task_location.as_ref().map(place),
         })
     };
     let findings = report.failures.iter().map(failure).chain(report.entries.iter().map(finding));
@@ -41,5 +42,6 @@ fn failure(failure: &Failure) -> Value {
         "tasks": [],
         "stage": null,
         "origin": null,
+        "taskLocation": null,
     })
 }

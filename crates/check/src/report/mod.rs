@@ -62,21 +62,26 @@ impl Entry {
     fn paragraph(&self) -> String {
         let finding = &self.finding;
         let task = finding.task_list().map(|tasks| format!("{tasks}: ")).unwrap_or_default();
-        let origin = finding.origin.as_ref().map(|origin| {
-            let subject = if finding.policy_rule.is_some() { "rule" } else { "value" };
-            let file = Some(self.file_of(origin)).filter(|file| *file != self.file());
+        let others = finding.other_places().map(|(place, label)| {
+            let file = Some(self.file_of(place)).filter(|file| *file != self.file());
             let file = file.map(|file| format!(" of {file}")).unwrap_or_default();
-            format!("\nThe {subject} is at line {}{file}.", origin.line)
+            format!("\nAt line {}{file}: {label}.", place.line)
         });
-        format!("{task}{}{}\nhelp: {}", finding.message, origin.unwrap_or_default(), finding.help)
+        format!("{task}{}{}\nhelp: {}", finding.message, others.collect::<String>(), finding.help)
     }
 }
 
 impl Report {
     /// The report of one pipeline, whose file is called `file`.
     pub fn new(file: &str, _pipeline: &Pipeline, findings: Vec<Finding>) -> Self {
-        let entry = |finding| Entry { file: file.to_owned(), finding };
-        Self { files: 1, entries: findings.into_iter().map(entry).collect(), ..Self::default() }
+        Self::of_pipelines(file, 1, findings)
+    }
+
+    /// The report of a Python file with `count` pipelines. With none, the file counts as not checked.
+    pub fn of_pipelines(file: &str, count: usize, findings: Vec<Finding>) -> Self {
+        let entries =
+            findings.into_iter().map(|finding| Entry { file: file.to_owned(), finding }).collect();
+        Self { files: count, unchecked: usize::from(count == 0), entries, ..Self::default() }
     }
 
     /// The report of a file that is no pipeline.
@@ -182,7 +187,8 @@ impl Finding {
 
     /// The places beside [`Self::location`], each with what is there.
     fn other_places(&self) -> impl Iterator<Item = (&Location, &'static str)> {
-        self.origin.iter().map(|origin| (origin, self.origin_label()))
+        let origin = self.origin.iter().map(|origin| (origin, self.origin_label()));
+        origin.chain(self.task_location.iter().map(|task| (task, "the task is created here")))
     }
 }
 

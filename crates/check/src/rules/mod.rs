@@ -23,6 +23,7 @@ mod contradictory_scheduling;
 mod credential_in_file;
 mod denied_by_webhook;
 mod dropped_accelerator;
+pub(crate) mod dropped_by_sdk;
 mod duplicate_mount;
 mod ignored_key;
 mod ignored_setting;
@@ -47,6 +48,7 @@ mod needs_permission;
 mod none_refused;
 mod one_letter_pull_secrets;
 mod policy;
+pub(crate) mod python_error;
 mod refused_by_cluster;
 mod run_time_value;
 mod shadowed_name;
@@ -87,6 +89,7 @@ const RULES: &[&Definition] = &[
     &invalid_image::RULE,
     &denied_by_webhook::RULE,
     &policy::RULE,
+    &python_error::RULE,
     &ignored_setting::RULE,
     &ignored_key::RULE,
     &duplicate_mount::RULE,
@@ -108,6 +111,7 @@ const RULES: &[&Definition] = &[
     &claim_lifetime::RULE,
     &one_letter_pull_secrets::RULE,
     &credential_in_file::RULE,
+    &dropped_by_sdk::RULE,
     &run_time_value::RULE,
     &alternative_affinity_terms::RULE,
     &needs_permission::RULE,
@@ -142,6 +146,8 @@ pub(crate) enum Detect {
     File(fn(&Pipeline) -> Vec<Hit>),
     /// It reads each composed pod.
     Pod(fn(&TaskPod, &Context) -> Vec<Hit>),
+    /// Only the import of a Python file shows it.
+    Python,
     /// It gives a message and a fix for an answer of the cluster, about this namespace.
     Answer(fn(&Answer, &str) -> Option<(String, String)>),
 }

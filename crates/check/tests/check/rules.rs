@@ -90,9 +90,13 @@ fn example(rule: Rule) -> Case {
     }
 }
 
-/// The rules that need a cluster have their text tested against one.
+/// The rules that need a cluster or Python have their text tested with those.
 fn offline() -> impl Iterator<Item = Rule> {
-    Rule::all().filter(|rule| !rule.summary().starts_with("With `--cluster`"))
+    Rule::all().filter(|rule| {
+        !["With `--cluster`", "In a Python file"]
+            .iter()
+            .any(|start| rule.summary().starts_with(start))
+    })
 }
 
 #[test]

@@ -5,24 +5,25 @@ use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
-use kfpod_check::{Backend, ClusterQuestions, Finding, Format, Report, check_run};
+use kfpod_check::{Backend, ClusterQuestions, Finding, Format, Report, check_run, merge_findings};
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Arguments, ComposeOptions, SitePolicy};
 use rayon::prelude::*;
 
 use crate::arguments::{self, DefaultFlags, ValueFlags};
-use crate::candidates::Candidate;
+use crate::candidates::{Candidate, Content};
 use crate::cluster::{ClusterFlags, Connection, progress};
 use crate::input;
 use crate::messages::{Stop, buffered, unusable, with_errors};
 use crate::output;
+use crate::pipeline_file::PipelineFile;
 use crate::rule_name::RuleName;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod check pipelines/ --backend 2.5.0 --deny-warnings")]
 pub(crate) struct Check {
-    /// Compiled pipelines, or folders to search for them
-    #[arg(required = true, value_name = "PIPELINE|DIR")]
+    /// Compiled pipelines, folders to search for them, or Python files to import. FILE.py:NAME chooses one pipeline
+    #[arg(required = true, value_name = "PIPELINE|DIR|FILE.py")]
     paths: Vec<PathBuf>,
 
     /// The release of KFP that will run them, or a distribution such as kubeflow-1.10
@@ -93,7 +94,8 @@ impl Check {
 
         let stop = outcome.unwrap_or_else(Some);
         // A person has seen the errors by now, and a program needs its document whatever failed.
-        let has_result = outcome.is_ok() && (stop.is_none() || report.files() > 0);
+        let has_result = outcome.is_ok()
+            && (stop.is_none() || report.files() + report.count(Severity::Error) > 0);
         if has_result || !matches!(self.format, FormatFlag::Human) {
             output::print(report.write(self.format()))?;
         }
@@ -166,7 +168,11 @@ impl Check {
             }
         }
         match (stop, report.files(), unused.first()) {
-            (None, 0, _) if !self.only_pipelines => Err(unusable("no compiled pipeline was found")),
+            (None, 0, _) if !self.only_pipelines && report.count(Severity::Error) == 0 => {
+                Err(unusable(
+                    "no compiled pipeline was found; a Python file is checked only if you name it",
+                ))
+            }
             (None, 1.., Some(name)) => {
                 Err(unusable(format_args!("no pipeline has an input or output {name:?}")))
             }
@@ -182,23 +188,28 @@ impl Check {
         has_others: bool,
         cluster: Option<&Connection>,
     ) -> Result<Checked, Stop> {
-        let Some(file) = candidate.read()? else { return Ok((Report::skipped(), Vec::new())) };
-        let arguments = if has_others { &arguments.known_to(&file.pipeline) } else { arguments };
-        let run = file
-            .pipeline
-            .compose(arguments, options.clone())
-            .map_err(|problems| file.refuse(problems))?;
-        let mut questions = ClusterQuestions::default();
-        let mut findings = check_run(&run, cluster.map(|_| &mut questions));
-        if let Some(cluster) = cluster {
-            let show = |done, all| progress(format_args!("asking the cluster: {done} of {all}"));
-            findings
-                .extend(cluster.ask(async |cluster| {
-                    cluster.answer(&file.pipeline, &questions, &show).await
-                })?);
-            findings.sort_by_key(|finding| (finding.location.line, finding.location.column));
+        let name = input::name_of(&candidate.path);
+        let files = match candidate.read()? {
+            Content::Pipelines(files) => files,
+            Content::Exception(error) => {
+                return Ok((
+                    Report::of_pipelines(&name, 0, vec![error.finding()]),
+                    arguments.names().collect(),
+                ));
+            }
+            Content::Skipped => return Ok((Report::skipped(), Vec::new())),
+        };
+        let (mut found, mut used) = (Vec::new(), Vec::new());
+        for file in &files {
+            let arguments = if has_others || files.len() > 1 {
+                &arguments.known_to(&file.pipeline)
+            } else {
+                arguments
+            };
+            found.push((file.is_inner, findings(file, arguments, options, cluster)?));
+            used.extend(arguments.names());
         }
-        Ok((Report::new(&file.name, &file.pipeline, findings), arguments.names().collect()))
+        Ok((Report::of_pipelines(&name, files.len(), merge_findings(found)), used))
     }
 
     fn level(&self, finding: &Finding) -> Option<Severity> {
@@ -222,4 +233,29 @@ impl Check {
             FormatFlag::Sarif => Format::Sarif,
         }
     }
+}
+
+fn findings(
+    file: &PipelineFile,
+    arguments: &Arguments,
+    options: &ComposeOptions,
+    cluster: Option<&Connection>,
+) -> Result<Vec<Finding>, Stop> {
+    let run = file
+        .pipeline
+        .compose(arguments, options.clone())
+        .map_err(|problems| file.refuse(problems))?;
+    let mut questions = ClusterQuestions::default();
+    let mut findings = check_run(&run, cluster.map(|_| &mut questions));
+    if let Some(cluster) = cluster {
+        let show = |done, all| progress(format_args!("asking the cluster: {done} of {all}"));
+        findings.extend(
+            cluster.ask(async |cluster| cluster.answer(&file.pipeline, &questions, &show).await)?,
+        );
+        findings.sort_by_key(|finding| (finding.location.line, finding.location.column));
+    }
+    Ok(match &file.source_map {
+        Some(map) => map.findings(findings),
+        None => findings,
+    })
 }

@@ -23,7 +23,7 @@ const MAX_NODES_BYTES: u64 = 500 << 20;
     after_help = "Example:\n  kubectl get nodes -o json | kfpod place pipeline.yaml --nodes -"
 )]
 pub(crate) struct Place {
-    /// The compiled pipeline
+    /// The compiled pipeline, or FILE.py or FILE.py:NAME to compile
     pipeline: PathBuf,
 
     /// The nodes, as `kubectl get nodes` prints them in JSON or YAML [default: ask the cluster]

@@ -17,7 +17,7 @@ use crate::pipeline_file::PipelineFile;
     after_help = "Example:\n  kfpod render pipeline.yaml --task train -p epochs=3 | kubectl create -f -"
 )]
 pub(crate) struct Render {
-    /// The compiled pipeline
+    /// The compiled pipeline, or FILE.py or FILE.py:NAME to compile
     pipeline: PathBuf,
 
     /// Only the tasks with this path, name or glob. Can be repeated

@@ -11,7 +11,8 @@ use crate::arguments;
 use crate::in_place::LockedFile;
 use crate::input::{self, Input};
 use crate::messages::{Stop, buffered, say, tell, unusable};
-use crate::output;
+use crate::python::PythonFile;
+use crate::{output, pipeline_file};
 
 #[derive(Args)]
 #[command(
@@ -21,7 +22,7 @@ use crate::output;
     group = ArgGroup::new("settings").args(["config", "extras"]).multiple(true),
 )]
 pub(crate) struct Set {
-    /// The compiled pipeline
+    /// The compiled pipeline, or FILE.py or FILE.py:NAME to compile
     pipeline: PathBuf,
 
     /// The settings: a KubernetesExecutorConfig, as binary protobuf, JSON, YAML or text format
@@ -69,6 +70,12 @@ impl Set {
         if self.in_place && self.pipeline == Path::new("-") {
             return Err(unusable("--in-place needs a file, and not standard input"));
         }
+        let python = PythonFile::named(&self.pipeline);
+        if python.is_some() && (self.in_place || self.check) {
+            return Err(unusable(
+                "a Python file is not changed; without --in-place and --check, set prints the compiled pipeline",
+            ));
+        }
         // The config can be slow to come, so it is read before the lock is taken.
         let config_file = self.config.as_deref().map(Input::read).transpose()?;
         let config = config_file.as_ref().map(Input::config_without_unknown_fields).transpose()?;
@@ -77,7 +84,12 @@ impl Set {
             self.extras.as_deref().map(|path| Input::read(path)?.extras()).transpose()?;
         options.policy = arguments::policy(self.policy.as_deref())?;
         let locked = self.in_place.then(|| LockedFile::lock(&self.pipeline)).transpose()?;
-        let file = Input::read(&self.pipeline)?;
+        let file = match &python {
+            Some(python) => {
+                Input::new(Path::new("<compiled>"), pipeline_file::compile(python)?.text.into())
+            }
+            None => Input::read(&self.pipeline)?,
+        };
         let refuse = |error| refuse(error, &file, config_file.as_ref());
         let mut editor = Editor::from_bytes(file.bytes.clone()).map_err(refuse)?;
 

@@ -121,6 +121,7 @@ async fn check_answers_like_the_command() {
         "tasks": finding.tasks,
         "stage": finding.stage,
         "origin": {"file": "faulty.yaml", "line": origin.line, "column": origin.column},
+        "taskLocation": null,
     });
     assert_eq!(printed["findings"], json!([answered]));
 }

@@ -1,7 +1,6 @@
-"""A client of `kfpod serve`. Its requests hold the message objects of the official KFP SDK.
+"""A client of `kfpod serve`. Its requests hold the message objects of the official KFP SDK."""
 
-`make generate` writes `kfpod.v1`, and must run before this package is installed.
-"""
+from __future__ import annotations
 
 import grpc
 from google.rpc.error_details_pb2 import BadRequest

@@ -1,0 +1,59 @@
+use kfpod_driver::Severity;
+use serde::Deserialize;
+
+use super::{Definition, Detect, Rule};
+
+pub(super) const RULE: Definition = Definition {
+    name: "dropped-by-sdk",
+    severity: Severity::Warning,
+    summary: "In a Python file: the SDK leaves a setting out of the compiled file.",
+    why: "It drops every Kubernetes setting of an importer, a JSON node affinity when a second one is added, and the\n\
+          `tolerationSeconds` of a literal JSON toleration. The compiled file shows none of this.",
+    backend: None,
+    bad: r#"
+@dsl.pipeline
+def pipeline():
+    source = dsl.importer("s3://lake/rows", dsl.Dataset)
+    kubernetes.add_node_selector(source, "pool", "cpu")
+    score(data=source.output)
+"#,
+    good: r#"
+@dsl.pipeline
+def pipeline():
+    source = dsl.importer("s3://lake/rows", dsl.Dataset)
+    score(data=source.output)
+"#,
+    detect: Detect::Python,
+};
+
+pub(crate) fn rule() -> Rule {
+    Rule(&RULE)
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Cause {
+    Importer,
+    Replaced,
+    TolerationSeconds,
+}
+
+impl Cause {
+    /// The message and the fix.
+    pub(crate) fn explain(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Importer => (
+                "the SDK drops this setting, because the task is an importer",
+                "remove the call; only a site policy for the role `importer` can change that pod",
+            ),
+            Self::Replaced => (
+                "the SDK drops this setting, because a later call on the task replaces it",
+                "put both into one call",
+            ),
+            Self::TolerationSeconds => (
+                "the SDK drops `tolerationSeconds`, so the taint is tolerated for ever",
+                "call `kubernetes.add_toleration()` with `toleration_seconds`",
+            ),
+        }
+    }
+}

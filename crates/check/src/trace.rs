@@ -1,0 +1,203 @@
+//! Compiled pipelines that know the line of Python behind each field. The Python package's
+//! `_trace.py` writes them.
+
+use std::collections::HashMap;
+
+use kfpod_driver::Severity;
+use kfpod_types::{FieldPath, Segment};
+use serde::{Deserialize, Deserializer};
+
+use crate::report::Excerpt;
+use crate::rules::{dropped_by_sdk, python_error};
+use crate::{Finding, Location, Rule, credential, python};
+
+/// What came of importing a Python file.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Trace {
+    /// At least one.
+    Pipelines(Vec<TracedPipeline>),
+    /// The file or the SDK's compiler raised an exception.
+    Error(PythonError),
+    /// No pipeline has the name that was asked for. These are the names of those that there are.
+    Others(Vec<String>),
+    /// Why `kfp` cannot be imported.
+    MissingSdk(String),
+}
+
+/// One pipeline of a Python file.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct TracedPipeline {
+    /// Its name in the file.
+    pub name: String,
+    /// Another pipeline of the file calls it.
+    pub is_inner: bool,
+    /// The compiled file.
+    pub text: String,
+    /// Where that file's fields come from.
+    pub source_map: SourceMap,
+}
+
+/// An exception, and the user's line that it came through.
+#[derive(Clone, Debug, Deserialize)]
+pub struct PythonError {
+    message: String,
+    place: Place,
+}
+
+impl PythonError {
+    /// The finding of the rule `python-error`.
+    pub fn finding(&self) -> Finding {
+        let mut message = self.message.split_whitespace().collect::<Vec<_>>().join(" ");
+        credential::hide(&mut message);
+        let help = python_error::help(&message);
+        self.place.finding(python_error::rule(), message, help)
+    }
+}
+
+/// From the fields of a compiled pipeline to the calls that wrote them.
+#[derive(Clone, Debug, Deserialize)]
+pub struct SourceMap {
+    #[serde(deserialize_with = "by_path")]
+    fields: HashMap<Vec<String>, Source>,
+    dropped: Vec<Dropped>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Source {
+    path: Vec<String>,
+    place: Place,
+    /// Where its task is created, if that is elsewhere.
+    task: Option<Place>,
+}
+
+/// A call that left nothing in the compiled file.
+#[derive(Clone, Debug, Deserialize)]
+struct Dropped {
+    cause: dropped_by_sdk::Cause,
+    /// The task's.
+    path: String,
+    place: Place,
+    task: Place,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Place {
+    file: String,
+    line: usize,
+    text: String,
+    /// In bytes of `text`.
+    start: usize,
+    end: usize,
+}
+
+fn by_path<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<HashMap<Vec<String>, Source>, D::Error> {
+    let sources = Vec::<Source>::deserialize(deserializer)?.into_iter();
+    Ok(sources.map(|mut source| (std::mem::take(&mut source.path), source)).collect())
+}
+
+impl Place {
+    fn location(&self, path: FieldPath) -> Location {
+        let [start, end] = [self.start, self.end.max(self.start)]
+            .map(|offset| self.text.floor_char_boundary(offset));
+        let (line, column) = (self.line.max(1), self.text[..start].chars().count() + 1);
+        let excerpt = Excerpt::of(&self.text, start..end);
+        Location { path, file: Some(self.file.clone()), line, column, is_in_text: true, excerpt }
+    }
+
+    fn finding(&self, rule: Rule, message: String, help: &str) -> Finding {
+        Finding::new(
+            rule,
+            rule.severity(),
+            (message, help.to_owned()),
+            self.location(FieldPath::default()),
+        )
+    }
+}
+
+impl SourceMap {
+    /// The call that wrote a field, or else the creation of its task, or else the pipeline's function.
+    pub fn locate(&self, path: &FieldPath) -> Option<Location> {
+        self.source(path).map(|source| source.place.location(path.clone()))
+    }
+
+    fn source(&self, path: &FieldPath) -> Option<&Source> {
+        let steps = path.segments().iter().map(|segment| match segment {
+            Segment::Field(name) => name.to_string(),
+            Segment::Index(index) => index.to_string(),
+            Segment::Key(key) => key.clone(),
+            _ => String::new(),
+        });
+        let steps: Vec<String> = steps.collect();
+        (0..=steps.len()).rev().find_map(|length| self.fields.get(&steps[..length]))
+    }
+
+    /// Moves the findings of the compiled file to the Python, and adds those that only the Python shows.
+    pub fn findings(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
+        for finding in &mut findings {
+            let path = finding.location.path.clone();
+            let Some(source) = self.source(&path) else { continue };
+            finding.location = source.place.location(path.clone());
+            finding.task_location = source.task.as_ref().map(|task| task.location(path.clone()));
+            if let Some(origin) = finding.origin.take() {
+                finding.origin =
+                    if origin.file.is_some() { Some(origin) } else { self.locate(&origin.path) };
+            }
+            if python::is_in_annotation(&path) && finding.help.contains("newly compiled file") {
+                "change the value in this call".clone_into(&mut finding.help);
+            }
+        }
+        for Dropped { cause, path, place, task } in &self.dropped {
+            let (message, help) = cause.explain();
+            let mut finding = place.finding(dropped_by_sdk::rule(), message.to_owned(), help);
+            finding.task_location = Some(task.location(FieldPath::default()));
+            let is_same = |other: &&mut Finding| {
+                other.rule == finding.rule && other.location == finding.location
+            };
+            let index =
+                findings.iter_mut().position(|other| is_same(&other)).unwrap_or_else(|| {
+                    findings.push(Finding { task: Some(path.clone()), ..finding.clone() });
+                    findings.len() - 1
+                });
+            findings[index].tasks.push(path.clone());
+        }
+        for finding in &mut findings {
+            let Finding { location, origin, task_location, .. } = finding;
+            origin.take_if(|origin| origin.is_at(location));
+            task_location.take_if(|task| {
+                task.line == location.line && task.file == location.file
+                    || origin.as_ref().is_some_and(|origin| origin.is_at(task))
+            });
+        }
+        findings
+    }
+}
+
+/// The findings of one file's pipelines, each with whether another of them calls it. A fault that
+/// several have is kept once, from the outermost.
+pub fn merge_findings(mut of_pipelines: Vec<(bool, Vec<Finding>)>) -> Vec<Finding> {
+    of_pipelines.sort_by_key(|(is_inner, _)| *is_inner);
+    let mut merged: Vec<Finding> = Vec::new();
+    for (is_inner, mut findings) in of_pipelines {
+        // By itself an inner pipeline lacks the values that its caller passes.
+        findings.retain(|finding| {
+            let is_same = |other: &Finding| {
+                other.name() == finding.name()
+                    && other.location.is_at(&finding.location)
+                    && (other.message == finding.message
+                        || (is_inner && other.severity >= finding.severity))
+            };
+            !(is_inner && finding.severity == Severity::Note || merged.iter().any(is_same))
+        });
+        merged.extend(findings);
+    }
+    merged.sort_by_cached_key(|Finding { location, .. }| {
+        (location.file.clone(), location.line, location.column)
+    });
+    merged
+}

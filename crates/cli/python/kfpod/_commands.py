@@ -1,0 +1,137 @@
+"""The commands that read a pipeline.
+
+A pipeline is a `@dsl.pipeline`, a component, or the path of a compiled file or of a Python file. To
+find the lines of a `@dsl.pipeline`, its function is run once more.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Union
+
+from kfpod import _binary, _trace
+from kfpod._binary import KfpodError, KfpodWarning
+from kfpod._results import Diff, Findings, Needs, Pods
+
+if TYPE_CHECKING:
+    from kfp.dsl.base_component import BaseComponent
+
+File = Union[str, os.PathLike[str]]
+Pipeline = Union["BaseComponent", File]
+Params = Mapping[str, Any]
+
+
+def check(
+    pipeline: Pipeline,
+    *,
+    backend: str | None = None,
+    params: Params | None = None,
+    policy: File | None = None,
+    namespace: str | None = None,
+    allow: Sequence[str] = (),
+) -> Findings:
+    """Says where a run will fail or lose a setting. `allow` names the rules to leave out."""
+    flags = {"backend": backend, "policy": policy, "namespace": namespace, "allow": allow}
+    return Findings.from_json(_run("check", [pipeline], params, {**flags, "format": "json"}))
+
+
+def assert_runs(
+    pipeline: Pipeline,
+    *,
+    backend: str | None = None,
+    params: Params | None = None,
+    policy: File | None = None,
+    namespace: str | None = None,
+    allow: Sequence[str] = (),
+) -> None:
+    """Like `check`, for a test. If there is an error, it raises `AssertionError` with the report."""
+    __tracebackhide__ = True
+    findings = check(
+        pipeline, backend=backend, params=params, policy=policy, namespace=namespace, allow=allow
+    )
+    if findings.errors:
+        raise AssertionError(f"the run will fail:\n{findings}")
+
+
+def render(
+    pipeline: Pipeline,
+    *,
+    backend: str | None = None,
+    params: Params | None = None,
+    policy: File | None = None,
+    namespace: str | None = None,
+    tasks: Sequence[str] = (),
+) -> Pods:
+    """The pod of every task, or of the `tasks` with these paths, names or globs."""
+    flags = {"backend": backend, "policy": policy, "namespace": namespace, "task": tasks, "output": "json"}
+    return Pods(item for item in _run("render", [pipeline], params, flags)["items"] if item["kind"] == "Pod")
+
+
+def diff(
+    old: Pipeline,
+    new: Pipeline | None = None,
+    *,
+    backend: str | None = None,
+    to_backend: str | None = None,
+    params: Params | None = None,
+    policy: File | None = None,
+    to_policy: File | None = None,
+    namespace: str | None = None,
+) -> Diff:
+    """What another pipeline, release of KFP or policy does to the pods."""
+    flags = {"backend": backend, "to-backend": to_backend, "policy": policy, "to-policy": to_policy}
+    pipelines = [old] if new is None else [old, new]
+    return Diff.from_json(
+        _run("diff", pipelines, params, {**flags, "namespace": namespace, "format": "json"})
+    )
+
+
+def needs(
+    pipeline: Pipeline,
+    *,
+    params: Params | None = None,
+    policy: File | None = None,
+    namespace: str | None = None,
+) -> Needs:
+    """The objects and images that have to exist, and the peak of each resource."""
+    flags = {"policy": policy, "namespace": namespace, "format": "json"}
+    return Needs.from_json(_run("needs", [pipeline], params, flags))
+
+
+def _run(command: str, pipelines: Sequence[Pipeline], params: Params | None, flags: Mapping[str, Any]) -> Any:
+    arguments = [command]
+    for name, given in flags.items():
+        values = [given] if isinstance(given, (str, os.PathLike)) else given or []
+        arguments += [f"--{name}={os.fspath(value)}" for value in values]
+    with tempfile.TemporaryDirectory() as folder:
+        if params:
+            Path(folder, "params.json").write_text(json.dumps(dict(params)), encoding="utf-8")
+            arguments.append(f"--params={Path(folder, 'params.json')}")
+        files = [
+            _file(pipeline, Path(folder, f"{index}.kfpod-trace")) for index, pipeline in enumerate(pipelines)
+        ]
+        status, result, messages = _binary.run([*arguments, "--", *files])
+    # Findings and changes are an answer, and come with the status 1 too.
+    answer = json.loads(result) if result and status in (0, 1) else {}
+    was_checked = answer and all(finding["rule"] != "not-checked" for finding in answer.get("findings", []))
+    if not was_checked or "errors" in answer:
+        raise KfpodError(messages or f"kfpod ended with the status {status}")
+    if messages:
+        warnings.warn(messages, KfpodWarning, stacklevel=3)
+    return answer
+
+
+def _file(pipeline: Pipeline, scratch: Path) -> str:
+    if isinstance(pipeline, (str, os.PathLike)):
+        return os.fspath(pipeline)
+    if not hasattr(pipeline, "component_spec") or not callable(pipeline):
+        kind = type(pipeline).__name__
+        raise TypeError(f"expected a @dsl.pipeline, a component or a path, and got a {kind}")
+    traced = _trace.trace(_trace.Recorder(), {pipeline.name: pipeline})
+    scratch.write_text(json.dumps(traced), encoding="utf-8")
+    return str(scratch)
