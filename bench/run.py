@@ -171,6 +171,12 @@ def set_beside_check(bench: Bench) -> Row:
     return cost(bench, "`kfpod set` on 10,000 tasks", commands, "`kfpod check`", at_most=2.5)
 
 
+def needs_beside_render(bench: Bench) -> Row:
+    pipeline = bench.file("wide.yaml", pipelines.wide(10_000))
+    commands: list[Command] = [[bench.kfpod, command, pipeline] for command in ("needs", "render")]
+    return cost(bench, "`kfpod needs` on 10,000 tasks", commands, "`kfpod render`", at_most=2)
+
+
 def cost(
     bench: Bench, work: str, commands: Sequence[Command], beside: str, at_most: float, refusal: str = ""
 ) -> Row:
@@ -214,6 +220,7 @@ def main() -> None:
             check_python(bench),
             *(scaling(bench, case) for case in growth.cases()),
             set_beside_check(bench),
+            needs_beside_render(bench),
         ]
         refused = list(refusals(bench))
     print("| Work | kfpod | Beside | Result | Target |\n|---|---|---|---|---|")

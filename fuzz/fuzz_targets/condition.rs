@@ -1,6 +1,7 @@
 //! The conditions of `dsl.If`, and the laws of their three-valued logic.
 #![no_main]
 
+#[allow(dead_code)]
 #[path = "../../crates/pipeline/src/walk/condition.rs"]
 mod condition;
 

@@ -42,7 +42,6 @@ pub fn check_run(run: &Run, mut questions: Option<&mut ClusterQuestions>) -> Vec
     let names =
         run.claims().iter().filter_map(|made| Some((made.claim.metadata.name.as_deref()?, made)));
     let context = Context { run, claims: names.collect() };
-    questions.iter_mut().for_each(|questions| questions.add_run(&context));
     for pod in run.pods() {
         pod.problems.iter().for_each(|problem| findings.add_problem(problem));
         for rule in Rule::all() {
@@ -55,6 +54,7 @@ pub fn check_run(run: &Run, mut questions: Option<&mut ClusterQuestions>) -> Vec
             questions.add_pod(pod, &context);
         }
     }
+    questions.iter_mut().for_each(|questions| questions.add_run(&context));
     if run.options().policy.is_some() {
         run.system_pods()
             .iter()

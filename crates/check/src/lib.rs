@@ -29,6 +29,7 @@
 mod check;
 mod cluster;
 mod credential;
+mod diff;
 mod finding;
 mod findings;
 mod image;
@@ -38,9 +39,10 @@ mod rules;
 mod trace;
 
 pub use check::{check, check_run, compose_options};
-pub use cluster::{ClusterQuestions, Lookup, ObjectKind};
+pub use cluster::{ClusterAnswers, ClusterQuestions, Lookup};
+pub use diff::{Change, Diff, Side, TaskChange};
 pub use finding::{Finding, Location};
 pub use kfpod_stock::{Release as Backend, UnknownRelease as UnknownBackend};
-pub use report::{Failure, Format, Report, printable};
+pub use report::{Failure, Format, Report, abbreviated, printable};
 pub use rules::{Rule, UnknownRule};
 pub use trace::{PythonError, SourceMap, Trace, TracedPipeline, merge_findings};

@@ -62,6 +62,22 @@ impl ValueFlags {
         Ok(arguments)
     }
 
+    pub(crate) fn are_given(&self) -> bool {
+        !self.inputs.is_empty()
+            || !self.outputs.is_empty()
+            || self.params.is_some()
+            || self.task_outputs.is_some()
+    }
+
+    /// What gave the input its value.
+    pub(crate) fn source_of(&self, input: &str) -> String {
+        match &self.params {
+            _ if self.inputs.iter().any(|(name, _)| name == input) => "-p".to_owned(),
+            Some(file) => format!("--params {}", file.display()),
+            None => "the run's parameters".to_owned(),
+        }
+    }
+
     /// Hands over every value, those from flags last.
     pub(crate) fn read(&self, mut take: impl FnMut(Target, Given)) -> Result<(), Stop> {
         if let Some(path) = &self.params {

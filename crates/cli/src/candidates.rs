@@ -101,7 +101,7 @@ impl Candidate {
             (_, Ok(file))
                 if may_be_skipped
                     && file.len() > Input::MAX_BYTES
-                    && input::read_start(path, START)
+                    && input::read_start(input::open(path)?, START)
                         .is_ok_and(|start| !Pipeline::is_pipeline(&start)) =>
             {
                 return Ok(None);

@@ -31,7 +31,7 @@ impl<'a> LockedFile<'a> {
         let failed = |cause: &dyn std::fmt::Display| {
             unusable_file(self.path, format_args!("cannot be replaced: {cause}"))
         };
-        let current = input::read_start(self.path, original.len() as u64 + 1);
+        let current = input::read_start(input::open(self.path)?, original.len() as u64 + 1);
         if current.map_err(|cause| failed(&cause))? != original {
             return Err(failed(&"another program has just changed it; run the command again"));
         }

@@ -30,7 +30,7 @@ impl Input {
     pub(crate) const MAX_BYTES: u64 = 64 << 20;
 
     pub(crate) fn read(path: &Path) -> Result<Self, Stop> {
-        Ok(Self::new(path, read_bytes(path, Self::MAX_BYTES)?))
+        Ok(Self::new(path, read_bytes(path, open(path)?, Self::MAX_BYTES)?))
     }
 
     pub(crate) fn new(path: &Path, bytes: Vec<u8>) -> Self {
@@ -147,17 +147,18 @@ impl Input {
 /// Reads a text that may be larger than [`Input::MAX_BYTES`], and keeps no more of it than `parse` does.
 pub(crate) fn parse_large<T>(
     path: &Path,
+    source: impl Read,
     max_bytes: u64,
     parse: impl FnOnce(&Text) -> Result<T, Fault>,
 ) -> Result<T, Stop> {
     let name = name_of(path);
-    let text = Text::try_from(read_bytes(path, max_bytes)?)
+    let text = Text::try_from(read_bytes(path, source, max_bytes)?)
         .map_err(|fault| refuse(&name, None, fault.into()))?;
     parse(&text).map_err(|fault| refuse(&name, Some(&text), fault.into()))
 }
 
-fn read_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>, Stop> {
-    let bytes = read_start(path, max_bytes + 1).map_err(|cause| unusable_file(path, cause))?;
+fn read_bytes(path: &Path, source: impl Read, max_bytes: u64) -> Result<Vec<u8>, Stop> {
+    let bytes = read_start(source, max_bytes + 1).map_err(|cause| unusable_file(path, cause))?;
     if bytes.len() as u64 > max_bytes {
         return Err(unusable_file(
             path,
@@ -167,16 +168,19 @@ fn read_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>, Stop> {
     Ok(bytes)
 }
 
-/// At most `length` bytes of a file, or of standard input for `-`.
-pub(crate) fn read_start(path: &Path, length: u64) -> io::Result<Vec<u8>> {
+/// A file, or standard input for `-`.
+pub(crate) fn open(path: &Path) -> Result<Box<dyn Read>, Stop> {
     static STDIN_IS_TAKEN: AtomicBool = AtomicBool::new(false);
-    let source: Box<dyn Read> = if path != Path::new("-") {
-        Box::new(File::open(path)?)
+    if path != Path::new("-") {
+        Ok(Box::new(File::open(path).map_err(|cause| unusable_file(path, cause))?))
     } else if STDIN_IS_TAKEN.swap(true, Ordering::Relaxed) {
-        return Err(io::Error::other("can be read only once; name a file for the other input"));
+        Err(unusable_file(path, "can be read only once; name a file for the other input"))
     } else {
-        Box::new(io::stdin())
-    };
+        Ok(Box::new(io::stdin()))
+    }
+}
+
+pub(crate) fn read_start(source: impl Read, length: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(8 << 10);
     source.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)

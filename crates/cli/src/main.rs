@@ -8,6 +8,7 @@ mod daemon;
 mod in_place;
 mod input;
 mod messages;
+mod origins;
 mod output;
 mod pipeline_file;
 mod python;
@@ -51,6 +52,10 @@ enum Command {
     Explain(commands::explain::Explain),
     /// Say which nodes can take each task's pod, and why the others cannot
     Place(commands::place::Place),
+    /// Show what another pipeline, release of KFP or policy does to the pods
+    Diff(commands::diff::Diff),
+    /// List the objects and images that a run needs, and its peak of each resource
+    Needs(commands::needs::Needs),
     /// Add Kubernetes settings to the tasks of a compiled pipeline
     Set(commands::set::Set),
     /// Rewrite a message of the KFP protos in another encoding
@@ -71,6 +76,8 @@ fn main() -> ExitCode {
         Command::Check(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Place(command) => command.run(),
+        Command::Diff(command) => command.run(),
+        Command::Needs(command) => command.run(),
         Command::Set(command) => command.run(),
         Command::Convert(command) => command.run(),
         Command::Serve(command) => command.run(),

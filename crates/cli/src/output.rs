@@ -4,13 +4,14 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use clap::ValueEnum;
-use kfpod_check::printable;
+use kfpod_check::{Failure, printable};
 use kfpod_driver::{PodSpecPatch, Severity};
+use kfpod_types::Fault;
 use kfpod_types::document::{to_yaml, write_json};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::messages::{Stop, say, unusable};
+use crate::messages::{Stop, say, unusable, with_errors};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum PodFormat {
@@ -20,6 +21,34 @@ pub(crate) enum PodFormat {
     Json,
     /// The podSpecPatch that Argo Workflows takes, for one pod
     Patch,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Format {
+    /// For people
+    Human,
+    /// One JSON document
+    Json,
+}
+
+impl Format {
+    /// Does the work. If that fails, a program still gets a document: `empty`, with the errors.
+    pub(crate) fn answer<T>(
+        self,
+        mut empty: Value,
+        work: impl FnOnce() -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let (answer, errors) = with_errors(work);
+        if self == Self::Json && answer.is_err() {
+            let error = |error: &Failure| {
+                let (line, column) = error.position.unzip();
+                json!({"message": error.message, "file": error.file, "line": line, "column": column})
+            };
+            empty["errors"] = errors.iter().map(error).collect();
+            print_json(&empty)?;
+        }
+        answer
+    }
 }
 
 /// Writes a result as it is made, so that it is never in memory whole. A reader that stops early,
@@ -60,10 +89,16 @@ pub(crate) fn print_json(value: &impl Serialize) -> Result<(), Stop> {
 }
 
 pub(crate) fn print_yaml(documents: impl IntoIterator<Item = Value>) -> Result<(), Stop> {
+    print_documents(documents.into_iter().map(|document| to_yaml(&document)))
+}
+
+pub(crate) fn print_documents(
+    documents: impl Iterator<Item = Result<String, Fault>>,
+) -> Result<(), Stop> {
     stream(|out| {
-        documents.into_iter().enumerate().try_for_each(|(index, document)| {
+        documents.enumerate().try_for_each(|(index, document)| {
             let marker = if index == 0 { "" } else { "---\n" };
-            write!(out, "{marker}{}", to_yaml(&document).map_err(io::Error::other)?)
+            write!(out, "{marker}{}", document.map_err(io::Error::other)?)
         })
     })
 }

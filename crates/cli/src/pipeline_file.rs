@@ -59,21 +59,24 @@ impl PipelineFile {
     pub(crate) fn read(path: &Path) -> Result<Self, Stop> {
         let file = match PythonFile::named(path) {
             Some(python) => Self::traced(&python, compile(&python)?)?,
-            None => Self::from_input(Input::read(path)?)?,
+            None => {
+                let input = Input::read(path)?;
+                let read = Pipeline::read(&input.bytes);
+                Self::new(input, read)?
+            }
         };
-        for fault in file.pipeline.unknown_fields() {
-            let place = match file.source_map {
-                Some(_) => file.place(&fault.path),
-                None => input::place(&file.name, file.pipeline.text(), fault.span.clone()),
+        Ok(file.with_warnings())
+    }
+
+    pub(crate) fn with_warnings(self) -> Self {
+        for fault in self.pipeline.unknown_fields() {
+            let place = match self.source_map {
+                Some(_) => self.place(&fault.path),
+                None => input::place(&self.name, self.pipeline.text(), fault.span.clone()),
             };
             say_at(Severity::Warning, &place, fault);
         }
-        Ok(file)
-    }
-
-    pub(crate) fn from_input(input: Input) -> Result<Self, Stop> {
-        let read = Pipeline::read(&input.bytes);
-        Self::new(input, read)
+        self
     }
 
     /// Takes what was read from `input`, or prints why nothing was.

@@ -25,4 +25,4 @@ mod live;
 mod place;
 
 pub use live::{Cluster, ClusterError, ConnectOptions};
-pub use place::{Placement, Placements, read_nodes};
+pub use place::{Occupants, PlaceOptions, Placement, Placements, read_nodes, read_pods};

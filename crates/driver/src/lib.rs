@@ -35,6 +35,7 @@ mod manifest;
 mod options;
 pub mod placeholder;
 mod report;
+pub mod requests;
 mod resolver;
 mod settings;
 pub mod validate;

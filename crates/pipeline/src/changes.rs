@@ -20,6 +20,15 @@ pub struct FieldChange {
     pub new: Value,
 }
 
+impl FieldChange {
+    /// Whether a value of a change stands for a script.
+    pub fn is_source(value: &Value) -> bool {
+        value.as_str().is_some_and(|text| text.starts_with('<') && text.contains(SOURCE))
+    }
+}
+
+const SOURCE: &str = "lines of source";
+
 /// The lists whose order means nothing, each with the field that names an item.
 const NAMED_LISTS: [(&str, &str); 8] = [
     ("containers", "name"),
@@ -253,7 +262,7 @@ fn shown(value: &Value) -> Value {
     match value {
         Value::String(text) if text.trim().contains('\n') => {
             let (lines, hash) = (text.trim().lines().count(), names::hash(&plain_text(text)) >> 32);
-            format!("<{lines} lines of source, {hash:08x}>").into()
+            format!("<{lines} {SOURCE}, {hash:08x}>").into()
         }
         Value::Array(items) => items.iter().map(shown).collect(),
         Value::Object(fields) => {

@@ -28,6 +28,13 @@ pub enum Open {
 impl Open {
     pub(crate) const STAND_IN_START: &str = "unresolved-";
 
+    /// Whether a text holds a stand-in for a value, for an id, or for the end of a Workflow's name.
+    pub(crate) fn may_stand_in(text: &str) -> bool {
+        [Self::STAND_IN_START, kfpod_stock::pod::ID_STAND_IN, "xxxxx"]
+            .iter()
+            .any(|part| text.contains(part))
+    }
+
     /// The value, with a stand-in that is valid in any name and tells where it came from.
     pub(crate) fn unknown(&self) -> Resolved {
         let name = match self {

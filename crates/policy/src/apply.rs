@@ -24,17 +24,21 @@ impl SitePolicy {
     /// Whether the author may ask for those extras at all is for the caller to decide.
     pub fn apply(&self, pod: &mut PodTemplateSpec, role: Role, context: &dyn Context) -> Outcome {
         let mut outcome = Outcome::default();
+        let record = (!self.rules().is_empty())
+            .then(|| Record::take(pod))
+            .flatten()
+            .map(|record| (record, pod.clone()));
         let asked =
             if role == Role::Task { add_extras(pod, &mut outcome) } else { PodExtras::default() };
         if self.rules().is_empty() {
             check_allow_lists(&asked, &[], &mut outcome);
             return outcome;
         }
-        if let Some(record) = Record::take(pod) {
+        if let Some((record, received)) = record {
             let (mut restored, mut outcome) = (pod.clone(), outcome.clone());
             record.restore(&mut restored);
             self.apply_rules((&mut restored, role), &asked, context, &mut outcome);
-            if record.explains(pod, &restored) {
+            if record.explains(&received, &restored) {
                 *pod = restored;
                 return outcome;
             }

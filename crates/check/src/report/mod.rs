@@ -172,23 +172,24 @@ impl Report {
 impl Finding {
     /// The first few tasks, as in `tasks a, b, c and 7 more`.
     fn task_list(&self) -> Option<String> {
-        const SHOWN: usize = 3;
-        Some(match self.tasks.as_slice() {
-            [] => return None,
-            [task] => format!("task {task}"),
-            [first @ .., last] if first.len() < SHOWN => {
-                format!("tasks {} and {last}", first.join(", "))
-            }
-            tasks => {
-                format!("tasks {} and {} more", tasks[..SHOWN].join(", "), tasks.len() - SHOWN)
-            }
-        })
+        let noun = if self.tasks.len() == 1 { "task" } else { "tasks" };
+        (!self.tasks.is_empty()).then(|| format!("{noun} {}", abbreviated(&self.tasks)))
     }
 
     /// The places beside [`Self::location`], each with what is there.
     fn other_places(&self) -> impl Iterator<Item = (&Location, &'static str)> {
         let origin = self.origin.iter().map(|origin| (origin, self.origin_label()));
         origin.chain(self.task_location.iter().map(|task| (task, "the task is created here")))
+    }
+}
+
+/// The first few names, as in `a, b and c` or `a, b, c and 7 more`.
+pub fn abbreviated(names: &[String]) -> String {
+    const SHOWN: usize = 3;
+    match names {
+        [] | [_] => names.concat(),
+        [first @ .., last] if first.len() < SHOWN => format!("{} and {last}", first.join(", ")),
+        _ => format!("{} and {} more", names[..SHOWN].join(", "), names.len() - SHOWN),
     }
 }
 

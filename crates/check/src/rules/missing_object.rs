@@ -1,7 +1,8 @@
 use kfpod_driver::Severity;
+use kfpod_pipeline::ObjectKind;
 
 use super::{Definition, Detect};
-use crate::cluster::{Answer, Lookup, ObjectKind};
+use crate::cluster::{Answer, Lookup};
 
 pub(super) const RULE: Definition = Definition {
     name: "missing-object",

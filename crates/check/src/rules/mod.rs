@@ -47,6 +47,7 @@ mod name_collision;
 mod needs_permission;
 mod none_refused;
 mod one_letter_pull_secrets;
+mod over_quota;
 mod policy;
 pub(crate) mod python_error;
 mod refused_by_cluster;
@@ -119,6 +120,7 @@ const RULES: &[&Definition] = &[
     &missing_object::RULE,
     &missing_pull_secret::RULE,
     &webhook_not_enabled::RULE,
+    &over_quota::RULE,
     &cluster_not_asked::RULE,
 ];
 

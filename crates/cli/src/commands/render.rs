@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::arguments::{self, DefaultFlags, ValueFlags};
 use crate::messages::{Stop, unusable};
+use crate::origins::Explainer;
 use crate::output::{self, PodFormat};
 use crate::pipeline_file::PipelineFile;
 
@@ -32,6 +33,10 @@ pub(crate) struct Render {
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
 
+    /// Add a comment to each field that says where its value comes from
+    #[arg(long)]
+    explain: bool,
+
     /// Fail when a value is known only at run time
     #[arg(long)]
     strict: bool,
@@ -53,7 +58,11 @@ pub(crate) struct Render {
 
 impl Render {
     pub(crate) fn run(self) -> Result<(), Stop> {
+        if self.explain && self.output != PodFormat::Yaml {
+            return Err(unusable("--explain writes comments, which only -o yaml can hold"));
+        }
         let mut options = RenderOptions::default();
+        options.with_origins = self.explain;
         options.policy = arguments::policy(self.policy.as_deref())?;
         let file = PipelineFile::read(&self.pipeline)?;
         options.tasks = self.tasks;
@@ -71,6 +80,17 @@ impl Render {
         let claims = rendering.claims.iter().map(|claim| json!(claim));
         let objects = claims.chain(rendering.pods.iter().map(|pod| json!(pod)));
         match self.output {
+            PodFormat::Yaml if self.explain => {
+                let explainer = Explainer {
+                    file: &file,
+                    options: &options,
+                    values: &self.values,
+                    rendering: &rendering,
+                };
+                output::print_documents(
+                    objects.enumerate().map(|(index, object)| explainer.yaml(index, &object)),
+                )
+            }
             PodFormat::Yaml => output::print_yaml(objects),
             PodFormat::Json => output::print_json(&rendering),
             PodFormat::Patch => output::print_patch(&patch(&rendering)?),

@@ -4,10 +4,14 @@
 mod apply;
 mod check;
 mod convert;
+mod diff;
 mod escapes;
+mod explain_origins;
 mod format_v1;
 mod limits;
 mod manual;
+mod needs;
+mod pending;
 mod place;
 mod policy;
 mod policy_agreement;

@@ -85,3 +85,25 @@ impl Outcome {
         assert!(self.stderr.contains(message), "{}", self.stderr);
     }
 }
+
+/// A pipeline whose loop `for-loop-1` runs `train` twice, with `container` and `config` as the
+/// insides of flow maps. Its input `secret` is `lake` by default, and `tag` has no default.
+pub(crate) fn looping(container: &str, config: &str) -> String {
+    let passed = "{secret: {componentInputParameter: secret}, tag: {componentInputParameter: tag}}";
+    let declared = "{secret: {parameterType: STRING}, tag: {parameterType: STRING}}";
+    format!(
+        "schemaVersion: 2.1.0
+pipelineInfo: {{name: case}}
+root:
+  inputDefinitions: {{parameters: {{secret: {{parameterType: STRING, defaultValue: lake}}, tag: {{parameterType: STRING}}}}}}
+  dag: {{tasks: {{for-loop-1: {{taskInfo: {{name: l}}, componentRef: {{name: body}}, inputs: {{parameters: {passed}}},
+    parameterIterator: {{itemInput: item, items: {{raw: '[1, 2]'}}}}}}}}}}
+components:
+  body: {{inputDefinitions: {{parameters: {declared}}}, dag: {{tasks: {{train: {{taskInfo: {{name: train}}, componentRef: {{name: train}}, inputs: {{parameters: {passed}}}}}}}}}}}
+  train: {{executorLabel: train, inputDefinitions: {{parameters: {declared}}}}}
+deploymentSpec: {{executors: {{train: {{container: {{{container}}}}}}}}}
+---
+platforms: {{kubernetes: {{deploymentSpec: {{executors: {{train: {{{config}}}}}}}}}}}
+"
+    )
+}

@@ -429,3 +429,20 @@ fn settings_for_the_webhook_are_lost_where_the_namespace_has_not_opted_in() {
     namespace.run(&format!("label namespace {} kfpod/webhook=enabled", namespace.name));
     assert!(!is_lost());
 }
+
+#[test]
+fn a_peak_above_a_quota_is_a_warning() {
+    let namespace = Namespace::new("check-peak");
+    let cpu = || json!({"resourceCpuRequest": "3"});
+    let project = Project::new().task("a", cpu(), json!({})).task("b", cpu(), json!({}));
+    let report = || project.run(&format!("check --cluster -n {}", namespace.name)).stdout;
+    namespace.run("create quota roomy --hard=requests.cpu=6,pods=2");
+    assert!(!report().contains("over-quota"));
+    namespace.run("create quota tight --hard=cpu=5");
+    assert!(
+        report()
+            .contains("warning[over-quota]: tasks need 6 of cpu at one time, and the quota tight"),
+        "{}",
+        report()
+    );
+}

@@ -1,5 +1,9 @@
 //! `kfpod place`, with nodes from the cluster.
 
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
 use crate::cli::Project;
@@ -110,4 +114,71 @@ fn the_scheduler_agrees() {
         let pod = pods.iter().find(|pod| pod["metadata"]["annotations"]["kfpod/task"] == name);
         assert_eq!(pod.unwrap()["spec"]["nodeName"], json!(expected), "{name}");
     }
+}
+
+/// A pod's labels and spec, with random requests and required affinity to other pods.
+fn random_pod() -> impl Strategy<Value = Value> {
+    let term = || {
+        let term = (select(&["a", "b", "c"][..]), select(&["zone", "host"][..]));
+        prop::option::weighted(
+            0.3,
+            term.prop_map(|(app, key)| {
+                let term =
+                    json!({"labelSelector": {"matchLabels": {"app": app}}, "topologyKey": key});
+                json!({"requiredDuringSchedulingIgnoredDuringExecution": [term]})
+            }),
+        )
+    };
+    (select(&["a", "b", "c"][..]), 0..3, 0..4, any::<bool>(), term(), term()).prop_map(|(app, cpu, first, is_sidecar, near, away)| {
+        let container = |name: &str, cpu: i32| json!({"name": name, "image": "x", "resources": {"requests": {"cpu": format!("{}m", cpu * 700)}}});
+        let mut init = container("init", first);
+        init["restartPolicy"] = json!(is_sidecar.then_some("Always"));
+        let spec = json!({"containers": [container("main", cpu)], "initContainers": [init], "affinity": {"podAffinity": near, "podAntiAffinity": away},
+            "tolerations": [{"key": "test", "operator": "Exists"}], "terminationGracePeriodSeconds": 0});
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"labels": {"app": app}}, "spec": spec})
+    })
+}
+
+/// Each pod is tried on one node, and stays there if it is bound, so every answer is exact.
+#[test]
+fn the_scheduler_agrees_beside_other_pods() {
+    let (mut runner, mut verdicts) = (TestRunner::deterministic(), Vec::new());
+    for cluster in 0..3 {
+        let test = Namespace::new(&format!("now-{cluster}"));
+        let nodes = [Some("east"), Some("east"), Some("west"), None].into_iter().enumerate().map(
+            |(index, zone)| {
+                let mut node = node(&test, &index.to_string());
+                node["metadata"]["labels"]["host"] = node["metadata"]["name"].clone();
+                zone.inspect(|zone| {
+                    node["metadata"]["labels"]["zone"] = format!("{}-{zone}", test.name).into()
+                });
+                node
+            },
+        );
+        test.create(list(nodes.collect()));
+        for index in 0..16 {
+            let (mut pod, target) = (random_pod(), 0..4).new_tree(&mut runner).unwrap().current();
+            pod["metadata"]["name"] = format!("pod-{index}").into();
+            pod["metadata"]["namespace"] = test.name.as_str().into();
+            pod["spec"]["nodeSelector"] = json!({"host": format!("{}-{target}", test.name)});
+            let answer =
+                Project::new().run_on("pod.json", &pod.to_string(), "place --now --format json");
+            let fits_now =
+                serde_json::from_str::<Value>(&answer.stdout).unwrap()["tasks"][0]["fitsNow"]
+                    .take();
+            test.create(&pod);
+            let stored = eventually("the scheduler's verdict", || {
+                Some(test.json(&format!("get pod pod-{index} -o json")))
+                    .filter(|pod| pod["status"]["conditions"].is_array())
+            });
+            let node = stored["spec"]["nodeName"].as_str();
+            assert_eq!(fits_now, json!(node.as_slice()), "{pod}\n{}", stored["status"]);
+            verdicts.push(node.is_some());
+            if node.is_none() {
+                test.run(&format!("delete pod pod-{index}"));
+            }
+        }
+    }
+    let bound = verdicts.iter().filter(|is_bound| **is_bound).count();
+    assert!((10..38).contains(&bound), "{bound} of 48 were bound, which tests little");
 }

@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::TryFutureExt;
 use futures_util::future::try_join_all;
-use kfpod_check::{Backend, ClusterQuestions, Finding, Lookup, ObjectKind as Kind, check_run};
+use kfpod_check::{Backend, ClusterAnswers, ClusterQuestions, Finding, Lookup, check_run};
 use kfpod_driver::Options;
 use kfpod_driver::k8s_openapi::api::core::v1::{
-    ConfigMap, Namespace, PersistentVolumeClaim, Pod, Secret,
+    ConfigMap, Namespace, PersistentVolumeClaim, Pod, ResourceQuota, Secret,
 };
 use kfpod_driver::k8s_openapi::api::storage::v1::StorageClass;
-use kfpod_pipeline::{Arguments, Pipeline};
+use kfpod_pipeline::{Arguments, ObjectKind as Kind, Pipeline};
 use kube::Api;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, PostParams};
 
@@ -62,8 +62,24 @@ impl Cluster {
         let lookups = try_join_all(
             objects.iter().map(|&(kind, name)| self.look_up(kind, name).inspect_ok(|_| count())),
         );
-        let (refusals, lookups) = tokio::try_join!(dry_runs, lookups)?;
-        Ok(questions.findings(pipeline, (&self.namespace, labels.as_ref()), &refusals, &lookups))
+        let mut answers = ClusterAnswers::default();
+        (answers.refusals, answers.lookups, answers.quotas) =
+            tokio::try_join!(dry_runs, lookups, self.quotas())?;
+        (answers.namespace, answers.labels) = (self.namespace.clone(), labels);
+        Ok(questions.findings(pipeline, &answers))
+    }
+
+    async fn quotas(&self) -> Result<Vec<ResourceQuota>, ClusterError> {
+        let _turn = self.requests.acquire().await;
+        match Api::<ResourceQuota>::namespaced(self.client.clone(), &self.namespace)
+            .list(&Default::default())
+            .await
+        {
+            Err(error) if !is_status(&error, 403) => {
+                Err(ClusterError::new("list the quotas", &error))
+            }
+            answer => Ok(answer.map(|quotas| quotas.items).unwrap_or_default()),
+        }
     }
 
     /// `None` if the user may not read them. In a namespace that does not exist, every object would be reported as missing.
@@ -121,6 +137,7 @@ impl Cluster {
                 Api::<StorageClass>::all(client).get_metadata(name).await.map(|_| BTreeSet::new())
             }
             Kind::ClaimTemplate => self.claim_template(name).await.map(|()| BTreeSet::new()),
+            _ => return Err(ClusterError(format!("cannot look up a {kind}"))),
         };
         match keys {
             Ok(keys) => Ok(Lookup::Found(keys)),

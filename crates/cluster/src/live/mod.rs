@@ -2,7 +2,7 @@
 
 mod causes;
 mod check;
-mod nodes;
+mod lists;
 
 use std::fmt;
 use std::path::PathBuf;

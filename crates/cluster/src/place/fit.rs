@@ -7,10 +7,10 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
     Node, NodeSelectorRequirement, NodeSelectorTerm, PodSpec, PreferredSchedulingTerm, Taint,
     Toleration,
 };
-use kfpod_driver::validate::label_matches;
+use kfpod_driver::requests::{self, Amounts};
+use kfpod_driver::validate::{self, label_matches};
 
 use super::Placement;
-use super::requests::{self, Amounts};
 
 /// All of a pod that decides where it can go.
 #[derive(Debug, PartialEq)]
@@ -20,14 +20,14 @@ pub(super) struct Constraints {
     pub(super) required: Vec<NodeSelectorTerm>,
     preferred: Vec<PreferredSchedulingTerm>,
     pub(super) tolerations: Vec<Toleration>,
-    requests: Amounts,
+    pub(super) requests: Amounts,
 }
 
-fn name(node: &Node) -> &str {
+pub(super) fn name(node: &Node) -> &str {
     node.metadata.name.as_deref().unwrap_or_default()
 }
 
-fn label<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
+pub(super) fn label<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
     node.metadata.labels.as_ref()?.get(key).map(String::as_str)
 }
 
@@ -52,6 +52,21 @@ impl Constraints {
         }
     }
 
+    /// Does what the admission plugin ExtendedResourceToleration does. Returns whether that added one.
+    pub(super) fn tolerate_extended_resources(&mut self) -> bool {
+        let before = self.tolerations.len();
+        for resource in
+            self.requests.keys().filter(|resource| validate::is_extended_resource(resource))
+        {
+            let [key, operator, effect] =
+                [resource, "Exists", "NoSchedule"].map(|text| Some(text.to_owned()));
+            let toleration = Toleration { key, operator, effect, ..Default::default() };
+            self.tolerations
+                .extend((!self.tolerations.contains(&toleration)).then_some(toleration));
+        }
+        self.tolerations.len() > before
+    }
+
     pub(super) fn place(&self, nodes: &[Node]) -> Placement {
         let (mut fits, mut rejected) = (Vec::new(), BTreeMap::new());
         for node in nodes {
@@ -68,7 +83,7 @@ impl Constraints {
             fits: fits.into_iter().map(|node| name(node).to_owned()).collect(),
             rejected,
             near_misses,
-            not_judged: Vec::new(),
+            ..Default::default()
         }
     }
 

@@ -1,28 +1,49 @@
-//! Which nodes could ever take each task's pod.
+//! Which nodes could take each task's pod.
 
 mod fit;
 mod nodes;
-mod requests;
+mod now;
+mod pods;
 mod table;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use kfpod_driver::Code;
-use kfpod_driver::k8s_openapi::api::core::v1::{Node, Toleration};
+use kfpod_driver::k8s_openapi::api::core::v1::{Node, Pod, Toleration};
 use kfpod_pipeline::{Cause, Rendering, without_iterations};
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use fit::Constraints;
 pub use nodes::read_nodes;
+pub(crate) use nodes::with_version;
+use now::Now;
+pub(crate) use pods::MaybeOccupant;
+pub use pods::{Occupants, read_pods};
 
-/// Where one pod can go, were the cluster empty.
+/// What is known of a cluster beside its nodes.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PlaceOptions {
+    /// The pods on the nodes. Without them, every node is taken to be empty.
+    pub occupants: Option<Occupants>,
+    /// Whether the cluster gives a pod a toleration for each extended resource that it asks for. Unset,
+    /// it does if the nodes are GKE's or EKS's.
+    pub extended_resource_toleration: Option<bool>,
+}
+
+/// Where one pod can go.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Placement {
-    /// The nodes that can take it, the preferred ones first.
+    /// The nodes that can take it when they are empty, the preferred ones first.
     pub fits: Vec<String>,
+    /// With the pods on the nodes: those of `fits` that can take it beside them.
+    pub fits_now: Option<Vec<String>>,
+    /// Each other node of `fits`, with what the pod waits for there.
+    pub waiting: BTreeMap<String, Vec<String>>,
     /// Each other node, with every reason against it.
     pub rejected: BTreeMap<String, Vec<String>>,
     /// When none fits: each single need that no node meets, and what the nodes have instead.
@@ -40,25 +61,29 @@ pub struct Placements {
     pub tasks: Vec<(String, Arc<Placement>)>,
     /// The same for KFP's own pods, `driver` and `importer`. While the driver fits no node, no task runs.
     pub system_pods: Vec<(String, Arc<Placement>)>,
+    /// Some pod was taken to get a toleration for an extended resource from the cluster.
+    pub has_added_tolerations: bool,
 }
 
 impl Placements {
     /// Checks selectors, required affinity, taints, cordons and allocatable resources.
     pub fn of(rendering: &Rendering, nodes: &[Node]) -> Self {
+        Self::with(rendering, nodes, &PlaceOptions::default())
+    }
+
+    /// Like [`Self::of`]. With the pods on the nodes it also checks free room and required pod affinity.
+    pub fn with(rendering: &Rendering, nodes: &[Node], options: &PlaceOptions) -> Self {
         let unresolved = unresolved_fields(rendering);
-        let mut known: HashMap<String, Arc<Placement>> = HashMap::new();
-        let mut tasks = Vec::new();
-        for (pod, spec) in rendering.pods.iter().filter_map(|pod| Some((pod, pod.spec.as_ref()?))) {
-            let annotation = |key| {
-                pod.metadata.annotations.as_ref().and_then(|annotations| annotations.get(key))
-            };
-            let task = annotation(Rendering::TASK).cloned().unwrap_or_default();
-            let not_judged = annotation(Rendering::UNRESOLVED)
-                .and_then(|_| unresolved.get(&without_iterations(&task)))
-                .cloned()
-                .unwrap_or_default();
+        let now = options.occupants.as_ref().map(|occupants| Now::new(nodes, occupants));
+        let adds_tolerations = options
+            .extended_resource_toleration
+            .unwrap_or_else(|| nodes.iter().any(is_of_gke_or_eks));
+        let (mut known, mut has_added_tolerations) =
+            (HashMap::<String, Arc<Placement>>::new(), false);
+        let mut place = |pod: &Pod, not_judged: BTreeSet<&str>| {
+            let mut constraints = Constraints::of(pod.spec.as_ref()?);
+            has_added_tolerations |= adds_tolerations && constraints.tolerate_extended_resources();
             // An unknown term or toleration could admit any node.
-            let mut constraints = Constraints::of(spec);
             if not_judged.contains("nodeAffinity") {
                 constraints.required.clear();
             }
@@ -67,27 +92,34 @@ impl Placements {
                     .tolerations
                     .push(Toleration { operator: Some("Exists".to_owned()), ..Default::default() });
             }
-            let place = || {
-                Arc::new(Placement {
-                    not_judged: not_judged.iter().map(ToString::to_string).collect(),
-                    ..constraints.place(nodes)
-                })
-            };
-            tasks.push((
-                task,
-                known
-                    .entry(format!("{constraints:?} {not_judged:?}"))
-                    .or_insert_with(place)
-                    .clone(),
-            ));
-        }
-        let system_pods = rendering.system_pods.iter().filter_map(|system| {
-            Some((
-                system.role.to_string(),
-                Arc::new(Constraints::of(system.pod.spec.as_ref()?).place(nodes)),
-            ))
+            let newcomer = now.as_ref().map(|now| now.newcomer(pod));
+            let placement = known
+                .entry(format!("{constraints:?} {not_judged:?} {newcomer:?}"))
+                .or_insert_with(|| {
+                    let mut placement = constraints.place(nodes);
+                    placement.not_judged = not_judged.iter().map(ToString::to_string).collect();
+                    if let Some((now, newcomer)) = now.as_ref().zip(newcomer.as_ref()) {
+                        now.judge(newcomer, &constraints.requests, &mut placement);
+                    }
+                    Arc::new(placement)
+                });
+            Some(placement.clone())
+        };
+        let tasks = rendering.pods.iter().filter_map(|pod| {
+            let annotation = |key| pod.metadata.annotations.as_ref()?.get(key);
+            let task = annotation(Rendering::TASK)
+                .or(pod.metadata.name.as_ref())
+                .cloned()
+                .unwrap_or_default();
+            let not_judged = annotation(Rendering::UNRESOLVED)
+                .and_then(|_| unresolved.get(&without_iterations(&task)));
+            Some((task, place(pod, not_judged.cloned().unwrap_or_default())?))
         });
-        Self { tasks, system_pods: system_pods.collect() }
+        let tasks = tasks.collect();
+        let system_pods = rendering.system_pods.iter().filter_map(|system| {
+            Some((system.role.to_string(), place(&system.pod, BTreeSet::new())?))
+        });
+        Self { tasks, system_pods: system_pods.collect(), has_added_tolerations }
     }
 
     /// Whether every task fits some node.
@@ -109,18 +141,41 @@ impl Serialize for Placements {
         struct Entry<'a> {
             task: &'a str,
             fits: &'a [String],
+            #[serde(skip_serializing_if = "Option::is_none")]
+            fits_now: Option<&'a [String]>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            waiting: Option<&'a BTreeMap<String, Vec<String>>>,
             rejected: &'a BTreeMap<String, Vec<String>>,
             near_misses: &'a [String],
             not_judged: &'a [String],
         }
         fn entry((task, placement): &(String, Arc<Placement>)) -> Entry<'_> {
-            let Placement { fits, rejected, near_misses, not_judged } = &**placement;
-            Entry { task, fits, rejected, near_misses, not_judged }
+            let Placement { fits, fits_now, waiting, rejected, near_misses, not_judged } =
+                &**placement;
+            let (fits_now, waiting) = (fits_now.as_deref(), fits_now.as_ref().map(|_| waiting));
+            Entry { task, fits, fits_now, waiting, rejected, near_misses, not_judged }
         }
-        let lists = [("tasks", &self.tasks), ("systemPods", &self.system_pods)];
-        serializer
-            .collect_map(lists.map(|(key, pods)| (key, Vec::from_iter(pods.iter().map(entry)))))
+        let mut map = serializer.serialize_map(None)?;
+        for (key, pods) in [("tasks", &self.tasks), ("systemPods", &self.system_pods)] {
+            map.serialize_entry(key, &Vec::from_iter(pods.iter().map(entry)))?;
+        }
+        if self.has_added_tolerations {
+            map.serialize_entry("extendedResourceToleration", &true)?;
+        }
+        map.end()
     }
+}
+
+fn is_of_gke_or_eks(node: &Node) -> bool {
+    let info = node.status.as_ref().and_then(|status| status.node_info.as_ref());
+    let mut keys = node.metadata.labels.iter().flat_map(BTreeMap::keys);
+    info.is_some_and(|info| {
+        ["-gke.", "-eks-"].iter().any(|part| info.kubelet_version.contains(part))
+    }) || keys.any(|key| {
+        ["cloud.google.com/gke-", "eks.amazonaws.com/", "alpha.eksctl.io/"]
+            .iter()
+            .any(|start| key.starts_with(start))
+    })
 }
 
 /// For each task, the scheduling fields that hold an unknown value.

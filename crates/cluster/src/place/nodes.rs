@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use kfpod_driver::k8s_openapi::api::core::v1::{Node, NodeSpec, NodeStatus, Taint};
+use kfpod_driver::k8s_openapi::api::core::v1::{Node, NodeSpec, NodeStatus, NodeSystemInfo, Taint};
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_driver::validate;
@@ -16,22 +16,15 @@ type Rule = fn(&str) -> Result<(), validate::Violation>;
 /// It keeps only what scheduling needs. A label's value stays as it was written: `rack: 012` is `"012"`.
 pub fn read_nodes(text: &Text) -> Result<Vec<Node>, Fault> {
     let (mut nodes, mut names) = (Vec::new(), HashSet::new());
-    for document in &text.documents_without(is_unused)? {
-        for item in document
-            .get("items")
-            .unwrap_or(document)
-            .as_list()
-            .unwrap_or(std::slice::from_ref(document))
-        {
-            let node = read_node(item)?;
-            if !names.insert(node.metadata.name.clone()) {
-                return Err(fault(
-                    item,
-                    format!("a second node is named {:?}", node.metadata.name.unwrap_or_default()),
-                ));
-            }
-            nodes.push(node);
+    for item in items(&text.documents_without(is_unused)?) {
+        let node = read_node(item)?;
+        if !names.insert(node.metadata.name.clone()) {
+            return Err(fault(
+                item,
+                format!("a second node is named {:?}", node.metadata.name.unwrap_or_default()),
+            ));
         }
+        nodes.push(node);
     }
     if nodes.is_empty() {
         return Err(Fault::new("holds no node; write it with kubectl get nodes -o yaml"));
@@ -39,12 +32,24 @@ pub fn read_nodes(text: &Text) -> Result<Vec<Node>, Fault> {
     Ok(nodes)
 }
 
+/// The objects of a stream, with each `List` opened.
+pub(super) fn items(documents: &[Tree]) -> impl Iterator<Item = &Tree> {
+    documents.iter().flat_map(|document| {
+        document
+            .get("items")
+            .unwrap_or(document)
+            .as_list()
+            .unwrap_or(std::slice::from_ref(document))
+    })
+}
+
 /// Images, conditions, annotations and managed fields are nine tenths of a real node.
 fn is_unused(above: &str, key: &str) -> bool {
     match above {
         "metadata" => !matches!(key, "name" | "labels"),
         "spec" => !matches!(key, "taints" | "unschedulable"),
-        "status" => !matches!(key, "allocatable" | "capacity"),
+        "status" => !matches!(key, "allocatable" | "capacity" | "nodeInfo"),
+        "nodeInfo" => key != "kubeletVersion",
         _ => false,
     }
 }
@@ -75,11 +80,20 @@ fn entries(tree: &Tree) -> Result<impl Iterator<Item = (&str, &Tree)>, Fault> {
 
 /// Unknown keys are skipped, as a real node has many. One that is a misspelled or misplaced field of
 /// `fields` is refused, since skipping it would change where pods fit.
-fn refuse_misspelled_keys(tree: &Tree, parent: &str, fields: &[&str]) -> Result<(), Fault> {
+pub(super) fn refuse_misspelled_keys(tree: &Tree, fields: &[&str]) -> Result<(), Fault> {
+    refuse_in(tree, "", fields)?;
+    let mut parts = ["metadata", "spec", "status"]
+        .into_iter()
+        .filter_map(|part| Some((find(tree, &[part])?, format!("{part}."))));
+    parts.try_for_each(|(tree, parent)| refuse_in(tree, &parent, fields))
+}
+
+fn refuse_in(tree: &Tree, parent: &str, fields: &[&str]) -> Result<(), Fault> {
     for (key, value) in entries(tree)? {
         let is_similar = |field: &&&str| {
             let name = field.rsplit('.').next().unwrap_or(field);
-            name.trim_end_matches('s') == key.trim().to_lowercase().trim_end_matches('s')
+            name.to_lowercase().trim_end_matches('s')
+                == key.trim().to_lowercase().replace('_', "").trim_end_matches('s')
         };
         let written = format!("{parent}{key}");
         if let Some(field) = fields.iter().find(is_similar).filter(|field| **field != written) {
@@ -97,11 +111,7 @@ fn read_node(tree: &Tree) -> Result<Node, Fault> {
         fault(tree, "expected a Node with a name, as kubectl get nodes -o yaml prints them")
     })?;
     let name = scalar(name, validate::object_name)?;
-    refuse_misspelled_keys(tree, "", FIELDS)?;
-    for part in ["metadata", "spec", "status"] {
-        find(tree, &[part])
-            .map_or(Ok(()), |tree| refuse_misspelled_keys(tree, &format!("{part}."), FIELDS))?;
-    }
+    refuse_misspelled_keys(tree, FIELDS)?;
     let labels = find(tree, &["metadata", "labels"])
         .map(|labels| map(labels, validate::label_value))
         .transpose()?;
@@ -130,13 +140,20 @@ fn read_node(tree: &Tree) -> Result<Node, Fault> {
             allocatable: Some(
                 amounts.into_iter().map(|(name, amount)| (name, Quantity(amount))).collect(),
             ),
+            node_info: find(tree, &["status", "nodeInfo", "kubeletVersion"])
+                .and_then(Tree::as_text)
+                .map(with_version),
             ..Default::default()
         }),
     })
 }
 
+pub(crate) fn with_version(kubelet: &str) -> NodeSystemInfo {
+    NodeSystemInfo { kubelet_version: kubelet.to_owned(), ..Default::default() }
+}
+
 fn read_taint(tree: &Tree) -> Result<Taint, Fault> {
-    refuse_misspelled_keys(tree, "", &["key", "value", "effect"])?;
+    refuse_in(tree, "", &["key", "value", "effect"])?;
     let effect = find(tree, &["effect"])
         .and_then(Tree::as_text)
         .filter(|effect| ["NoSchedule", "PreferNoSchedule", "NoExecute"].contains(effect));

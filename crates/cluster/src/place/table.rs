@@ -1,6 +1,6 @@
 //! Placements for people.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use kfpod_check::printable;
@@ -37,7 +37,12 @@ impl fmt::Display for Placements {
                 if others > 0 { format!(" and {others} more like it") } else { String::new() };
             let (fits, all) =
                 (placement.fits.len(), placement.fits.len() + placement.rejected.len());
-            writeln!(f, "{}{alike}: fits {fits} of {all} nodes", task.escape_debug())?;
+            let now = match placement.fits_now.as_ref().filter(|_| fits > 0).map(Vec::len) {
+                Some(0) => ", but must wait".to_owned(),
+                Some(count) => format!(", {count} of them now"),
+                None => String::new(),
+            };
+            writeln!(f, "{}{alike}: fits {fits} of {all} nodes{now}", task.escape_debug())?;
             write_rows(f, placement)?;
             writeln!(f)?;
         }
@@ -59,22 +64,59 @@ impl fmt::Display for Placements {
         let unschedulable =
             self.tasks.iter().filter(|(_, placement)| placement.fits.is_empty()).count();
         writeln!(f, "Tasks that fit no node: {unschedulable} of {}.", self.tasks.len())?;
+        if self.has_added_tolerations {
+            writeln!(
+                f,
+                "Each task is taken to tolerate the taint of its extended resources, as on GKE and EKS; --extended-resource-toleration decides that."
+            )?;
+        }
+        if self.tasks.iter().all(|(_, placement)| placement.fits_now.is_none()) {
+            return writeln!(
+                f,
+                "Not judged: other pods and affinity to them, volume topology, resource claims."
+            );
+        }
+        let must_wait = |own: &Placement| {
+            !own.fits.is_empty() && own.fits_now.as_ref().is_some_and(Vec::is_empty)
+        };
         writeln!(
             f,
-            "Not judged: other pods and affinity to them, volume topology, resource claims."
+            "Tasks that must wait: {}.",
+            self.tasks.iter().filter(|(_, own)| must_wait(own)).count()
+        )?;
+        writeln!(
+            f,
+            "Not judged: preemption, host ports, topology spread, volume topology, resource claims."
         )
     }
 }
 
-fn write_rows(f: &mut fmt::Formatter<'_>, placement: &Placement) -> fmt::Result {
-    let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for (node, reasons) in &placement.rejected {
-        reasons.iter().for_each(|reason| by_reason.entry(reason).or_default().push(node));
-    }
-    let mut rows: Vec<(&str, Vec<&str>)> = by_reason.into_iter().collect();
-    rows.sort_by_key(|(_, nodes)| std::cmp::Reverse(nodes.len()));
-    if !placement.fits.is_empty() {
-        rows.insert(0, ("fits", placement.fits.iter().map(String::as_str).collect()));
+fn write_rows<'a>(f: &mut fmt::Formatter<'_>, placement: &'a Placement) -> fmt::Result {
+    let by_reason = |nodes: &'a BTreeMap<String, Vec<String>>, start: &str| {
+        let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (node, reasons) in nodes {
+            reasons.iter().for_each(|reason| by_reason.entry(reason).or_default().push(node));
+        }
+        let mut rows: Vec<_> = by_reason
+            .into_iter()
+            .map(|(reason, nodes)| (format!("{start}{reason}"), nodes))
+            .collect();
+        rows.sort_by_key(|(_, nodes)| std::cmp::Reverse(nodes.len()));
+        rows
+    };
+    // On a large cluster, each node can have another amount free.
+    const WAITING_ROWS: usize = 8;
+    let mut rows = by_reason(&placement.waiting, "fits, but must wait: ");
+    let others: BTreeSet<&str> =
+        rows.drain(WAITING_ROWS.min(rows.len())..).flat_map(|(_, nodes)| nodes).collect();
+    rows.extend(
+        (!others.is_empty())
+            .then(|| ("fits, but must wait for other reasons".to_owned(), Vec::from_iter(others))),
+    );
+    rows.extend(by_reason(&placement.rejected, ""));
+    let fits = placement.fits_now.as_ref().unwrap_or(&placement.fits);
+    if !fits.is_empty() {
+        rows.insert(0, ("fits".to_owned(), fits.iter().map(String::as_str).collect()));
     }
     let width = rows.iter().map(|(reason, _)| reason.len()).max().unwrap_or(0).min(60);
     for (reason, nodes) in rows {
@@ -90,7 +132,10 @@ fn write_rows(f: &mut fmt::Formatter<'_>, placement: &Placement) -> fmt::Result 
         .near_misses
         .iter()
         .try_for_each(|miss| writeln!(f, "  near miss: {}", printable(miss)))?;
-    placement.not_judged.iter().try_for_each(|part| {
-        writeln!(f, "  not judged: a value in {part} is not known before the run")
+    placement.not_judged.iter().try_for_each(|part| match part.as_str() {
+        "namespaceSelector" => {
+            writeln!(f, "  not judged: pod affinity that selects namespaces by their labels")
+        }
+        _ => writeln!(f, "  not judged: a value in {part} is not known before the run"),
     })
 }

@@ -177,34 +177,16 @@ pub(super) fn merge(
     }
 }
 
-/// The pod-level amounts that the containers exceed at their peak. Sidecars run beside all that
-/// starts after them, and a limit stands in for an absent request.
+/// The pod-level amounts that the containers exceed at their peak.
 fn exceeded(spec: &PodSpec) -> Vec<(String, String)> {
     let Some(pod) = &spec.resources else { return Vec::new() };
     let millis = |amount: &Quantity| amount.0.parse().map(validate::Quantity::millis).ok();
-    let peak = |name: &str| {
-        let request = |container: &Container| {
-            let own = container.resources.as_ref()?;
-            [&own.requests, &own.limits]
-                .into_iter()
-                .flatten()
-                .find_map(|list| millis(list.get(name)?))
-        };
-        let (mut running, mut peak) = (0_i128, 0);
-        for container in spec.init_containers.iter().flatten() {
-            let total = running.saturating_add(request(container).unwrap_or(0));
-            peak = peak.max(total);
-            if container.restart_policy.as_deref() == Some("Always") {
-                running = total;
-            }
-        }
-        peak.max(spec.containers.iter().filter_map(request).fold(running, i128::saturating_add))
-    };
+    let peak = crate::requests::of_containers(spec);
     let amounts: BTreeMap<_, _> =
         [&pod.limits, &pod.requests].into_iter().flatten().flatten().collect();
     amounts
         .into_iter()
-        .filter(|(name, most)| millis(most).is_some_and(|most| peak(name) > most))
+        .filter(|(name, most)| millis(most).is_some_and(|most| peak.get(*name) > Some(&most)))
         .map(|(name, most)| (name.clone(), most.0.clone()))
         .collect()
 }

@@ -21,7 +21,7 @@ pub(crate) use metadata::{annotation_size, field_path, pod_annotation};
 pub(crate) use names::data_key;
 pub use names::{dns_label, image, object_name, variable_name};
 pub use quantity::Quantity;
-pub use resources::resources;
+pub use resources::{is_extended_resource, resources};
 pub use selector::label_matches;
 pub use storage::{access_modes, data_source, storage_class, storage_size};
 pub(crate) use storage::{size_limit, sub_path};

@@ -31,14 +31,14 @@ pub fn resources(
     faults
 }
 
-/// A resource that a device plugin or the like provides.
-fn is_extended(name: &str) -> bool {
+/// Whether a device plugin or the like provides the resource.
+pub fn is_extended_resource(name: &str) -> bool {
     name.contains('/') && !name.contains("kubernetes.io/")
 }
 
 fn amount(name: &str, text: &str, has_cpu_or_memory: bool) -> Result<Quantity, Violation> {
     let page_size = name.strip_prefix("hugepages-");
-    let known = if is_extended(name) {
+    let known = if is_extended_resource(name) {
         !name.starts_with("requests.") && is_qualified_name(&format!("requests.{name}"))
     } else {
         name.contains('/')
@@ -51,7 +51,7 @@ fn amount(name: &str, text: &str, has_cpu_or_memory: bool) -> Result<Quantity, V
     let amount: Quantity = text.parse()?;
     require(amount.millis() >= 0, text, "is negative")?;
     require(
-        !is_extended(name) || amount.millis() % 1000 == 0,
+        !is_extended_resource(name) || amount.millis() % 1000 == 0,
         text,
         format_args!("is not a whole number of {name}"),
     )?;
@@ -73,7 +73,7 @@ fn within_limit(
     request: Quantity,
     limit: Option<&String>,
 ) -> Result<(), Violation> {
-    let must_equal_limit = is_extended(name) || name.starts_with("hugepages-");
+    let must_equal_limit = is_extended_resource(name) || name.starts_with("hugepages-");
     let Some(limit) = limit else {
         return require(
             !must_equal_limit,

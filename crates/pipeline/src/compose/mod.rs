@@ -20,6 +20,7 @@ use kfpod_stock::Release;
 
 pub(crate) use composer::{Composer, Filled, State};
 pub use policy::SystemPod;
+pub(crate) use task_pod::origin_in;
 pub use task_pod::{Layer, Origin, TaskClaim, TaskPod};
 
 use crate::stages::{self, Workflow};

@@ -94,12 +94,8 @@ impl Context for TaskContext<'_, '_, '_> {
         self.init_containers.iter().any(|own| own == name)
     }
 
-    /// An origin speaks for a whole setting, of which most texts can be known.
     fn is_stand_in(&self, field: &FieldPath, text: &str) -> bool {
-        let workflow = self.composer.workflow.map(|workflow| workflow.name.as_str());
-        let mut stand_ins = [Open::STAND_IN_START, pod::ID_STAND_IN].into_iter().chain(workflow);
-        stand_ins.any(|stand_in| text.contains(stand_in))
-            && origin_in(&self.composer.origins, field).has_stand_in
+        Open::may_stand_in(text) && origin_in(&self.composer.origins, field).has_stand_in
     }
 
     fn unknown_amounts(&self) -> &[UnknownAmount] {

@@ -29,7 +29,7 @@ pub struct TaskPod {
     pub is_parallel: bool,
     /// The index of each rule of the site policy that is for this pod.
     pub policy_rules: Vec<usize>,
-    pub(super) origins: Vec<(FieldPath, Origin)>,
+    pub(crate) origins: Vec<(FieldPath, Origin)>,
 }
 
 impl TaskPod {
@@ -46,7 +46,7 @@ impl TaskPod {
     }
 }
 
-pub(super) fn origin_in(origins: &[(FieldPath, Origin)], field: &FieldPath) -> Origin {
+pub(crate) fn origin_in(origins: &[(FieldPath, Origin)], field: &FieldPath) -> Origin {
     let above = origins.iter().filter(|(path, _)| field.segments().starts_with(path.segments()));
     // Of equal paths this is the last, which the later layer wrote.
     let nearest = above.max_by_key(|(path, _)| path.segments().len());
@@ -91,13 +91,16 @@ pub struct Origin {
     pub in_policy: Option<FieldPath>,
     /// Where the value is written, if that is elsewhere: an input's default, or a constant.
     pub value: Option<FieldPath>,
+    /// The input of the pipeline for which the run was given the value. Only a rendering with
+    /// origins fills this in.
+    pub given_for: Option<String>,
     /// The setting holds a stand-in for something that is known only at run time.
     pub has_stand_in: bool,
 }
 
 impl Origin {
     pub(crate) fn new(layer: Layer, path: FieldPath) -> Self {
-        Self { layer, path, in_policy: None, value: None, has_stand_in: false }
+        Self { layer, path, in_policy: None, value: None, given_for: None, has_stand_in: false }
     }
 }
 

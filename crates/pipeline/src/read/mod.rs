@@ -21,8 +21,8 @@ use crate::{Pipeline, paths, walk};
 
 impl Pipeline {
     /// Reads the SDK's YAML or JSON, a `PipelineJob`, the API's `{pipeline_spec, platform_spec}`, a
-    /// `PipelineVersion` manifest, a zip or tar.gz of one of those, or a binary `PipelineSpec` or
-    /// `PipelineJob`.
+    /// run or a pipeline version from KFP's REST API, a `PipelineVersion` manifest, a zip or tar.gz of
+    /// one of those, or a binary `PipelineSpec` or `PipelineJob`.
     ///
     /// The spans of faults count the bytes of [`Pipeline::text_of`].
     pub fn read(bytes: &[u8]) -> Result<Self, Faults> {

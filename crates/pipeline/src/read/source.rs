@@ -225,6 +225,18 @@ fn not_a_pipeline(documents: &[Node]) -> Fault {
         };
         return Fault::new(cause).at(version.span());
     }
+    if let Some(reference) = first.field("pipelineVersionReference") {
+        let id = |field| reference.field(field).and_then(Node::as_text).filter(|id| !id.is_empty());
+        let (pipeline, version) = (
+            id("pipelineId").unwrap_or("PIPELINE_ID"),
+            id("pipelineVersionId").unwrap_or("VERSION_ID"),
+        );
+        let cause = format!(
+            "is a run that only refers to its pipeline; fetch /apis/v2beta1/pipelines/{pipeline}/versions/{version}, \
+             and put its pipeline_spec into this run, or pass it with the run's runtime_config.parameters as --params"
+        );
+        return Fault::new(cause).at(reference.span());
+    }
     let cause = if first.get("implementation").is_some() {
         "is a KFP v1 component; load it with the KFP v2 SDK and compile it"
     } else if documents.iter().any(signs::in_tree) {

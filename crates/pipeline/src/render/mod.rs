@@ -1,6 +1,7 @@
 //! From a pipeline and its arguments to the pods and claims that `kfpod render` prints.
 
 mod list;
+mod origins;
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -13,8 +14,8 @@ use kfpod_types::FieldPath;
 
 use crate::walk::{Action, Budget, Task};
 use crate::{
-    Arguments, Cause, ComposeOptions, Open, Pipeline, Problem, Problems, Stage, SystemPod,
-    TaskClaim, TaskPod, select_tasks, without_iterations,
+    Arguments, Cause, ComposeOptions, Layer, Open, Origin, Pipeline, Problem, Problems, Stage,
+    SystemPod, TaskClaim, TaskPod, select_tasks, without_iterations,
 };
 
 /// What to render, and how.
@@ -36,6 +37,8 @@ pub struct RenderOptions {
     pub policy: Option<SitePolicy>,
     /// Leaves out each container's command and arguments, which can be large.
     pub without_commands: bool,
+    /// Keeps what [`Rendering::origin`] needs.
+    pub with_origins: bool,
     /// Stops the run before the crate's own limits do.
     pub work_limit: Option<crate::WorkLimit>,
 }
@@ -55,6 +58,7 @@ pub struct Rendering {
     /// Warnings and notes. One that repeats over a loop's iterations is here once, and so is each
     /// value that was unresolved.
     pub problems: Vec<Problem>,
+    origins: Vec<Vec<(FieldPath, Origin)>>,
 }
 
 impl Rendering {
@@ -87,6 +91,7 @@ impl Pipeline {
             backend,
             policy,
             without_commands,
+            with_origins,
             work_limit,
         } = options.clone();
         if let Some(Err(violation)) = namespace.as_deref().map(validate::dns_label) {
@@ -129,9 +134,12 @@ impl Pipeline {
         renderer.report(run.walk.problems.iter().filter(concerns_them).cloned());
 
         let (mut pods, mut budget) = (Vec::new(), Budget::within(options.work_limit.as_ref()));
+        let (mut origins, mut of_pods) = (Vec::new(), Vec::new());
         for task in chosen.iter().filter(|task| task.action() == Action::RunPod) {
-            let TaskPod { task, field, mut pod, unresolved, problems, .. } =
-                run.pod(task, run.workflow.as_ref(), &mut budget);
+            let composed = run.pod(task, run.workflow.as_ref(), &mut budget);
+            of_pods
+                .extend(with_origins.then(|| origins::with_given_inputs(task, composed.origins)));
+            let TaskPod { task, field, mut pod, unresolved, problems, .. } = composed;
             budget.add_overhead(8000);
             budget.check()?;
             renderer.report(problems);
@@ -155,7 +163,11 @@ impl Pipeline {
             renderer.report(problems);
             task.inspect(|task| renderer.annotate(&mut claim.metadata, task, &field, unresolved));
             claims.push(claim);
+            origins.extend(with_origins.then(|| {
+                vec![(FieldPath::default().field("spec"), Origin::new(Layer::Container, field))]
+            }));
         }
+        origins.extend(of_pods);
 
         let mut problems = renderer.problems;
         let is_error = |problem: &Problem| problem.severity == Severity::Error;
@@ -169,7 +181,7 @@ impl Pipeline {
         if problems.iter().any(is_error) {
             Err(Problems(problems))
         } else {
-            Ok(Rendering { claims, pods, system_pods: run.system_pods(), problems })
+            Ok(Rendering { claims, pods, system_pods: run.system_pods(), problems, origins })
         }
     }
 }

@@ -24,6 +24,7 @@ impl<'p> Walker<'_, 'p> {
                 }
                 None => value.into(),
             });
+            let given = given.map(|bound| Bound { given_for: Some(name.as_str().into()), ..bound });
             let bound = given.or_else(|| self.default(call, name, input));
             inputs
                 .parameters

@@ -12,9 +12,19 @@ pub(crate) fn evaluate<'t>(
     condition: &'t str,
     input: &dyn Fn(&str) -> Option<Value>,
 ) -> Result<Option<bool>, &'t str> {
-    let mut parser = Parser { rest: condition, input, depth: 0 };
+    let mut parser = Parser::new(condition, input);
     let value = parser.disjunction()?;
     if parser.rest.trim().is_empty() { Ok(truth(&value)) } else { Err(parser.rest) }
+}
+
+/// Each input without a value that the condition compares with a known value, and that value.
+pub(crate) fn comparisons(
+    condition: &str,
+    input: &dyn Fn(&str) -> Option<Value>,
+) -> Vec<(String, Value)> {
+    let mut parser = Parser::new(condition, input);
+    _ = parser.disjunction();
+    parser.comparisons
 }
 
 /// `None` is a value that is not known.
@@ -28,9 +38,16 @@ struct Parser<'t, 'i> {
     rest: &'t str,
     input: &'i dyn Fn(&str) -> Option<Value>,
     depth: usize,
+    /// The last input that had no value.
+    unknown: Option<String>,
+    comparisons: Vec<(String, Value)>,
 }
 
-impl<'t> Parser<'t, '_> {
+impl<'t, 'i> Parser<'t, 'i> {
+    fn new(condition: &'t str, input: &'i dyn Fn(&str) -> Option<Value>) -> Self {
+        Self { rest: condition, input, depth: 0, unknown: None, comparisons: Vec::new() }
+    }
+
     fn eat(&mut self, token: &str) -> bool {
         self.rest = self.rest.trim_start();
         self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
@@ -78,7 +95,11 @@ impl<'t> Parser<'t, '_> {
         let Some((_, test)) = TESTS.into_iter().find(|(operator, _)| self.eat(operator)) else {
             return Ok(left);
         };
-        let ordering = match (left, self.operand()?) {
+        let right = self.operand()?;
+        let known = left.as_ref().or(right.as_ref());
+        self.comparisons
+            .extend(self.unknown.take().zip(known).map(|(input, value)| (input, value.clone())));
+        let ordering = match (left, right) {
             (Some(Value::Number(left)), Some(Value::Number(right))) => {
                 left.as_f64().partial_cmp(&right.as_f64())
             }
@@ -109,7 +130,7 @@ impl<'t> Parser<'t, '_> {
             _ = [".string_value", ".int_value", ".double_value"]
                 .into_iter()
                 .any(|field| self.eat(field));
-            (self.input)(&name)
+            (self.input)(&name).or_else(|| self.unknown.replace(name).and(None))
         } else {
             Some(self.literal()?)
         };

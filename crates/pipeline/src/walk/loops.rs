@@ -28,6 +28,7 @@ impl<'p> Walker<'_, 'p> {
         } else {
             None
         };
+        self.record_loop(&call, known.map(Vec::len));
         if known.is_none_or(|items| !items.is_empty()) {
             self.iterations_on_backend(&call, iterator, &mut passed);
         }

@@ -56,6 +56,10 @@ pub(crate) struct Walk<'p> {
     pub(crate) calls: Vec<Call<'p>>,
     /// The values that the run gives the pipeline's inputs.
     pub(crate) given_inputs: BTreeMap<String, Resolved>,
+    /// What each task gets whose condition is known only at run time, by the task's path.
+    pub(crate) undecided: HashMap<String, BTreeMap<&'p str, Resolved>>,
+    /// How many iterations each loop has that can run, by its path. `None` if that is not known.
+    pub(crate) loops: HashMap<String, Option<usize>>,
     /// Faults in the wiring of what can run.
     pub(crate) problems: Vec<Problem>,
     /// Faults in the wiring of what the arguments skip.
@@ -260,7 +264,11 @@ impl<'p> Walker<'_, 'p> {
         let mut passed = self.passed(scope, &call);
         let is_taken =
             if call.is_skipped { Some(!is_omitted) } else { self.condition(&call, spec, &passed) };
-        call.is_undecided |= is_taken.is_none();
+        if is_taken.is_none() {
+            let inputs = passed.parameters.iter().map(|(name, bound)| (*name, bound.value.clone()));
+            self.walk.undecided.insert(call.path.clone(), inputs.collect());
+            call.is_undecided = true;
+        }
         if is_taken == Some(false) {
             skip(&mut call, &mut passed);
         }
@@ -294,12 +302,19 @@ impl<'p> Walker<'_, 'p> {
                     .as_ref()
                     .and_then(|items| passed.artifacts.get(items.input_artifact.as_str()));
                 passed.artifacts.insert(&iterator.item_input, list.cloned().unwrap_or_default());
+                self.record_loop(&call, None);
                 self.run_iteration(scope, &call, "*", true, passed);
                 outputs::declared(&call)
             }
         };
         self.outputs_on_backend(&call, spec, &mut outputs);
         Ended { outputs, is_taken }
+    }
+
+    fn record_loop(&mut self, call: &Call, iterations: Option<usize>) {
+        if !call.is_skipped {
+            self.walk.loops.insert(call.path.clone(), iterations);
+        }
     }
 
     fn record(&mut self, call: &Call<'p>) {

@@ -18,6 +18,8 @@ pub(crate) type Flaw = Option<Rc<Problem>>;
 pub(crate) struct Bound {
     pub(crate) value: Resolved,
     pub(crate) origin: Option<Rc<FieldPath>>,
+    /// The input of the pipeline for which the run was given this value.
+    pub(crate) given_for: Option<Rc<str>>,
     /// The value could not be resolved, and a problem says why.
     pub(crate) is_invalid: bool,
     /// The inputs that were filled into it, if it is an f-string.
@@ -52,6 +54,7 @@ impl From<Resolved> for Bound {
         Self {
             value,
             origin: None,
+            given_for: None,
             is_invalid: false,
             formatted_from: Box::default(),
             flaw: None,

@@ -6,6 +6,7 @@ mod claims;
 mod edits;
 mod flow;
 mod origins;
+mod peaks;
 mod pod;
 mod properties;
 mod reading;

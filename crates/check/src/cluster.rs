@@ -1,18 +1,13 @@
 //! What a check has to ask a cluster, and what the answers mean. `kfpod-cluster` does the asking.
 
-mod objects;
-
 use std::collections::{BTreeMap, BTreeSet};
 
-use kfpod_driver::k8s_openapi::api::core::v1::Pod;
+use kfpod_driver::k8s_openapi::api::core::v1::{Pod, ResourceQuota};
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
-use kfpod_driver::{Severity, annotation, validate};
-use kfpod_pipeline::{Pipeline, SystemPod, TaskPod, paths};
+use kfpod_driver::{Severity, annotation, requests, validate};
+use kfpod_pipeline::{ObjectKind, Peak, Pipeline, Reference, SystemPod, TaskPod, Usage, paths};
 use kfpod_stock::{Role, argo, pod};
 use kfpod_types::FieldPath;
-
-pub use objects::ObjectKind;
-pub(crate) use objects::Reference;
 
 use crate::check::Context;
 use crate::findings::{Findings, Hit};
@@ -27,7 +22,10 @@ type Place = (Option<String>, FieldPath);
 pub struct ClusterQuestions {
     /// By their JSON. Pods that differ only in name and command are alike to admission.
     pods: BTreeMap<String, DryRun>,
-    objects: Vec<(Place, Reference)>,
+    objects: Vec<Reference>,
+    /// By the names that a quota has for them.
+    peaks: BTreeMap<String, Peak>,
+    usage: Usage,
     /// The annotations for kfpod's webhook.
     annotations: Vec<Place>,
 }
@@ -52,11 +50,28 @@ pub enum Lookup {
     Forbidden,
 }
 
+/// What a cluster said to [`ClusterQuestions`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ClusterAnswers {
+    /// The namespace that was asked.
+    pub namespace: String,
+    /// Its labels, if the user may read them.
+    pub labels: Option<BTreeMap<String, String>>,
+    /// Its quotas, or none if the user may not list them.
+    pub quotas: Vec<ResourceQuota>,
+    /// For each of [`ClusterQuestions::pods`], the API server's reason if it refused the pod.
+    pub refusals: Vec<Option<String>>,
+    /// An answer for each of [`ClusterQuestions::objects`].
+    pub lookups: Vec<Lookup>,
+}
+
 /// One answer, for the rules.
 pub(crate) enum Answer<'a> {
     Refused { dry_run: &'a DryRun, reason: &'a str },
     Object { reference: &'a Reference, lookup: &'a Lookup },
     NoWebhook,
+    OverQuota { quota: &'a str, resource: &'a str, limit: &'a str, peak: &'a Peak },
 }
 
 impl ClusterQuestions {
@@ -67,19 +82,12 @@ impl ClusterQuestions {
 
     /// The kind and the name of each distinct object.
     pub fn objects(&self) -> BTreeSet<(ObjectKind, &str)> {
-        self.objects.iter().map(|(_, object)| (object.kind, object.name.as_str())).collect()
+        self.objects.iter().map(|object| (object.kind, object.name.as_str())).collect()
     }
 
-    /// The findings that follow from the answers. `refusals` has the API server's reason for each of
-    /// [`Self::pods`] that it refused, and `lookups` an answer for each of [`Self::objects`], in their order.
-    /// `namespace_labels` is `None` if the user may not read the namespace.
-    pub fn findings(
-        &self,
-        pipeline: &Pipeline,
-        (namespace, namespace_labels): (&str, Option<&BTreeMap<String, String>>),
-        refusals: &[Option<String>],
-        lookups: &[Lookup],
-    ) -> Vec<Finding> {
+    /// The findings that follow from the answers.
+    pub fn findings(&self, pipeline: &Pipeline, answers: &ClusterAnswers) -> Vec<Finding> {
+        let ClusterAnswers { namespace, labels, quotas, refusals, lookups } = answers;
         let lookups: BTreeMap<_, _> = self.objects().into_iter().zip(lookups).collect();
         let answers = || self.pods.values().zip(refusals);
         let of_driver = answers()
@@ -89,18 +97,26 @@ impl ClusterQuestions {
             // What stops the driver too is no task's doing.
             let reason =
                 reason.as_ref().filter(|reason| dry_run.is_driver || Some(*reason) != of_driver)?;
-            Some((Answer::Refused { dry_run, reason }, dry_run.places.as_slice()))
+            Some((Answer::Refused { dry_run, reason }, dry_run.places.clone()))
         });
-        let of_objects = self.objects.iter().filter_map(|(place, reference)| {
+        let of_objects = self.objects.iter().filter_map(|reference| {
             let lookup = lookups.get(&(reference.kind, reference.name.as_str()))?;
-            Some((Answer::Object { reference, lookup }, std::slice::from_ref(place)))
+            Some((
+                Answer::Object { reference, lookup },
+                vec![(reference.task.clone(), reference.field.clone())],
+            ))
         });
         let (key, value) = annotation::NAMESPACE_LABEL;
         let has_no_webhook =
-            namespace_labels.is_some_and(|labels| labels.get(key).is_none_or(|own| own != value));
-        let of_webhook = has_no_webhook.then_some((Answer::NoWebhook, self.annotations.as_slice()));
+            labels.as_ref().is_some_and(|labels| labels.get(key).is_none_or(|own| own != value));
+        let of_webhook = has_no_webhook.then_some((Answer::NoWebhook, self.annotations.clone()));
+        // A pod that a quota refuses by itself is one finding, and not two.
+        let is_refused = |quota: &str| {
+            refusals.iter().flatten().any(|reason| reason.contains(&format!("quota: {quota}")))
+        };
+        let of_quotas = quotas.iter().flat_map(|quota| self.exceeded(quota, &is_refused));
         let mut findings = Findings::new(pipeline, None);
-        for (answer, places) in of_pods.chain(of_objects).chain(of_webhook) {
+        for (answer, places) in of_pods.chain(of_objects).chain(of_webhook).chain(of_quotas) {
             let explain = |rule: Rule| match rule.detect() {
                 Detect::Answer(explain) => Some((rule, explain(&answer, namespace)?)),
                 _ => None,
@@ -110,33 +126,48 @@ impl ClusterQuestions {
                 continue;
             };
             for (task, path) in places {
-                let hit = Hit {
-                    path: path.clone(),
-                    origin: None,
-                    message: message.clone(),
-                    help: help.clone(),
-                };
+                let hit = Hit { path, origin: None, message: message.clone(), help: help.clone() };
                 findings.add(rule, task.as_deref(), false, hit);
             }
         }
         findings.finish()
     }
 
+    /// A quota with scopes counts only some pods, and is left out.
+    fn exceeded<'a>(
+        &'a self,
+        quota: &'a ResourceQuota,
+        is_refused: &dyn Fn(&str) -> bool,
+    ) -> Vec<(Answer<'a>, Vec<Place>)> {
+        let name = quota.metadata.name.as_deref().unwrap_or_default();
+        let spec = quota.spec.iter().filter(|spec| {
+            spec.scopes.is_none() && spec.scope_selector.is_none() && !is_refused(name)
+        });
+        let exceeded =
+            spec.flat_map(|spec| spec.hard.iter().flatten()).filter_map(|(resource, limit)| {
+                let peak = self
+                    .peaks
+                    .get(resource.trim_start_matches("requests.").trim_start_matches("count/"))?;
+                let [amount, most] = [&peak.amount, &limit.0]
+                    .map(|amount| amount.parse::<validate::Quantity>().ok());
+                let places = peak
+                    .tasks
+                    .iter()
+                    .map(|task| (Some(task.clone()), paths::component(None)))
+                    .collect();
+                (amount? > most?).then_some((
+                    Answer::OverQuota { quota: name, resource, limit: &limit.0, peak },
+                    places,
+                ))
+            });
+        exceeded.collect()
+    }
+
+    /// After every pod has been added.
     pub(crate) fn add_run(&mut self, context: &Context) {
         let run = context.run;
-        for made in run.claims().iter().filter(|made| !made.is_skipped) {
-            let class = made.claim.spec.as_ref().and_then(objects::of_claim);
-            self.objects
-                .extend(class.map(|class| ((made.task.clone(), made.field.clone()), class)));
-        }
-        for deleted in run.deleted_claims().filter(|deleted| !deleted.is_skipped) {
-            let name =
-                deleted.claim.metadata.name.filter(|name| validate::object_name(name).is_ok());
-            let claim = name.map(|name| Reference::to(ObjectKind::Claim, &name));
-            claim.into_iter().for_each(|claim| {
-                self.add_object((deleted.task.clone(), deleted.field.clone()), claim, context)
-            });
-        }
+        self.add_objects(run.references_of_claims());
+        self.peaks = std::mem::take(&mut self.usage).peaks(run, &mut BTreeSet::new());
         let driver = run.system_pods().into_iter().find(|system| system.role == Role::Driver);
         if let Some(SystemPod { pod, problems, .. }) =
             driver.filter(|_| run.options().backend.is_some())
@@ -161,8 +192,19 @@ impl ClusterQuestions {
             let field = FieldPath::default().field("metadata").field("annotations").key(key);
             (Some(pod.task.clone()), pod.origin(&field).path)
         }));
-        for (path, reference) in objects::of_pod(&pod) {
-            self.add_object((Some(pod.task.clone()), path), reference, context);
+        self.add_objects(context.run.references_of(&pod));
+        if let Some(spec) = &pod.pod.spec {
+            let limits = requests::limits_of_pod(spec)
+                .into_iter()
+                .map(|(resource, amount)| (format!("limits.{resource}"), amount));
+            self.usage.add(
+                &pod.task,
+                requests::of_pod(spec)
+                    .into_iter()
+                    .chain(limits)
+                    .chain([("pods".to_owned(), 1000)])
+                    .collect(),
+            );
         }
         if pod.problems.iter().all(|problem| problem.severity < Severity::Error) {
             let (has_unknown_values, places) =
@@ -174,10 +216,14 @@ impl ClusterQuestions {
         }
     }
 
-    fn add_object(&mut self, place: Place, object: Reference, context: &Context) {
-        if object.kind != ObjectKind::Claim || !context.claims.contains_key(object.name.as_str()) {
-            self.objects.push((place, object));
-        }
+    /// A dry run already shows whether an account or a class exists.
+    fn add_objects(&mut self, references: Vec<Reference>) {
+        let of_admission =
+            [ObjectKind::ServiceAccount, ObjectKind::PriorityClass, ObjectKind::RuntimeClass];
+        let is_needed = |object: &Reference| {
+            !object.is_optional && !object.is_unknown && !of_admission.contains(&object.kind)
+        };
+        self.objects.extend(references.into_iter().filter(is_needed));
     }
 
     fn add_dry_run(&mut self, mut dry_run: DryRun, context: &Context) {

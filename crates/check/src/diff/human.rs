@@ -1,0 +1,125 @@
+//! A diff for a review: failures first, and each change once, with its tasks.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::hash::Hash;
+
+use kfpod_pipeline::{FieldChange, without_iterations};
+use serde_json::Value;
+
+use super::{Change, Diff};
+use crate::{abbreviated, credential, printable};
+
+/// How many different changes of one field of one task are shown. A loop can have one for each item.
+const VARIANTS: usize = 3;
+
+impl fmt::Display for Diff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut line = |mut text: String| {
+            credential::hide(&mut text);
+            writeln!(f, "{}", printable(&text))
+        };
+        for (side, heading) in [(1, "Starts to fail"), (0, "No longer fails")] {
+            let errors = self
+                .tasks
+                .iter()
+                .filter_map(|task| Some((task.errors[side].as_ref()?, &task.task)));
+            for (error, tasks) in grouped(errors) {
+                line(format!("{heading}: {}", list(&tasks)))?;
+                line(format!("  {error}"))?;
+            }
+        }
+        for (change, heading) in [(Change::Added, "Added"), (Change::Removed, "Removed")] {
+            let tasks: Vec<&String> = self
+                .tasks
+                .iter()
+                .filter(|task| task.change == change)
+                .map(|task| &task.task)
+                .collect();
+            if !tasks.is_empty() {
+                line(format!("{heading}: {}", list(&tasks)))?;
+            }
+        }
+        let mut variants: HashMap<(String, &str), Vec<String>> = HashMap::new();
+        let fields = self
+            .tasks
+            .iter()
+            .flat_map(|task| task.fields.iter().map(move |field| (field, &task.task)));
+        let lines = fields.map(|(field, task)| {
+            let (seen, text) = (
+                variants.entry((without_iterations(task), &field.path)).or_default(),
+                describe(field),
+            );
+            seen.extend((seen.len() < VARIANTS && !seen.contains(&text)).then(|| text.clone()));
+            (if seen.contains(&text) { text } else { format!("{} changes too", field.path) }, task)
+        });
+        for (tasks, lines) in grouped(grouped(lines).into_iter().map(|(line, tasks)| (tasks, line)))
+        {
+            line(format!("Changed: {}", list(&tasks)))?;
+            lines.into_iter().try_for_each(|text| line(format!("  {text}")))?;
+        }
+        line(match self.tasks.len() {
+            0 => "No pod changes.".to_owned(),
+            1 => "1 task differs.".to_owned(),
+            count => format!("{count} tasks differ."),
+        })
+    }
+}
+
+/// The values of each key, in the order in which the keys first come.
+fn grouped<K: Clone + Eq + Hash, V>(pairs: impl Iterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+    let (mut groups, mut indices): (Vec<(K, Vec<V>)>, _) = (Vec::new(), HashMap::new());
+    for (key, value) in pairs {
+        let index = *indices.entry(key.clone()).or_insert(groups.len());
+        groups.extend((index == groups.len()).then(|| (key, Vec::new())));
+        groups[index].1.push(value);
+    }
+    groups
+}
+
+/// The iterations of one task are named once.
+fn list(tasks: &[&String]) -> String {
+    let name = |(name, paths): (String, Vec<&&String>)| match paths.as_slice() {
+        [only] => only.to_string(),
+        several => format!("{name} ({} iterations)", several.len()),
+    };
+    abbreviated(
+        &grouped(tasks.iter().map(|task| (without_iterations(task), task)))
+            .into_iter()
+            .map(name)
+            .collect::<Vec<_>>(),
+    )
+}
+
+fn describe(FieldChange { path, old, new, .. }: &FieldChange) -> String {
+    let is_command = path.ends_with(".command") || path.ends_with(".args");
+    match (old, new) {
+        (Value::Null, _) => format!("+ {path}: {}", short(new)),
+        (_, Value::Null) => format!("- {path}: {}", short(old)),
+        (Value::Array(old), Value::Array(new)) if is_command => {
+            let only_in = |own: &[Value], other: &[Value]| {
+                own.iter().filter(|word| !other.contains(word)).cloned().collect::<Vec<_>>()
+            };
+            let (gone, added) = (only_in(old, new), only_in(new, old));
+            match (
+                gone.is_empty() && added.is_empty(),
+                added.iter().chain(&gone).any(FieldChange::is_source),
+            ) {
+                (true, _) => format!("{path}: the order or the number of its words changes"),
+                (_, true) => format!("{path}: the source changes"),
+                _ => format!("{path}: {} -> {}", short(&gone.into()), short(&added.into())),
+            }
+        }
+        _ => format!("{path}: {} -> {}", short(old), short(new)),
+    }
+}
+
+fn short(value: &Value) -> String {
+    const SHOWN: usize = 160;
+    let mut text = value.to_string();
+    credential::hide(&mut text);
+    match text.char_indices().nth(SHOWN) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}

@@ -1,0 +1,135 @@
+//! `render --explain`: YAML with each field's origin as a comment.
+
+use kfpod_check::printable;
+use kfpod_pipeline::{Layer, Origin, RenderOptions, Rendering};
+use kfpod_types::document::to_yaml;
+use kfpod_types::{Fault, FieldPath, Segment};
+use serde_json::Value;
+
+use crate::arguments::ValueFlags;
+use crate::input;
+use crate::messages::Place;
+use crate::pipeline_file::PipelineFile;
+
+pub(crate) struct Explainer<'a> {
+    pub(crate) file: &'a PipelineFile,
+    pub(crate) options: &'a RenderOptions,
+    pub(crate) values: &'a ValueFlags,
+    pub(crate) rendering: &'a Rendering,
+}
+
+impl Explainer<'_> {
+    /// The object with this index in the rendering.
+    pub(crate) fn yaml(&self, index: usize, object: &Value) -> Result<String, Fault> {
+        let mut values = Vec::new();
+        leaves(object, FieldPath::default(), &mut values);
+        let (yaml, mut commented) = (to_yaml(object)?, String::new());
+        let mut lines = yaml.split_terminator('\n');
+        for (field, value) in values {
+            // Each value starts on a line of its own, after those that only open a map or a list.
+            for line in lines.by_ref() {
+                commented += line;
+                if line.ends_with(':') || line.trim_start_matches([' ', '-']).is_empty() {
+                    commented.push('\n');
+                    continue;
+                }
+                let comment = self
+                    .rendering
+                    .origin(index, &field)
+                    .and_then(|origin| self.comment(&field, &origin));
+                commented += &comment
+                    .map_or("\n".to_owned(), |comment| format!("  # {}\n", printable(&comment)));
+                let block = value
+                    .as_str()
+                    .filter(|text| text.contains('\n') && !line.ends_with(['"', '\'']));
+                let body = lines
+                    .by_ref()
+                    .take(block.map_or(0, |text| text.split_terminator('\n').count()));
+                body.for_each(|line| commented.extend([line, "\n"]));
+                break;
+            }
+        }
+        commented.extend(lines.flat_map(|line| [line, "\n"]));
+        Ok(commented)
+    }
+
+    fn comment(&self, field: &FieldPath, origin: &Origin) -> Option<String> {
+        let is_kfpods = match field.segments() {
+            [_] => return None,
+            [_, Segment::Field(name)] => {
+                field.fields().next() == Some("metadata") && (name == "name" || name == "namespace")
+            }
+            [_, _, Segment::Key(key)] => {
+                [Rendering::TASK, Rendering::UNRESOLVED].contains(&key.as_str())
+                    || key == kfpod_policy::RECORD_KEY
+            }
+            _ => false,
+        };
+        Some(match (origin.layer, &origin.in_policy, &self.options.policy) {
+            _ if is_kfpods => "kfpod".to_owned(),
+            (Layer::Backend, ..) => format!("KFP {}", self.options.backend.unwrap_or_default()),
+            (Layer::Defaults, ..) => "the operator's default".to_owned(),
+            (_, Some(setting), Some(policy)) => {
+                let [_, Segment::Index(index), ..] = setting.segments() else { return None };
+                let place = input::place(policy.name(), policy.text(), policy.locate(setting));
+                format!("{}, rule {}", line_of(&place), policy.written_rules().nth(*index)?.name)
+            }
+            (layer, ..) => {
+                let through = if layer == Layer::Annotation { ", through the webhook" } else { "" };
+                let stand_in = if origin.has_stand_in {
+                    ", with a stand-in for a value of the run"
+                } else {
+                    ""
+                };
+                format!(
+                    "{}{}{through}{stand_in}",
+                    line_of(&self.file.place(&origin.path)),
+                    self.value(origin)
+                )
+            }
+        })
+    }
+
+    fn value(&self, origin: &Origin) -> String {
+        if let Some(input) = &origin.given_for {
+            return format!(", input {input} from {}", self.values.source_of(input));
+        }
+        let Some(value) = &origin.value else { return String::new() };
+        let place = line_of(&self.file.place(value));
+        match value.segments() {
+            [.., Segment::Key(input), Segment::Field(field)] if field == "defaultValue" => {
+                format!(", input {input} from its default at {place}")
+            }
+            _ => format!(", value from {place}"),
+        }
+    }
+}
+
+fn line_of(Place { file, position }: &Place) -> String {
+    position.map_or_else(|| file.to_string(), |(line, _)| format!("{file}:{line}"))
+}
+
+/// The scalars and the empty lists and maps, in the order of the text.
+fn leaves<'v>(value: &'v Value, path: FieldPath, found: &mut Vec<(FieldPath, &'v Value)>) {
+    let is_map = path.fields().last().is_some_and(|field| {
+        ["labels", "annotations", "nodeSelector", "limits", "requests"].contains(&field)
+    });
+    match value {
+        Value::Array(items) if !items.is_empty() => {
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| leaves(item, path.clone().index(index), found));
+        }
+        Value::Object(fields) if !fields.is_empty() => {
+            for (key, value) in fields {
+                leaves(
+                    value,
+                    if is_map { path.clone().key(key) } else { path.clone().field(key.clone()) },
+                    found,
+                );
+            }
+        }
+        _ => found.push((path, value)),
+    }
+}

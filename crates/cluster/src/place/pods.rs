@@ -1,0 +1,276 @@
+//! Pods from a file or a cluster, cut down to what scheduling reads.
+
+use std::collections::BTreeMap;
+use std::io::BufRead;
+
+use kfpod_driver::k8s_openapi::api::core::v1::{
+    Affinity, Container, Pod, PodAffinityTerm, PodSpec, ResourceRequirements, Toleration,
+};
+use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use kfpod_driver::requests::{self, Amounts};
+use kfpod_driver::validate;
+use kfpod_pipeline::Rendering;
+use kfpod_types::document::Text;
+use kfpod_types::{Fault, FieldPath};
+use serde::Deserialize;
+use serde_json::Value;
+use serde_path_to_error::Segment;
+
+use super::nodes::{items, refuse_misspelled_keys};
+
+#[derive(Deserialize)]
+pub(crate) struct ListedPod {
+    #[serde(default)]
+    metadata: Metadata,
+    spec: Spec,
+    status: Option<Status>,
+}
+
+#[derive(Default, Deserialize)]
+struct Metadata {
+    name: Option<String>,
+    namespace: Option<String>,
+    labels: Option<BTreeMap<String, String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Spec {
+    node_name: Option<String>,
+    priority: Option<i32>,
+    node_selector: Option<BTreeMap<String, String>>,
+    tolerations: Option<Vec<Toleration>>,
+    affinity: Option<Affinity>,
+    containers: Vec<ListedContainer>,
+    init_containers: Option<Vec<ListedContainer>>,
+    overhead: Option<BTreeMap<String, Amount>>,
+    resources: Option<Resources>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ListedContainer {
+    restart_policy: Option<String>,
+    resources: Option<Resources>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Resources {
+    requests: Option<BTreeMap<String, Amount>>,
+    limits: Option<BTreeMap<String, Amount>>,
+    #[serde(rename = "claims")]
+    _claims: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Status {
+    phase: Option<String>,
+    nominated_node_name: Option<String>,
+}
+
+/// A valid quantity, which YAML can hold as a number.
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+struct Amount(Quantity);
+
+impl TryFrom<Value> for Amount {
+    type Error = validate::Violation;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        text.parse::<validate::Quantity>().map(|_| Self(Quantity(text)))
+    }
+}
+
+fn quantities(amounts: Option<BTreeMap<String, Amount>>) -> Option<BTreeMap<String, Quantity>> {
+    Some(amounts?.into_iter().map(|(resource, Amount(amount))| (resource, amount)).collect())
+}
+
+impl From<Resources> for ResourceRequirements {
+    fn from(Resources { requests, limits, .. }: Resources) -> Self {
+        Self { requests: quantities(requests), limits: quantities(limits), ..Default::default() }
+    }
+}
+
+impl From<ListedContainer> for Container {
+    fn from(ListedContainer { restart_policy, resources }: ListedContainer) -> Self {
+        Self { restart_policy, resources: resources.map(Into::into), ..Default::default() }
+    }
+}
+
+impl From<ListedPod> for Pod {
+    fn from(
+        ListedPod { metadata: Metadata { name, namespace, labels }, spec, .. }: ListedPod,
+    ) -> Self {
+        let containers =
+            |listed: Vec<ListedContainer>| listed.into_iter().map(Into::into).collect();
+        let spec = PodSpec {
+            priority: spec.priority,
+            node_selector: spec.node_selector,
+            tolerations: spec.tolerations,
+            affinity: spec.affinity,
+            containers: containers(spec.containers),
+            init_containers: spec.init_containers.map(containers),
+            overhead: quantities(spec.overhead),
+            resources: spec.resources.map(Into::into),
+            ..Default::default()
+        };
+        Self {
+            metadata: ObjectMeta { name, namespace, labels, ..Default::default() },
+            spec: Some(spec),
+            ..Default::default()
+        }
+    }
+}
+
+/// A pod that takes room on a node.
+#[derive(Clone, Debug)]
+pub(super) struct Occupant {
+    pub(super) node: String,
+    /// Its priority, if it is only nominated to the node.
+    pub(super) nominated: Option<i32>,
+    pub(super) name: String,
+    pub(super) namespace: String,
+    pub(super) labels: BTreeMap<String, String>,
+    pub(super) requests: Amounts,
+    pub(super) anti_affinity: Vec<PodAffinityTerm>,
+}
+
+/// A listed pod, as soon as it is read. `None` if it is on no node, or has ended.
+#[derive(Deserialize)]
+#[serde(from = "ListedPod")]
+pub(crate) struct MaybeOccupant(Option<Box<Occupant>>);
+
+impl From<ListedPod> for MaybeOccupant {
+    fn from(mut listed: ListedPod) -> Self {
+        let (phase, nominated) = listed
+            .status
+            .take()
+            .map_or((None, None), |status| (status.phase, status.nominated_node_name));
+        let bound = listed.spec.node_name.take().filter(|node| !node.is_empty());
+        let (is_bound, has_ended) =
+            (bound.is_some(), matches!(phase.as_deref(), Some("Succeeded" | "Failed")));
+        Self(bound.or(nominated).filter(|_| !has_ended).map(|node| {
+            let Pod { metadata, spec, .. } = listed.into();
+            let spec = spec.unwrap_or_default();
+            let requests = requests::of_pod(&spec);
+            let away = spec.affinity.and_then(|affinity| {
+                affinity.pod_anti_affinity?.required_during_scheduling_ignored_during_execution
+            });
+            Box::new(Occupant {
+                node,
+                nominated: (!is_bound).then_some(spec.priority.unwrap_or(0)),
+                name: metadata.name.unwrap_or_default(),
+                namespace: metadata.namespace.unwrap_or_else(|| "default".to_owned()),
+                labels: metadata.labels.unwrap_or_default(),
+                requests,
+                anti_affinity: away.unwrap_or_default(),
+            })
+        }))
+    }
+}
+
+/// The pods that are on a cluster's nodes.
+#[derive(Clone, Debug, Default)]
+pub struct Occupants(pub(super) Vec<Occupant>);
+
+impl Occupants {
+    /// Reads what `kubectl get pods --all-namespaces` prints in JSON or YAML, or a stream of Pods.
+    pub fn read(text: &Text) -> Result<Self, Fault> {
+        let mut occupants = Self::default();
+        each_pod(text, |listed| occupants.extend([listed.into()]))?;
+        Ok(occupants)
+    }
+
+    /// Reads one `List` in JSON as it arrives, so that its size does not matter.
+    pub fn read_json(reader: impl BufRead) -> Result<Self, Fault> {
+        #[derive(Deserialize)]
+        struct List {
+            items: Vec<MaybeOccupant>,
+        }
+        let list: List = serde_json::from_reader(reader)
+            .map_err(|error| Fault::new(format!("is no List of pods: {error}")))?;
+        let mut occupants = Self::default();
+        occupants.extend(list.items);
+        Ok(occupants)
+    }
+
+    pub(crate) fn extend(&mut self, listed: impl IntoIterator<Item = MaybeOccupant>) {
+        self.0.extend(listed.into_iter().filter_map(|MaybeOccupant(occupant)| Some(*occupant?)));
+    }
+}
+
+/// Reads Pods to place, as a rendering whose tasks have the pods' names. `None` if the text has no
+/// object of the kind `Pod`.
+pub fn read_pods(text: &Text) -> Option<Result<Rendering, Fault>> {
+    let documents = text.documents().ok()?;
+    items(&documents)
+        .find(|item| item.get("kind").is_some_and(|kind| kind.as_text() == Some("Pod")))?;
+    let mut rendering = Rendering::default();
+    Some(each_pod(text, |listed| rendering.pods.push(listed.into())).map(|()| rendering))
+}
+
+fn each_pod(text: &Text, mut take: impl FnMut(ListedPod)) -> Result<(), Fault> {
+    const FIELDS: &[&str] = &[
+        "spec",
+        "status.phase",
+        "metadata.labels",
+        "spec.nodeName",
+        "spec.nodeSelector",
+        "spec.tolerations",
+        "spec.affinity",
+        "spec.initContainers",
+    ];
+    let documents = text.documents_without(is_unused)?;
+    if documents.is_empty() {
+        return Err(Fault::new(
+            "is empty; write it with kubectl get pods --all-namespaces -o json",
+        ));
+    }
+    for item in items(&documents) {
+        let not_a_pod = || {
+            Fault::new("expected a Pod, as kubectl get pods -o json prints them").at(item.span())
+        };
+        if item.entries().is_none()
+            || item.get("kind").is_some_and(|kind| kind.as_text() != Some("Pod"))
+        {
+            return Err(not_a_pod());
+        }
+        refuse_misspelled_keys(item, FIELDS)?;
+        take(serde_path_to_error::deserialize(item.to_json()).map_err(|error| {
+            let path =
+                error.path().iter().fold(FieldPath::default(), |path, segment| match segment {
+                    Segment::Seq { index } => path.index(*index),
+                    Segment::Map { key } => path.field(key.clone()),
+                    _ => path,
+                });
+            Fault::new(format!("{path}: {}", error.inner()).trim_start_matches(": "))
+                .at(item.locate(&path))
+        })?);
+    }
+    Ok(())
+}
+
+/// The large parts of a real pod that scheduling does not read.
+fn is_unused(above: &str, key: &str) -> bool {
+    match above {
+        "metadata" => !matches!(key, "name" | "namespace" | "labels"),
+        "status" => !matches!(key, "phase" | "nominatedNodeName"),
+        "spec" => matches!(key, "volumes" | "securityContext"),
+        "" => matches!(
+            key,
+            "env"
+                | "command"
+                | "args"
+                | "volumeMounts"
+                | "ports"
+                | "securityContext"
+                | "livenessProbe"
+                | "readinessProbe"
+        ),
+        _ => false,
+    }
+}

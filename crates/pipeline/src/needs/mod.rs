@@ -1,0 +1,167 @@
+//! What a run needs: the objects and images that have to exist, and the peak of each resource.
+
+mod antichain;
+mod branches;
+mod objects;
+mod peak;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use kfpod_driver::{Code, Severity, requests};
+use kfpod_policy::Kind;
+use kfpod_types::FieldPath;
+
+pub use objects::{ObjectKind, Reference};
+pub use peak::{Peak, Usage};
+
+use crate::{Cause, Open, Problem, Problems, Run, TaskPod, without_iterations};
+
+/// What one run needs. The tasks that its inputs skip are left out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Needs {
+    /// By kind and name. Those that the run creates are left out.
+    pub objects: Vec<NeededObject>,
+    /// Each image, with the paths of its tasks.
+    pub images: BTreeMap<String, Vec<String>>,
+    /// For each resource, the largest sum of requests over tasks that can run at one time.
+    pub peaks: BTreeMap<String, Peak>,
+    /// What depends on the run, in sentences. None of it is in the other fields.
+    pub unknown: BTreeSet<String>,
+}
+
+/// An object that has to exist.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NeededObject {
+    /// Its kind.
+    pub kind: ObjectKind,
+    /// Its name.
+    pub name: String,
+    /// The keys that variables read.
+    pub keys: BTreeSet<String>,
+    /// Every use of it is optional.
+    pub is_optional: bool,
+    /// The paths of the tasks that use it.
+    pub tasks: Vec<String>,
+}
+
+impl Run<'_> {
+    /// A pod that has an error lacks settings, so the answer is then the errors.
+    ///
+    /// ```
+    /// use kfpod_pipeline::{Arguments, ComposeOptions, Pipeline};
+    ///
+    /// let pipeline = Pipeline::read(
+    ///     b"
+    /// root: {dag: {tasks: {a: {componentRef: {name: step}}, b: {componentRef: {name: step}}}}}
+    /// components: {step: {executorLabel: step}}
+    /// deploymentSpec: {executors: {step: {container: {image: trainer, resources: {resourceCpuRequest: 1500m}}}}}
+    /// ",
+    /// )?;
+    /// let needs = pipeline.compose(&Arguments::default(), ComposeOptions::default())?.needs()?;
+    /// assert_eq!(needs.peaks["cpu"].amount, "3");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn needs(&self) -> Result<Needs, Problems> {
+        let (mut needs, mut usage, mut objects) =
+            (Needs::default(), Usage::default(), BTreeMap::new());
+        let of_claims =
+            self.claims().iter().filter(|made| !made.is_skipped).flat_map(|made| &made.problems);
+        let mut errors: Vec<Problem> = self
+            .walk
+            .problems
+            .iter()
+            .chain(of_claims)
+            .filter(|problem| is_error(problem))
+            .cloned()
+            .collect();
+        let mut add = |references: Vec<Reference>, unknown: &mut BTreeSet<String>| {
+            for Reference { kind, name, key, is_optional, is_unknown, task, .. } in references {
+                if is_unknown {
+                    let user =
+                        task.map_or("the workspace".to_owned(), |task| without_iterations(&task));
+                    unknown.insert(format!("a {kind} of {user} is named by a value of the run"));
+                    continue;
+                }
+                let new = || NeededObject {
+                    kind,
+                    name: name.clone(),
+                    keys: BTreeSet::new(),
+                    is_optional,
+                    tasks: Vec::new(),
+                };
+                let object = objects.entry((kind, name.clone())).or_insert_with(new);
+                object.keys.extend(key);
+                object.is_optional &= is_optional;
+                object.tasks.extend(task.filter(|task| object.tasks.last() != Some(task)));
+            }
+        };
+        add(self.references_of_claims(), &mut needs.unknown);
+        for pod in self.pods().filter(|pod| !pod.is_skipped) {
+            add(self.references_of(&pod), &mut needs.unknown);
+            needs.add_images(&pod);
+            needs.unknown.extend(pod.problems.iter().filter_map(left_out));
+            errors.extend(pod.problems.iter().filter(|problem| is_error(problem)).cloned());
+            usage.add(&pod.task, pod.pod.spec.as_ref().map(requests::of_pod).unwrap_or_default());
+        }
+        if !errors.is_empty() {
+            let mut seen = std::collections::HashSet::new();
+            errors.retain(|error| seen.insert((error.path.clone(), error.cause.clone())));
+            return Err(Problems(errors));
+        }
+        needs.objects = objects.into_values().collect();
+        needs.peaks = usage.peaks(self, &mut needs.unknown);
+        Ok(needs)
+    }
+}
+
+impl Needs {
+    fn add_images(&mut self, pod: &TaskPod) {
+        let Some(spec) = &pod.pod.spec else { return };
+        let init =
+            spec.init_containers.iter().flatten().enumerate().map(|item| ("initContainers", item));
+        for (list, (index, container)) in
+            spec.containers.iter().enumerate().map(|item| ("containers", item)).chain(init)
+        {
+            let Some(image) = &container.image else { continue };
+            let field =
+                || FieldPath::default().field("spec").field(list).index(index).field("image");
+            if Open::may_stand_in(image) && pod.origin(&field()).has_stand_in {
+                self.unknown.insert(format!(
+                    "an image of {} is a value of the run",
+                    without_iterations(&pod.task)
+                ));
+                continue;
+            }
+            let tasks = self.images.entry(image.clone()).or_default();
+            tasks.extend((tasks.last() != Some(&pod.task)).then(|| pod.task.clone()));
+        }
+    }
+}
+
+/// A policy's conditions leave the pod whole.
+fn is_error(problem: &Problem) -> bool {
+    problem.severity == Severity::Error
+        && !matches!(&problem.cause, Cause::Policy(violation) if violation.kind != Kind::Setting)
+}
+
+/// What a pod lacks of the things that are counted.
+fn left_out(problem: &Problem) -> Option<String> {
+    let task = || without_iterations(problem.task.as_deref().unwrap_or_default());
+    let is_under = |field| problem.path.fields().any(|own| own == field);
+    match &problem.cause {
+        Cause::Value(Code::Unresolved) if is_under("resources") => Some(format!(
+            "{} of {} is a value of the run, and is not in the peak",
+            problem.path.fields().last()?,
+            task()
+        )),
+        Cause::Value(Code::Unresolved) if is_under("resourceClaimJson") => {
+            Some(format!("a resource claim template of {} is named by a value of the run", task()))
+        }
+        Cause::Policy(violation) if violation.kind == Kind::LeftOut => {
+            Some(format!("policy/{}: {}", violation.rule.as_ref()?, violation.message))
+        }
+        _ => None,
+    }
+}
