@@ -13,6 +13,7 @@ PROTOC_GEN_GO_GRPC := $(TOOLS)/protoc-gen-go-grpc-v1.6.2/protoc-gen-go-grpc
 KFP := $(TOOLS)/kfp-$(KFP_VERSION)
 CONTROL_PLANE := $(TOOLS)/kubernetes-1.34.3
 KUBECTL := $(CONTROL_PLANE)/bin/kubectl
+CARGO_DENY := $(TOOLS)/cargo-deny-0.19.0/bin/cargo-deny
 GNU_TIME := $(TOOLS)/time-1.10/bin/time
 SEMVER_CHECKS := $(TOOLS)/cargo-semver-checks-0.51.0/bin/cargo-semver-checks
 VENV := $(TOOLS)/venv
@@ -78,10 +79,11 @@ generate: $(BUF) $(PROTOC_GEN_GO) $(PROTOC_GEN_GO_GRPC) $(VENV)/installed
 lint: lint-quick lint-slow
 
 # These compile nothing. mypy and gofmt read the generated clients.
-lint-quick: generate
+lint-quick: generate $(CARGO_DENY)
 	changes=$$(git status --porcelain $(PYTHON_BINDINGS) | grep -v '^. ') ; test -z "$$changes" || { echo "error: commit what make generate wrote: $$changes"; exit 1; }
 	cargo fmt --all --check
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	$(CARGO_DENY) --locked check licenses bans sources
 	$(BUF) lint
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
@@ -156,6 +158,10 @@ $(CONTROL_PLANE)/installed:
 $(BUF) $(GRPCURL) $(GNU_TIME):
 	$(call need,micromamba)
 	micromamba create --yes --quiet --prefix $(@D:/bin=) --channel conda-forge $(subst -,=,$(notdir $(@D:/bin=)))
+
+$(CARGO_DENY):
+	$(call need,micromamba)
+	micromamba create --yes --quiet --prefix $(@D:/bin=) --channel conda-forge $(subst deny-,deny=,$(notdir $(@D:/bin=)))
 
 $(PROTOC_GEN_GO): PACKAGE := google.golang.org/protobuf/cmd/protoc-gen-go
 $(PROTOC_GEN_GO_GRPC): PACKAGE := google.golang.org/grpc/cmd/protoc-gen-go-grpc

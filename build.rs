@@ -6,6 +6,7 @@ use prost::Message;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
+    println!("cargo::metadata=folder={}", env::current_dir()?.join("proto").display());
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
 
     let mut config = prost_build::Config::new();
@@ -24,6 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     )?;
     config.compile_fds(descriptors.clone())?;
 
+    fs::write(out_dir.join("commented.binpb"), descriptors.encode_to_vec())?;
     // Comments are most of the set's size, and every process that reflects has to decode it.
     for file in &mut descriptors.file {
         file.source_code_info = None;

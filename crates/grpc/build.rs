@@ -5,7 +5,8 @@ use std::{env, error::Error, path::PathBuf};
 use tonic_build::manual::{Builder, Method, Service};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=proto");
+    let protos = PathBuf::from(env::var("DEP_KFPOD_PROTOS_FOLDER")?);
+    println!("cargo::rerun-if-changed={}", protos.display());
     let mut config = tonic_prost_build::Config::new();
     config.protoc_executable(protoc_bin_vendored::protoc_bin_path()?);
     tonic_prost_build::configure()
@@ -16,8 +17,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .file_descriptor_set_path(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.binpb"))
         .compile_with_config(
             config,
-            &[PathBuf::from("proto/kfpod/v1/pod_service.proto")],
-            &[PathBuf::from("proto"), protoc_bin_vendored::include_path()?],
+            &[protos.join("kfpod/v1/pod_service.proto")],
+            &[protos, protoc_bin_vendored::include_path()?],
         )?;
 
     // The server takes each request as bytes. prost would drop a newer client's fields unseen, and

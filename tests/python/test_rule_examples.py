@@ -29,8 +29,8 @@ def test_the_reference_has_every_rule(kfpod):
 
 @pytest.mark.parametrize("rule", SECTIONS)
 def test_the_bad_example_breaks_the_rule(kfpod, tmp_path, rule):
-    needs_cluster = "With `--cluster`" in SECTIONS[rule]
-    assert rules_of(kfpod, SECTIONS[rule], 0, tmp_path) == (set() if needs_cluster else {rule})
+    needs_more = SECTIONS[rule].startswith(f"{rule}\n\nWith ")
+    assert rules_of(kfpod, SECTIONS[rule], 0, tmp_path) == (set() if needs_more else {rule})
 
 
 @pytest.mark.parametrize("rule", SECTIONS)

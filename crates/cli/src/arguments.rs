@@ -12,6 +12,7 @@ use kfpod_types::document::Node;
 
 use crate::input::Input;
 use crate::messages::{Stop, say};
+use crate::project::Params;
 
 #[derive(Args)]
 #[command(next_help_heading = "Values")]
@@ -31,6 +32,10 @@ pub(crate) struct ValueFlags {
     /// Tasks' outputs, as YAML or JSON: {task path: {key: value}}
     #[arg(long, value_name = "FILE")]
     task_outputs: Option<PathBuf>,
+
+    /// What the project's settings have in the place of `--params`.
+    #[arg(skip)]
+    pub(crate) of_project: Option<Params>,
 }
 
 /// A value as the user gave it.
@@ -49,6 +54,19 @@ impl ValueFlags {
     /// The values, for a pipeline to read by its declared types.
     pub(crate) fn arguments(&self) -> Result<Arguments, Stop> {
         let mut arguments = Arguments::default();
+        match self.of_project.as_ref().filter(|_| self.params.is_none()) {
+            None => {}
+            Some(Params::Table(values)) => values
+                .iter()
+                .for_each(|(name, value)| arguments.set_fallback_input(name, value.clone())),
+            Some(Params::File(path)) => {
+                let file = Input::read(path)?;
+                for (name, value) in entries(&file, "{name: value}")? {
+                    given(&file, name, value);
+                    arguments.set_fallback_input(name, value);
+                }
+            }
+        }
         self.read(|target, given| {
             let value = match given {
                 Given::Flag(text) => Argument::text(text),
@@ -74,6 +92,7 @@ impl ValueFlags {
         match &self.params {
             _ if self.inputs.iter().any(|(name, _)| name == input) => "-p".to_owned(),
             Some(file) => format!("--params {}", file.display()),
+            None if self.of_project.is_some() => "the project's params".to_owned(),
             None => "the run's parameters".to_owned(),
         }
     }

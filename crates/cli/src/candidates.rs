@@ -51,12 +51,13 @@ impl Candidate {
         candidates
     }
 
+    /// A file that the user names as a pipeline is checked, whatever the project excludes.
+    pub(crate) fn may_be_excluded(&self) -> bool {
+        !matches!(self.source, Source::Named)
+    }
+
     fn in_folder(folder: &Path) -> impl Iterator<Item = Self> {
-        let is_shown = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown);
-        entries.filter_map(move |entry| match entry {
+        walk(folder).filter_map(move |entry| match entry {
             Ok(entry) => (has_a_pipelines_extension(entry.path()) && !entry.path().is_dir())
                 .then(|| Self { path: without_dot(entry.path()), source: Source::Folder }),
             Err(error) => {
@@ -115,6 +116,14 @@ impl Candidate {
         }
         PipelineFile::new(input, read).map(Some)
     }
+}
+
+/// All that is in a folder but for hidden entries, in a stable order.
+pub(crate) fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<walkdir::DirEntry>> {
+    let is_shown = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown)
 }
 
 fn without_dot(path: &Path) -> PathBuf {

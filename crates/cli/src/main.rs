@@ -11,6 +11,7 @@ mod messages;
 mod origins;
 mod output;
 mod pipeline_file;
+mod project;
 mod python;
 mod rule_name;
 
@@ -64,6 +65,8 @@ enum Command {
     Serve(commands::serve::Serve),
     /// Serve an admission webhook that applies a site policy, and the settings that tasks hand to it
     Webhook(commands::webhook::Webhook),
+    /// Print a JSON Schema, with which an editor completes and checks a config, extras or a policy
+    Schema(commands::schema::Schema),
     /// Print a shell's completion script
     Completions(commands::completions::Completions),
 }
@@ -82,6 +85,7 @@ fn main() -> ExitCode {
         Command::Convert(command) => command.run(),
         Command::Serve(command) => command.run(),
         Command::Webhook(command) => command.run(),
+        Command::Schema(command) => command.run(),
         Command::Completions(command) => command.run(Cli::command()),
     };
     outcome.map_or_else(ExitCode::from, |()| ExitCode::SUCCESS)

@@ -5,9 +5,11 @@ use std::str::FromStr;
 
 use kfpod_check::{Finding, Rule, UnknownRule};
 use kfpod_pipeline::SitePolicy;
+use serde::Deserialize;
 
 /// A rule, or `policy/NAME` for one rule of the site policy.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
 pub(crate) struct RuleName {
     pub(crate) rule: Rule,
     policy_rule: Option<String>,
@@ -31,6 +33,14 @@ impl FromStr for RuleName {
     fn from_str(text: &str) -> Result<Self, UnknownRule> {
         let policy_rule = text.trim().strip_prefix("policy/").map(str::to_owned);
         Ok(Self { rule: if policy_rule.is_some() { "policy" } else { text }.parse()?, policy_rule })
+    }
+}
+
+impl TryFrom<String> for RuleName {
+    type Error = UnknownRule;
+
+    fn try_from(text: String) -> Result<Self, UnknownRule> {
+        text.parse()
     }
 }
 

@@ -81,11 +81,17 @@ impl From<&Node> for Argument {
 /// What is known of one run: the pipeline's inputs, and its tasks' outputs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Arguments {
+    fallbacks: BTreeMap<String, Argument>,
     inputs: BTreeMap<String, Argument>,
     outputs: BTreeMap<(String, String), Argument>,
 }
 
 impl Arguments {
+    /// A value that several pipelines share. It goes to one that has this input and gets no other value for it.
+    pub fn set_fallback_input(&mut self, name: impl Into<String>, value: impl Into<Argument>) {
+        self.fallbacks.insert(name.into(), value.into());
+    }
+
     /// Gives a pipeline input its value.
     pub fn set_input(&mut self, name: impl Into<String>, value: impl Into<Argument>) {
         self.inputs.insert(name.into(), value.into());
@@ -124,7 +130,12 @@ impl Arguments {
         let mut faults = Vec::new();
         let of_job =
             pipeline.job_inputs.iter().filter(|(name, _)| !self.inputs.contains_key(*name));
-        for (name, argument) in of_job.chain(&self.inputs) {
+        let fallbacks = self.fallbacks.iter().filter(|(name, _)| {
+            !self.inputs.contains_key(*name)
+                && !pipeline.job_inputs.contains_key(*name)
+                && declared_input(pipeline, name).is_ok()
+        });
+        for (name, argument) in fallbacks.chain(of_job).chain(&self.inputs) {
             match read_input(pipeline, name, argument) {
                 Ok(value) => _ = typed.inputs.insert(name.clone(), value),
                 Err(fault) => faults.push(fault),

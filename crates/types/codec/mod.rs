@@ -14,6 +14,7 @@
 //! ```
 
 mod encoding;
+mod json_schema;
 mod read;
 mod schema;
 mod tree;
@@ -24,6 +25,7 @@ use prost::{Message, Name};
 use prost_reflect::DynamicMessage;
 
 pub use encoding::Encoding;
+pub use json_schema::json_schema;
 
 use crate::document::Node;
 pub use crate::limits::check_binary_size;

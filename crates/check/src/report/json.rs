@@ -24,7 +24,11 @@ pub(super) fn write(report: &Report) -> Value {
         })
     };
     let findings = report.failures.iter().map(failure).chain(report.entries.iter().map(finding));
-    json!({"findings": findings.collect::<Value>()})
+    let mut document = json!({"findings": findings.collect::<Value>()});
+    if report.ignored > 0 {
+        document["ignored"] = report.ignored.into();
+    }
+    document
 }
 
 /// It has every field of a finding.

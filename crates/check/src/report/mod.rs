@@ -2,17 +2,22 @@
 
 mod failure;
 mod github;
+mod gitlab;
 mod human;
 mod json;
+mod junit;
 mod sarif;
+
+use std::ops::Range;
 
 use kfpod_driver::Severity;
 use kfpod_pipeline::Pipeline;
-use kfpod_types::document::{needs_escape, to_json_text};
+use kfpod_types::document::{Text, needs_escape, to_json_text};
 
 pub use failure::Failure;
 pub(crate) use human::Excerpt;
 
+use crate::rules::unused_ignore;
 use crate::{Backend, Finding, Location};
 
 /// A way to write a [`Report`].
@@ -29,12 +34,19 @@ pub enum Format {
     Github,
     /// SARIF 2.1.0.
     Sarif,
+    /// A Code Quality report for GitLab.
+    Gitlab,
+    /// JUnit XML.
+    Junit,
 }
 
 /// Findings with the lines that they point at. It does not keep the pipelines.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     files: usize,
+    checked: Vec<String>,
+    excluded: usize,
+    ignored: usize,
     skipped: usize,
     unchecked: usize,
     failures: Vec<Failure>,
@@ -81,12 +93,23 @@ impl Report {
     pub fn of_pipelines(file: &str, count: usize, findings: Vec<Finding>) -> Self {
         let entries =
             findings.into_iter().map(|finding| Entry { file: file.to_owned(), finding }).collect();
-        Self { files: count, unchecked: usize::from(count == 0), entries, ..Self::default() }
+        Self {
+            files: count,
+            checked: vec![file.to_owned()],
+            unchecked: usize::from(count == 0),
+            entries,
+            ..Self::default()
+        }
     }
 
     /// The report of a file that is no pipeline.
     pub fn skipped() -> Self {
         Self { skipped: 1, ..Self::default() }
+    }
+
+    /// The report of files that the project's settings exclude.
+    pub fn excluded(count: usize) -> Self {
+        Self { excluded: count, ..Self::default() }
     }
 
     /// The report of a file that could not be checked. The formats for people only count it, and
@@ -107,6 +130,9 @@ impl Report {
     /// Adds another report's files after this one's.
     pub fn append(&mut self, other: Self) {
         self.files += other.files;
+        self.checked.extend(other.checked);
+        self.excluded += other.excluded;
+        self.ignored += other.ignored;
         self.skipped += other.skipped;
         self.unchecked += other.unchecked;
         self.failures.extend(other.failures);
@@ -130,6 +156,32 @@ impl Report {
         });
     }
 
+    /// Takes each task for which `is_ignored` holds out of its finding, and drops and counts a finding
+    /// that has none left. It gets the checked file, the finding, and the task if there is one.
+    pub fn ignore(&mut self, mut is_ignored: impl FnMut(&str, &Finding, Option<&str>) -> bool) {
+        let before = self.entries.len();
+        self.entries.retain_mut(|Entry { file, finding }| {
+            if finding.tasks.is_empty() {
+                return !is_ignored(file, finding, None);
+            }
+            let tasks = std::mem::take(&mut finding.tasks).into_iter();
+            finding.tasks = tasks.filter(|task| !is_ignored(file, finding, Some(task))).collect();
+            finding.task = finding.tasks.first().cloned();
+            finding.task.is_some()
+        });
+        self.ignored += before - self.entries.len();
+    }
+
+    /// Adds the note `unused-ignore`, for these bytes of the project's settings.
+    pub fn add_unused_ignore(&mut self, file: &str, text: &Text, span: Range<usize>) {
+        let finding = unused_ignore::finding(Location::new(
+            Some(file),
+            Some((text, span)),
+            Default::default(),
+        ));
+        self.entries.push(Entry { file: file.to_owned(), finding });
+    }
+
     /// The whole report. Text from the pipelines is escaped for the format.
     pub fn write(&self, format: Format) -> String {
         match format {
@@ -137,22 +189,25 @@ impl Report {
             Format::Colored => human::write(self, true),
             Format::Json => to_json_text(&json::write(self)),
             Format::Github => github::write(self),
+            Format::Gitlab => to_json_text(&gitlab::write(self)),
+            Format::Junit => junit::write(self),
             Format::Sarif => to_json_text(&sarif::write(self)),
         }
     }
 
     /// The lines before the summary, on the files that it does not count.
     fn left_out(&self) -> String {
-        let skipped = match self.skipped {
+        let line = |count: usize, one: &str, several: &str| match count {
             0 => String::new(),
-            1 => "Skipped 1 file that is no pipeline.\n".to_owned(),
-            count => format!("Skipped {count} files that are no pipelines.\n"),
+            1 => format!("{one}.\n"),
+            count => format!("{}.\n", several.replace('#', &count.to_string())),
         };
-        match self.unchecked {
-            0 => skipped,
-            1 => skipped + "Could not check 1 file.\n",
-            count => format!("{skipped}Could not check {count} files.\n"),
-        }
+        line(
+            self.skipped,
+            "Skipped 1 file that is no pipeline",
+            "Skipped # files that are no pipelines",
+        ) + &line(self.excluded, "Excluded 1 file", "Excluded # files")
+            + &line(self.unchecked, "Could not check 1 file", "Could not check # files")
     }
 
     fn summary(&self) -> String {
@@ -162,8 +217,10 @@ impl Report {
         let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note]
             .map(|severity| counted(self.count(severity), &severity));
         let backend = self.backend.map(|release| format!(" (KFP {release})")).unwrap_or_default();
+        let ignored =
+            if self.ignored > 0 { format!(", {} ignored", self.ignored) } else { String::new() };
         format!(
-            "Checked {}: {errors}, {warnings}, {notes}{backend}.\n",
+            "Checked {}: {errors}, {warnings}, {notes}{ignored}{backend}.\n",
             counted(self.files, &"pipeline")
         )
     }

@@ -23,7 +23,7 @@ def pipeline():
     source = dsl.importer("s3://lake/rows", dsl.Dataset)
     score(data=source.output)
 "#,
-    detect: Detect::Python,
+    detect: Detect::Elsewhere,
 };
 
 pub(crate) fn rule() -> Rule {

@@ -64,6 +64,7 @@ mod unfilled_placeholder;
 mod unknown_executor;
 mod unsupported_field;
 mod unsupported_flow;
+pub(crate) mod unused_ignore;
 mod webhook_not_enabled;
 mod wrong_input_type;
 
@@ -116,6 +117,7 @@ const RULES: &[&Definition] = &[
     &run_time_value::RULE,
     &alternative_affinity_terms::RULE,
     &needs_permission::RULE,
+    &unused_ignore::RULE,
     &refused_by_cluster::RULE,
     &missing_object::RULE,
     &missing_pull_secret::RULE,
@@ -148,8 +150,8 @@ pub(crate) enum Detect {
     File(fn(&Pipeline) -> Vec<Hit>),
     /// It reads each composed pod.
     Pod(fn(&TaskPod, &Context) -> Vec<Hit>),
-    /// Only the import of a Python file shows it.
-    Python,
+    /// It is about a Python file or the project's settings, whose reader makes the finding.
+    Elsewhere,
     /// It gives a message and a fix for an answer of the cluster, about this namespace.
     Answer(fn(&Answer, &str) -> Option<(String, String)>),
 }

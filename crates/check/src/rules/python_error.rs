@@ -18,7 +18,7 @@ def pipeline():
 def pipeline():
     train(data="3")
 "#,
-    detect: Detect::Python,
+    detect: Detect::Elsewhere,
 };
 
 pub(crate) fn rule() -> Rule {

@@ -90,12 +90,10 @@ fn example(rule: Rule) -> Case {
     }
 }
 
-/// The rules that need a cluster or Python have their text tested with those.
+/// The rules that need a cluster, settings or Python have their text tested with those.
 fn offline() -> impl Iterator<Item = Rule> {
     Rule::all().filter(|rule| {
-        !["With `--cluster`", "In a Python file"]
-            .iter()
-            .any(|start| rule.summary().starts_with(start))
+        !["With ", "In a Python file"].iter().any(|start| rule.summary().starts_with(start))
     })
 }
 

@@ -17,6 +17,7 @@ use crate::input;
 use crate::messages::{Stop, buffered, unusable, with_errors};
 use crate::output;
 use crate::pipeline_file::PipelineFile;
+use crate::project::{Flags, Project, ProjectFlags, Settings};
 use crate::rule_name::RuleName;
 
 #[derive(Args)]
@@ -26,9 +27,9 @@ pub(crate) struct Check {
     #[arg(required = true, value_name = "PIPELINE|DIR|FILE.py")]
     paths: Vec<PathBuf>,
 
-    /// The release of KFP that will run them, or a distribution such as kubeflow-1.10
-    #[arg(long, value_name = "VERSION", default_value_t, value_parser = arguments::backend)]
-    backend: Backend,
+    /// The release of KFP that will run them, or a distribution such as kubeflow-1.10 [default: the newest]
+    #[arg(long, value_name = "VERSION", value_parser = arguments::backend)]
+    backend: Option<Backend>,
 
     /// A site policy, whose settings go into the pods and whose conditions are checked
     #[arg(long, value_name = "FILE")]
@@ -47,8 +48,8 @@ pub(crate) struct Check {
     deny: Vec<RuleName>,
 
     /// Make every warning an error
-    #[arg(long)]
-    deny_warnings: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    deny_warnings: Option<bool>,
 
     /// Skip named files that are no pipelines, as is done in folders
     #[arg(long)]
@@ -66,6 +67,9 @@ pub(crate) struct Check {
 
     #[command(flatten)]
     defaults: DefaultFlags,
+
+    #[command(flatten)]
+    project: ProjectFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -78,19 +82,30 @@ enum FormatFlag {
     Github,
     /// SARIF 2.1.0
     Sarif,
+    /// A Code Quality report for GitLab
+    Gitlab,
+    /// JUnit XML
+    Junit,
 }
 
 /// One file's report, and the arguments that it had a use for.
 type Checked = (Report, Vec<String>);
 
 impl Check {
-    pub(crate) fn run(self) -> Result<(), Stop> {
+    pub(crate) fn run(mut self) -> Result<(), Stop> {
+        let flags = Flags {
+            backend: &mut self.backend,
+            policy: &mut self.policy,
+            namespace: &mut self.connection.namespace,
+            values: Some(&mut self.values),
+        };
+        let project = self.project.fill(flags)?;
         let policy = arguments::policy(self.policy.as_deref())?;
         let mut report = Report::default();
-        let (outcome, errors) = with_errors(|| self.check_all(policy, &mut report));
+        let (outcome, errors) = with_errors(|| self.check_all(&project, policy, &mut report));
         report.append(Report::failed(errors));
-        report.set_backend(self.backend);
-        report.reweigh(|finding| self.level(finding));
+        report.set_backend(self.backend.unwrap_or_default());
+        report.reweigh(|finding| self.level(&project.settings, finding));
 
         let stop = outcome.unwrap_or_else(Some);
         // A person has seen the errors by now, and a program needs its document whatever failed.
@@ -106,18 +121,31 @@ impl Check {
     /// concerns the whole run.
     fn check_all(
         &self,
+        project: &Project,
         policy: Option<SitePolicy>,
         report: &mut Report,
     ) -> Result<Option<Stop>, Stop> {
-        if let Some(rule) = self.allow.iter().find(|rule| self.deny.contains(rule)) {
-            return Err(unusable(format_args!("{rule} is both allowed and denied; choose one")));
+        let settings = &project.settings;
+        for (allow, deny) in [(&self.allow, &self.deny), (&settings.allow, &settings.deny)] {
+            if let Some(rule) = allow.iter().find(|rule| deny.contains(rule)) {
+                return Err(unusable(format_args!(
+                    "{rule} is both allowed and denied; choose one"
+                )));
+            }
         }
-        if let Some(rule) =
-            self.allow.iter().chain(&self.deny).find(|rule| !rule.is_known(policy.as_ref()))
+        let of_project = settings
+            .allow
+            .iter()
+            .chain(&settings.deny)
+            .filter(|_| self.policy == settings.policy && policy.is_some());
+        if let Some(rule) = self
+            .allow
+            .iter()
+            .chain(&self.deny)
+            .chain(of_project)
+            .find(|rule| !rule.is_known(policy.as_ref()))
         {
-            return Err(unusable(format_args!(
-                "{rule} is no rule of the policy that --policy names"
-            )));
+            return Err(unusable(format_args!("{rule} is no rule of the site policy")));
         }
         if !self.cluster
             && (self.connection.are_given() || self.defaults.options() != Default::default())
@@ -127,9 +155,13 @@ impl Check {
             ));
         }
         let arguments = self.values.arguments()?;
-        let candidates = Candidate::all(&self.paths, self.only_pipelines);
+        let mut candidates = Candidate::all(&self.paths, self.only_pipelines);
+        let excluded = candidates
+            .extract_if(.., |file| file.may_be_excluded() && project.excludes(&file.path))
+            .count();
+        report.append(Report::excluded(excluded));
         let cluster = self.cluster.then(|| self.connection.connect()).transpose()?;
-        let mut options = kfpod_check::compose_options(self.backend);
+        let mut options = kfpod_check::compose_options(self.backend.unwrap_or_default());
         (options.defaults, options.policy) = (self.defaults.options(), policy);
         options.namespace = cluster
             .as_ref()
@@ -167,8 +199,12 @@ impl Check {
                 }
             }
         }
+        project
+            .ignore(report, &candidates.iter().map(|file| file.path.as_path()).collect::<Vec<_>>());
         match (stop, report.files(), unused.first()) {
-            (None, 0, _) if !self.only_pipelines && report.count(Severity::Error) == 0 => {
+            (None, 0, _)
+                if !self.only_pipelines && excluded + report.count(Severity::Error) == 0 =>
+            {
                 Err(unusable(
                     "no compiled pipeline was found; a Python file is checked only if you name it",
                 ))
@@ -212,14 +248,20 @@ impl Check {
         Ok((Report::of_pipelines(&name, files.len(), merge_findings(found)), used))
     }
 
-    fn level(&self, finding: &Finding) -> Option<Severity> {
-        let is_denied = self.deny.iter().any(|rule| rule.names(finding))
-            || (self.deny_warnings && finding.severity == Severity::Warning);
-        (!self.allow.iter().any(|rule| rule.names(finding))).then_some(if is_denied {
-            Severity::Error
-        } else {
-            finding.severity
-        })
+    /// What a flag says of a rule beats what the project's settings say.
+    fn level(&self, settings: &Settings, finding: &Finding) -> Option<Severity> {
+        let names = |rules: &[RuleName]| rules.iter().any(|rule| rule.names(finding));
+        let is_denied = match [&self.allow, &self.deny, &settings.allow, &settings.deny]
+            .map(|rules| names(rules))
+        {
+            [true, ..] | [_, false, true, _] => return None,
+            [_, true, ..] | [.., true] => true,
+            _ => {
+                finding.severity == Severity::Warning
+                    && self.deny_warnings.unwrap_or(settings.deny_warnings)
+            }
+        };
+        Some(if is_denied { Severity::Error } else { finding.severity })
     }
 
     fn format(&self) -> Format {
@@ -230,6 +272,8 @@ impl Check {
             FormatFlag::Human => Format::Colored,
             FormatFlag::Json => Format::Json,
             FormatFlag::Github => Format::Github,
+            FormatFlag::Gitlab => Format::Gitlab,
+            FormatFlag::Junit => Format::Junit,
             FormatFlag::Sarif => Format::Sarif,
         }
     }

@@ -11,6 +11,7 @@ use crate::arguments::{self, ValueFlags};
 use crate::messages::{Stop, unusable};
 use crate::output::{self, Format};
 use crate::pipeline_file::PipelineFile;
+use crate::project::{Flags, ProjectFlags};
 
 #[derive(Args)]
 #[command(
@@ -27,7 +28,7 @@ pub(crate) struct Diff {
 
     /// The release of KFP before the change. With a release on either side, the pods that it makes are compared
     #[arg(long, value_name = "VERSION", value_parser = arguments::backend)]
-    pub(crate) backend: Option<Release>,
+    backend: Option<Release>,
 
     /// The release after it [default: the same]
     #[arg(long, value_name = "VERSION", value_parser = arguments::backend)]
@@ -35,7 +36,7 @@ pub(crate) struct Diff {
 
     /// The site policy before the change
     #[arg(long, value_name = "FILE")]
-    pub(crate) policy: Option<PathBuf>,
+    policy: Option<PathBuf>,
 
     /// The site policy after it [default: the same]
     #[arg(long, value_name = "FILE")]
@@ -43,18 +44,27 @@ pub(crate) struct Diff {
 
     /// The namespace in which the pipeline runs, for a policy to match on
     #[arg(short, long, value_parser = arguments::namespace)]
-    pub(crate) namespace: Option<String>,
+    namespace: Option<String>,
 
     /// How to print the answer
     #[arg(long, default_value = "human")]
     format: Format,
 
     #[command(flatten)]
-    pub(crate) values: ValueFlags,
+    values: ValueFlags,
+
+    #[command(flatten)]
+    project: ProjectFlags,
 }
 
 impl Diff {
-    pub(crate) fn run(self) -> Result<(), Stop> {
+    pub(crate) fn run(mut self) -> Result<(), Stop> {
+        self.project.fill(Flags {
+            backend: &mut self.backend,
+            policy: &mut self.policy,
+            namespace: &mut self.namespace,
+            values: Some(&mut self.values),
+        })?;
         let old_policy = arguments::policy(self.policy.as_deref())?;
         let new_policy =
             arguments::policy(self.to_policy.as_deref())?.or_else(|| old_policy.clone());

@@ -9,6 +9,7 @@ pub(crate) mod explain;
 pub(crate) mod needs;
 pub(crate) mod place;
 pub(crate) mod render;
+pub(crate) mod schema;
 pub(crate) mod serve;
 pub(crate) mod set;
 pub(crate) mod webhook;

@@ -11,6 +11,7 @@ use crate::arguments::{self, ValueFlags};
 use crate::messages::Stop;
 use crate::output::{self, Format};
 use crate::pipeline_file::PipelineFile;
+use crate::project::{Flags, ProjectFlags};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod needs pipeline.yaml -p secret=lake-prod")]
@@ -20,22 +21,31 @@ pub(crate) struct Needs {
 
     /// A site policy, whose settings go into the pods
     #[arg(long, value_name = "FILE")]
-    pub(crate) policy: Option<PathBuf>,
+    policy: Option<PathBuf>,
 
     /// The namespace in which the pipeline runs, for the policy to match on
     #[arg(short, long, value_parser = arguments::namespace)]
-    pub(crate) namespace: Option<String>,
+    namespace: Option<String>,
 
     /// How to print the answer
     #[arg(long, default_value = "human")]
     format: Format,
 
     #[command(flatten)]
-    pub(crate) values: ValueFlags,
+    values: ValueFlags,
+
+    #[command(flatten)]
+    project: ProjectFlags,
 }
 
 impl Needs {
-    pub(crate) fn run(self) -> Result<(), Stop> {
+    pub(crate) fn run(mut self) -> Result<(), Stop> {
+        self.project.fill(Flags {
+            backend: &mut None,
+            policy: &mut self.policy,
+            namespace: &mut self.namespace,
+            values: Some(&mut self.values),
+        })?;
         let mut options = ComposeOptions::default();
         options.policy = arguments::policy(self.policy.as_deref())?;
         (options.namespace, options.without_commands) = (self.namespace, true);

@@ -15,6 +15,7 @@ use crate::input::{self, Input};
 use crate::messages::{Stop, unusable};
 use crate::output::{self, Format};
 use crate::pipeline_file::PipelineFile;
+use crate::project::{Flags, ProjectFlags};
 use crate::python::PythonFile;
 
 /// kubectl prints 25 to 50 KB of JSON for a node, and a cluster can have 5,000.
@@ -68,10 +69,19 @@ pub(crate) struct Place {
 
     #[command(flatten)]
     cluster: ClusterFlags,
+
+    #[command(flatten)]
+    project: ProjectFlags,
 }
 
 impl Place {
-    pub(crate) fn run(self) -> Result<(), Stop> {
+    pub(crate) fn run(mut self) -> Result<(), Stop> {
+        self.project.fill(Flags {
+            backend: &mut self.backend,
+            policy: &mut self.policy,
+            namespace: &mut self.cluster.namespace,
+            values: Some(&mut self.values),
+        })?;
         let policy = arguments::policy(self.policy.as_deref())?;
         let placements = self.format.answer(json!({"tasks": []}), || self.placements(policy))?;
         match self.format {

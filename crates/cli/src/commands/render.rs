@@ -12,6 +12,7 @@ use crate::messages::{Stop, unusable};
 use crate::origins::Explainer;
 use crate::output::{self, PodFormat};
 use crate::pipeline_file::PipelineFile;
+use crate::project::{Flags, ProjectFlags};
 
 #[derive(Args)]
 #[command(
@@ -54,10 +55,19 @@ pub(crate) struct Render {
 
     #[command(flatten)]
     defaults: DefaultFlags,
+
+    #[command(flatten)]
+    project: ProjectFlags,
 }
 
 impl Render {
-    pub(crate) fn run(self) -> Result<(), Stop> {
+    pub(crate) fn run(mut self) -> Result<(), Stop> {
+        self.project.fill(Flags {
+            backend: &mut self.backend,
+            policy: &mut self.policy,
+            namespace: &mut self.namespace,
+            values: Some(&mut self.values),
+        })?;
         if self.explain && self.output != PodFormat::Yaml {
             return Err(unusable("--explain writes comments, which only -o yaml can hold"));
         }

@@ -11,6 +11,7 @@ use crate::arguments;
 use crate::in_place::LockedFile;
 use crate::input::{self, Input};
 use crate::messages::{Stop, buffered, say, tell, unusable};
+use crate::project::{Flags, ProjectFlags};
 use crate::python::PythonFile;
 use crate::{output, pipeline_file};
 
@@ -18,7 +19,6 @@ use crate::{output, pipeline_file};
 #[command(
     after_help = "Example:\n  kfpod set pipeline.yaml pull-secret.yaml --task 'train*' --in-place",
     override_usage = "kfpod set [OPTIONS] <PIPELINE> [CONFIG]",
-    group = ArgGroup::new("work").args(["config", "extras", "policy", "backend", "via_webhook"]).required(true).multiple(true),
     group = ArgGroup::new("settings").args(["config", "extras"]).multiple(true),
 )]
 pub(crate) struct Set {
@@ -63,10 +63,30 @@ pub(crate) struct Set {
     /// Write nothing, and exit with 1 if the file would change
     #[arg(long, conflicts_with = "in_place")]
     check: bool,
+
+    #[command(flatten)]
+    project: ProjectFlags,
 }
 
 impl Set {
-    pub(crate) fn run(self) -> Result<(), Stop> {
+    pub(crate) fn run(mut self) -> Result<(), Stop> {
+        // The project's policy is written only when nothing else is asked for.
+        let has_work = self.config.is_some()
+            || self.extras.is_some()
+            || self.backend.is_some()
+            || self.via_webhook;
+        let policy = if has_work { &mut None } else { &mut self.policy };
+        self.project.fill(Flags {
+            backend: &mut self.backend,
+            policy,
+            namespace: &mut self.namespace,
+            values: None,
+        })?;
+        if !has_work && self.policy.is_none() && self.backend.is_none() {
+            return Err(unusable(
+                "nothing to set: give a CONFIG, --extras, --policy, --backend or --via-webhook",
+            ));
+        }
         if self.in_place && self.pipeline == Path::new("-") {
             return Err(unusable("--in-place needs a file, and not standard input"));
         }

@@ -15,6 +15,7 @@ mod pending;
 mod place;
 mod policy;
 mod policy_agreement;
+mod project;
 mod render;
 mod serve;
 mod set;

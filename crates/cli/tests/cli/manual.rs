@@ -146,7 +146,7 @@ fn helps() -> Vec<(String, String)> {
 #[test]
 fn every_command_has_an_example_and_every_flag_shown_with_one_exists() {
     let (helps, pages) = (helps(), pages());
-    assert_eq!(helps.len(), 12);
+    assert_eq!(helps.len(), 13);
     for (command, help) in &helps {
         let (flags, example) =
             help.split_once("Example:").unwrap_or_else(|| panic!("{command} has no example"));

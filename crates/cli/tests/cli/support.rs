@@ -8,11 +8,16 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 /// A temporary working directory.
-pub(crate) struct Sandbox(TempDir);
+pub(crate) struct Sandbox(TempDir, &'static str);
 
 impl Sandbox {
     pub(crate) fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        Self(TempDir::new().unwrap(), "")
+    }
+
+    /// Runs commands in a folder of it.
+    pub(crate) fn in_folder(self, folder: &'static str) -> Self {
+        Self(self.0, folder)
     }
 
     /// Adds or replaces a file, and makes the directories above it.
@@ -36,7 +41,7 @@ impl Sandbox {
         input.rewind().unwrap();
         let output = Command::new(env!("CARGO_BIN_EXE_kfpod"))
             .args(arguments.split(' ').filter(|argument| !argument.is_empty()))
-            .current_dir(&self.0)
+            .current_dir(self.0.path().join(self.1))
             .stdin(input)
             .output()
             .unwrap();
