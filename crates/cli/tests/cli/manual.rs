@@ -160,7 +160,7 @@ fn every_command_has_an_example_and_every_flag_shown_with_one_exists() {
             {
                 for flag in arguments.split([' ', '=']).filter(|word| word.starts_with("--")) {
                     assert!(
-                        flags.split_whitespace().any(|word| word == flag),
+                        flags.split([' ', '\n', '[']).any(|word| word == flag),
                         "{call}has no {flag}"
                     );
                 }

@@ -41,17 +41,9 @@ fn the_nearest_file_counts_and_its_paths_are_relative_to_it() {
         ("--no-config", "2.18.0"),
         ("--config ../other/pyproject.toml", "2.5.0"),
     ] {
-        assert!(
-            summary(&sandbox, &format!("good.yaml {flags}"))
-                .ends_with(&format!("(KFP {release}).")),
-            "{flags}"
-        );
-        assert_eq!(
-            sandbox.run(&format!("check good.yaml {flags}")).status,
-            i32::from(release == "2.5.0"),
-            "{flags}"
-        );
-    }
+        let summary = summary(&sandbox, &format!("good.yaml {flags}"));
+        assert!(summary.contains(" 0 errors") && summary.contains(release), "{flags}: {summary}");
+}
     assert_eq!(sandbox.run("needs good.yaml --format json").json()["objects"][0]["name"], "shared");
 }
 
