@@ -34,6 +34,8 @@ test:
 
 test-python: binary $(BUF) $(SEMVER_CHECKS) $(KFP)/installed $(VENV)/installed $(OLD_SDK)/installed
 	OLD_SDK_PYTHON=$(OLD_SDK)/bin/python $(PYTEST) tests/python
+	PATH="$(VENV)/bin:$$PATH" KFPOD_PYTHON=$(VENV)/bin/python PYTHONPATH=$(CURDIR)/crates/cli/python \
+		cargo test --locked --test cli -- --ignored
 
 # The Python client is tested as installed, and not from its source folder.
 test-clients: binary generate $(GRPCURL)
@@ -82,7 +84,6 @@ lint: lint-quick lint-slow
 lint-quick: generate $(CARGO_DENY)
 	changes=$$(git status --porcelain $(PYTHON_BINDINGS) | grep -v '^. ') ; test -z "$$changes" || { echo "error: commit what make generate wrote: $$changes"; exit 1; }
 	cargo fmt --all --check
-	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	$(CARGO_DENY) --locked check licenses bans sources
 	$(BUF) lint
 	$(VENV)/bin/ruff check
@@ -92,8 +93,8 @@ lint-quick: generate $(CARGO_DENY)
 
 lint-slow: generate
 	go -C clients/go vet ./...
-	cargo clippy --locked --all-targets -- -D warnings
-	cargo clippy --locked --test cluster -- -D warnings
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --test cluster -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib
 
 # To run one target for longer: make fuzz FUZZ_TARGETS=yaml FUZZ_SECONDS=3600
@@ -102,20 +103,17 @@ FUZZ_SECONDS := 180
 CARGO_FUZZ := $(TOOLS)/cargo-fuzz-0.13.2/bin/cargo-fuzz
 
 # With no unsafe code, a sanitizer would only slow the fuzzer down.
-.PHONY: fuzz lint-fuzz
+.PHONY: fuzz
 fuzz: $(CARGO_FUZZ)
-	mkdir -p $(addprefix fuzz/corpus/,$(FUZZ_TARGETS) apply yaml)
+	mkdir -p $(addprefix fuzz/corpus/,$(FUZZ_TARGETS) apply policy yaml)
 	cp -R fuzz/seeds/. fuzz/corpus
 	cp examples/apply/config.* bench/every-setting.yaml fuzz/corpus/apply
 	cp examples/apply/*.yaml examples/train/pipeline.yaml bench/every-setting.yaml fuzz/corpus/yaml
+	cp examples/site-policy.yaml fuzz/corpus/policy
 	for target in $(FUZZ_TARGETS); do \
-		PATH="$(<D):$$PATH" cargo +nightly fuzz run --sanitizer none --codegen-units 16 $$target -- \
+		PATH="$(<D):$$PATH" CARGO_PROFILE_RELEASE_STRIP=false cargo +nightly fuzz run --sanitizer none --codegen-units 16 $$target -- \
 			-max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=10 || exit; \
 	done
-
-lint-slow: lint-fuzz
-lint-fuzz:
-	cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
 
 $(CARGO_FUZZ):
 	cargo install --locked --root $(@D:/bin=) $(subst fuzz-,fuzz@,$(notdir $(@D:/bin=)))
@@ -125,8 +123,9 @@ $(SEMVER_CHECKS):
 	cargo install --locked --debug --root $(@D:/bin=) $(subst checks-,checks@,$(notdir $(@D:/bin=))) \
 		--config 'profile.dev.package."*".opt-level=0' --config profile.dev.debug=false
 
+# With the tests' features, so that `make test` has already built it.
 binary:
-	cargo build --locked
+	cargo test --locked --quiet --no-run --test cli
 
 $(VENV)/installed: requirements-dev.txt
 	$(call need,python3)

@@ -26,7 +26,7 @@ shows_a_pod() {
 }
 
 git clone --quiet "$root" source
-(cd source && cargo package --quiet --workspace --locked --no-verify --target-dir "$scratch/archives")
+(cd source && cargo package --quiet --workspace --exclude kfpod-fuzz --locked --no-verify --target-dir "$scratch/archives")
 
 # Until the crates are on a registry, a patch stands in for it.
 mkdir packaged

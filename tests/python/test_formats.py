@@ -24,7 +24,10 @@ CODE_QUALITY = {
                 "required": ["path", "lines"],
                 "properties": {
                     "path": {"type": "string", "not": {"pattern": r"^\./"}},
-                    "lines": {"required": ["begin"], "properties": {"begin": {"type": "integer", "minimum": 1}}},
+                    "lines": {
+                        "required": ["begin"],
+                        "properties": {"begin": {"type": "integer", "minimum": 1}},
+                    },
                 },
             },
         },
@@ -56,7 +59,12 @@ def test_junit_fails_only_for_errors_and_keeps_text_as_text(report):
     marked = FAULTY.replace("defaultValue: db.creds", 'defaultValue: "]]><a&\\x01"')
     clean = FAULTY.replace("db.creds", "db")
     root = ElementTree.fromstring(report("junit", clean=clean, marked=marked, broken=FAULTY[:900]))
-    assert (root.tag, root.get("tests"), root.get("failures"), root.get("errors")) == ("testsuites", "3", "1", "1")
+    assert (root.tag, root.get("tests"), root.get("failures"), root.get("errors")) == (
+        "testsuites",
+        "3",
+        "1",
+        "1",
+    )
     cases = {case.get("classname"): [child.tag for child in case] for case in root.iter("testcase")}
     assert cases == {"./clean.yaml": [], "./marked.yaml": ["failure"], "./broken.yaml": ["error"]}
     assert "]]><a&" in next(root.iter("failure")).get("message")

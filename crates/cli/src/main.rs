@@ -45,7 +45,7 @@ struct Cli {
 enum Command {
     /// Apply a task's Kubernetes settings to a pod
     Apply(commands::apply::Apply),
-    /// Show the pod of every task of a compiled pipeline
+    /// Show the pod of every task of a pipeline
     Render(commands::render::Render),
     /// Say which tasks will fail or lose a setting on a stock KFP cluster
     Check(commands::check::Check),

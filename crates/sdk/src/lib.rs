@@ -53,5 +53,5 @@ pub use kfpod_policy::SitePolicy;
 pub use kfpod_types::kfpod::v1::{PodExtras, pod_extras};
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/sdk.md")]
-struct TheManualsExampleCompiles;
+#[doc = include_str!("../../../docs/guides/rust.md")]
+struct TheManualsExamplesCompile;

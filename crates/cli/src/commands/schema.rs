@@ -12,11 +12,11 @@ use crate::output;
 #[command(after_help = "Example:\n  kfpod schema policy > policy.schema.json")]
 pub(crate) struct Schema {
     /// The kind of file
-    file: File,
+    kind: Kind,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum File {
+enum Kind {
     /// A task's Kubernetes settings, for `apply` and `set`
     Config,
     /// The settings that KFP lacks, for `set --extras`
@@ -27,10 +27,10 @@ enum File {
 
 impl Schema {
     pub(crate) fn run(self) -> Result<(), Stop> {
-        let schema = match self.file {
-            File::Config => json_schema::<KubernetesExecutorConfig>(),
-            File::Extras => json_schema::<PodExtras>(),
-            File::Policy => json_schema::<SitePolicy>(),
+        let schema = match self.kind {
+            Kind::Config => json_schema::<KubernetesExecutorConfig>(),
+            Kind::Extras => json_schema::<PodExtras>(),
+            Kind::Policy => json_schema::<SitePolicy>(),
         };
         output::print_json(&schema.map_err(unusable)?)
     }

@@ -50,3 +50,17 @@ fn each_field_names_its_origin_and_the_yaml_is_the_same() {
     }
     sandbox.run("render p.yaml --explain -o json").assert_refuses(2, "only -o yaml");
 }
+
+#[test]
+fn a_word_of_the_command_names_its_input_and_the_launcher_is_kfps() {
+    let container = r#"image: a, command: [run], args: ["{{$.inputs.parameters['tag']}}"]"#;
+    let sandbox = Sandbox::new().file("p.yaml", looping(container, ""));
+    for (flags, line) in [
+        ("", "- v1  # p.yaml:10, input tag from -p\n"),
+        ("--backend 2.17.0", "- v1  # p.yaml:10, input tag from -p\n"),
+        ("--backend 2.17.0", "- /kfp-launcher/launch  # KFP 2.17.0\n"),
+    ] {
+        let explained = sandbox.run(&format!("render p.yaml -p tag=v1 --explain {flags}")).text();
+        assert!(explained.contains(line), "{line}{explained}");
+    }
+}

@@ -17,16 +17,14 @@ fn pages() -> Vec<(PathBuf, String)> {
         .into_iter()
         .map(|entry| entry.unwrap().into_path());
     docs.filter(|path| path.is_file())
-        .chain([root().join("README.md")])
+        .chain(["README.md", "CONTRIBUTING.md", "SECURITY.md"].map(|name| root().join(name)))
         .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
         .collect()
 }
 
-fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    page.split(&format!("```{language}\n"))
-        .skip(1)
-        .map(|rest| rest.split("```").next().unwrap())
-        .collect()
+/// The language and the text of each fenced block.
+fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
 }
 
 /// Runs a line in a shell that has `kfpod` on its path and a copy of the examples. Returns its exit
@@ -48,14 +46,19 @@ fn shell(folder: &TempDir, line: &str) -> (i32, String) {
     )
 }
 
-/// A line `...` stands for any lines.
+/// A line `...` stands for any lines, and `...` at the end of a line for the rest of it.
 fn matches(shown: &[&str], printed: &[&str]) -> bool {
     match shown.split_first() {
         None => printed.is_empty(),
         Some((&"...", rest)) => {
             (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..]))
         }
-        Some((line, rest)) => printed.first() == Some(line) && matches(rest, &printed[1..]),
+        Some((line, rest)) => {
+            let is_shown = |whole: &&str| {
+                line.strip_suffix("...").map_or(whole == line, |start| whole.starts_with(start))
+            };
+            printed.first().is_some_and(is_shown) && matches(rest, &printed[1..])
+        }
     }
 }
 
@@ -63,6 +66,7 @@ fn matches(shown: &[&str], printed: &[&str]) -> bool {
 fn an_ellipsis_hides_lines_but_no_difference() {
     assert!(matches(&["a", "...", "d"], &["a", "b", "c", "d"]));
     assert!(!matches(&["a", "...", "c"], &["a", "b", "c", "d"]));
+    assert!(matches(&["a..."], &["ab"]) && !matches(&["a..."], &["ba"]));
 }
 
 /// Each command of a transcript, with its output and its exit status. The status is 0 unless
@@ -78,20 +82,28 @@ fn steps(transcript: &str) -> Vec<(&str, &str, i32)> {
     steps
 }
 
-#[test]
-fn every_transcript_is_what_its_commands_print_and_return() {
+/// Runs the transcripts of the pages that do, or do not, name a Python file in one. Returns the
+/// number of commands.
+fn follow_pages(with_python: bool) -> usize {
     let mut commands = 0;
     for (path, page) in pages() {
-        let folder = TempDir::new().unwrap();
-        // A block of YAML that starts with `# NAME` is a file for the page's commands.
-        for (name, file) in blocks(&page, "yaml")
-            .iter()
-            .filter_map(|block| block.strip_prefix("# ")?.split_once('\n'))
-        {
-            fs::write(folder.path().join(name), file).unwrap();
+        let names_python =
+            |(language, text): (&str, &str)| language == "console" && text.contains(".py");
+        if blocks(&page).any(names_python) != with_python {
+            continue;
         }
-        for block in blocks(&page, "console") {
-            for (command, shown, shown_status) in steps(block) {
+        let folder = TempDir::new().unwrap();
+        for (language, block) in blocks(&page) {
+            // A block that starts with `# NAME` is a file for the commands that follow.
+            let name = block.lines().next().and_then(|line| line.strip_prefix("# "));
+            if let Some(name) = name.filter(|name| name.contains('.') && !name.contains(' ')) {
+                let file = folder.path().join(name);
+                fs::create_dir_all(file.parent().unwrap()).unwrap();
+                fs::write(file, block).unwrap();
+            }
+            for (command, shown, shown_status) in
+                (language == "console").then(|| steps(block)).into_iter().flatten()
+            {
                 let (status, printed) = shell(&folder, command);
                 let [shown, lines] =
                     [shown, &printed].map(|text| text.trim_end().lines().collect::<Vec<_>>());
@@ -110,21 +122,30 @@ fn every_transcript_is_what_its_commands_print_and_return() {
             }
         }
     }
-    assert!(commands >= 12, "only {commands} commands were found");
+    commands
 }
 
 #[test]
-fn the_readmes_first_commands_run_and_its_python_is_the_examples() {
+fn every_transcript_is_what_its_commands_print_and_return() {
+    assert!(follow_pages(false) >= 25);
+}
+
+#[test]
+#[ignore = "needs the KFP SDK: `make test-python` runs it"]
+fn every_transcript_with_python_is_what_its_commands_print_and_return() {
+    assert!(follow_pages(true) >= 10);
+}
+
+#[test]
+fn the_readmes_first_command_runs_and_its_python_is_the_examples() {
     let readme = fs::read_to_string(root().join("README.md")).unwrap();
-    let commands: Vec<&str> =
-        readme.lines().filter_map(|line| line.strip_prefix("cargo run -q -- ")).collect();
-    assert_eq!(commands.len(), 2);
-    for arguments in commands {
-        let (status, printed) = shell(&TempDir::new().unwrap(), &format!("kfpod {arguments}"));
-        assert!(status == 0 && printed.contains("name: lake-prod"), "{printed}");
-    }
-    let source = fs::read_to_string(root().join("examples/train/pipeline.py")).unwrap();
-    assert!(source.contains(blocks(&readme, "python")[0]));
+    let arguments = readme.lines().find_map(|line| line.strip_prefix("cargo run -q -- ")).unwrap();
+    let (status, printed) = shell(&TempDir::new().unwrap(), &format!("kfpod {arguments}"));
+    assert!(status == 0 && printed.contains("0 errors"), "{printed}");
+    let source = fs::read_to_string(root().join("examples/faulty/pipeline.py")).unwrap();
+    assert!(
+        source.contains(blocks(&readme).find(|(language, _)| *language == "python").unwrap().1)
+    );
 }
 
 fn helps() -> Vec<(String, String)> {
@@ -170,11 +191,22 @@ fn every_command_has_an_example_and_every_flag_shown_with_one_exists() {
 }
 
 #[test]
-fn every_relative_link_leads_to_a_file() {
+fn every_relative_link_leads_to_a_file_and_a_heading() {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|character: char| !character.is_alphanumeric() && character != '-', "")
+    };
     for (path, page) in pages() {
-        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
-            assert!(path.with_file_name(target).exists(), "{}: {target}", path.display());
+        let links = page.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let file = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            assert!(file.exists(), "{}: {link}", path.display());
+            let has_heading = || {
+                let text = fs::read_to_string(&file).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == heading)
+            };
+            assert!(heading.is_empty() || has_heading(), "{}: {link}", path.display());
         }
     }
 }

@@ -43,7 +43,7 @@ fn the_nearest_file_counts_and_its_paths_are_relative_to_it() {
     ] {
         let summary = summary(&sandbox, &format!("good.yaml {flags}"));
         assert!(summary.contains(" 0 errors") && summary.contains(release), "{flags}: {summary}");
-}
+    }
     assert_eq!(sandbox.run("needs good.yaml --format json").json()["objects"][0]["name"], "shared");
 }
 

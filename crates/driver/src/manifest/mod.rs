@@ -37,18 +37,34 @@ pub fn edit_pod<T, E: From<Refusal>>(
     json: &mut Value,
     edit: impl FnOnce(&mut PodTemplateSpec) -> Result<T, E>,
 ) -> Result<T, E> {
-    let mut report = Report::default();
-    let pod = read(json, &FieldPath::default(), &mut report);
-    report.finish()?;
-    let mut pod: PodTemplateSpec = pod.unwrap_or_default();
-    let before = pod.clone();
-    let result = edit(&mut pod)?;
-    if pod != before {
-        let [before, after] =
-            [before, pod].map(|pod| serde_json::to_value(pod).unwrap_or_default());
-        difference::apply(json, &before, after);
-    }
+    let mut edited = Edited::read(json)?;
+    let result = edit(&mut edited.pod)?;
+    edited.write(json);
     Ok(result)
+}
+
+/// The part of [`edit_pod`] that is not generic, so that no caller compiles a pod's serde code again.
+struct Edited {
+    before: PodTemplateSpec,
+    pod: PodTemplateSpec,
+}
+
+impl Edited {
+    fn read(json: &Value) -> Result<Self, Refusal> {
+        let mut report = Report::default();
+        let pod = read(json, &FieldPath::default(), &mut report);
+        report.finish()?;
+        let pod: PodTemplateSpec = pod.unwrap_or_default();
+        Ok(Self { before: pod.clone(), pod })
+    }
+
+    fn write(self, json: &mut Value) {
+        if self.pod != self.before {
+            let [before, after] =
+                [&self.before, &self.pod].map(|pod| serde_json::to_value(pod).unwrap_or_default());
+            difference::apply(json, &before, after);
+        }
+    }
 }
 
 impl Settings {

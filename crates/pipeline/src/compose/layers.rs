@@ -34,9 +34,15 @@ pub(super) fn compose(mut composer: Composer) -> TaskPod {
         Some(workflow) => stages::launcher::set_command(c, workflow, &mut layer.main, &task_config),
         None => command::set(c, &mut layer.main, &task_config),
     }
-    for field in ["command", "args"] {
-        let origin = Origin::new(Layer::Container, paths::container(task.label).field(field));
-        layer.origins.push((FieldPath::default().field(field), origin));
+    // A stock backend runs its launcher, and gives it the task's command as arguments.
+    let fields = match c.workflow {
+        Some(_) if task.container.command.is_empty() => [("args", "args")].as_slice(),
+        Some(_) => &[("args", "command")],
+        None => &[("command", "command"), ("args", "args")],
+    };
+    for &(in_pod, written) in fields {
+        let origin = Origin::new(Layer::Container, paths::container(task.label).field(written));
+        layer.origins.push((FieldPath::default().field(in_pod), origin));
     }
     let config = task.config_for(Receiver::Pod, config);
     let init_containers: Vec<String> =

@@ -137,8 +137,9 @@ impl Pipeline {
         let (mut origins, mut of_pods) = (Vec::new(), Vec::new());
         for task in chosen.iter().filter(|task| task.action() == Action::RunPod) {
             let composed = run.pod(task, run.workflow.as_ref(), &mut budget);
-            of_pods
-                .extend(with_origins.then(|| origins::with_given_inputs(task, composed.origins)));
+            of_pods.extend(
+                with_origins.then(|| origins::in_detail(task, &composed, run.workflow.is_some())),
+            );
             let TaskPod { task, field, mut pod, unresolved, problems, .. } = composed;
             budget.add_overhead(8000);
             budget.check()?;
