@@ -27,7 +27,7 @@ PYTEST := $(VENV)/bin/pytest -q -p no:cacheprovider
 need = @command -v $(1) >/dev/null || { echo "error: $(1) is not on PATH" >&2; exit 1; }
 
 .PHONY: test test-python test-clients test-cluster test-package bench api-check proto-check generate binary
-.PHONY: wheel lint lint-quick lint-slow
+.PHONY: semver-checks wheel lint lint-quick lint-slow
 
 test:
 	cargo test --locked
@@ -84,7 +84,7 @@ lint: lint-quick lint-slow
 lint-quick: generate $(CARGO_DENY)
 	changes=$$(git status --porcelain $(PYTHON_BINDINGS) | grep -v '^. ') ; test -z "$$changes" || { echo "error: commit what make generate wrote: $$changes"; exit 1; }
 	cargo fmt --all --check
-	$(CARGO_DENY) --locked check licenses bans sources
+	$(CARGO_DENY) --locked --workspace check licenses bans sources
 	$(BUF) lint
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
@@ -117,6 +117,8 @@ fuzz: $(CARGO_FUZZ)
 
 $(CARGO_FUZZ):
 	cargo install --locked --root $(@D:/bin=) $(subst fuzz-,fuzz@,$(notdir $(@D:/bin=)))
+
+semver-checks: $(SEMVER_CHECKS)
 
 # conda-forge has no build of it. Optimising it would take longer than it saves.
 $(SEMVER_CHECKS):

@@ -168,7 +168,7 @@ def test_a_default_an_image_and_a_policy_have_their_places(newest):
     for name in ("human", "github", "sarif", "gitlab", "junit"):
         report = newest.run("check", "flow.py", f"--format={name}").stdout
         assert "flow.py" in report
-        assert ("flow.py:16:5" if name == "human" else "16") in report
+        assert ("flow.py:17:5" if name == "human" else "17") in report
 
 
 def test_each_of_kfpods_own_settings_has_its_line(newest):
@@ -247,3 +247,14 @@ def test_a_missing_sdk_is_a_clear_message(binary, tmp_path):
     done = Project(binary, tmp_path, tmp_path / "bare/bin/python").write("").run("check", "flow.py")
     assert done.returncode == 2
     assert "No module named 'kfp'; install it with `pip install kfp" in done.stderr
+
+
+def test_a_finding_about_a_whole_setting_points_at_its_first_call(newest):
+    newest.write("""
+        @dsl.pipeline
+        def flow():
+            task = step()  # <task>
+            kubernetes.add_toleration(task, key="a", operator="Exists")  # <first>
+            kubernetes.add_toleration(task, key="b", operator="Exists")
+    """)
+    assert newest.check("flow.py", "--backend=2.0.5") == [("unsupported-field", "first", "task")]

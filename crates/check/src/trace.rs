@@ -4,8 +4,9 @@
 use std::collections::HashMap;
 
 use kfpod_driver::Severity;
+use kfpod_pipeline::paths;
 use kfpod_types::{FieldPath, Segment};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use crate::report::Excerpt;
 use crate::rules::{dropped_by_sdk, python_error};
@@ -61,8 +62,7 @@ impl PythonError {
 /// From the fields of a compiled pipeline to the calls that wrote them.
 #[derive(Clone, Debug, Deserialize)]
 pub struct SourceMap {
-    #[serde(deserialize_with = "by_path")]
-    fields: HashMap<Vec<String>, Source>,
+    fields: Sources,
     dropped: Vec<Dropped>,
 }
 
@@ -94,11 +94,29 @@ struct Place {
     end: usize,
 }
 
-fn by_path<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<HashMap<Vec<String>, Source>, D::Error> {
-    let sources = Vec::<Source>::deserialize(deserializer)?.into_iter();
-    Ok(sources.map(|mut source| (std::mem::take(&mut source.path), source)).collect())
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "Vec<Source>")]
+struct Sources {
+    by_path: HashMap<Vec<String>, Source>,
+    /// For a list or a message of a config, the first call that wrote a part of it.
+    of_first_part: HashMap<Vec<String>, Source>,
+}
+
+impl From<Vec<Source>> for Sources {
+    fn from(sources: Vec<Source>) -> Self {
+        let (mut by_path, mut of_first_part) = (HashMap::new(), HashMap::new());
+        let setting_depth = paths::config("").segments().len() + 1;
+        for mut source in sources {
+            let path = std::mem::take(&mut source.path);
+            if path.first().is_some_and(|step| step == "platforms") {
+                for length in setting_depth..path.len() {
+                    of_first_part.entry(path[..length].to_vec()).or_insert_with(|| source.clone());
+                }
+            }
+            by_path.insert(path, source);
+        }
+        Self { by_path, of_first_part }
+    }
 }
 
 impl Place {
@@ -134,7 +152,9 @@ impl SourceMap {
             _ => String::new(),
         });
         let steps: Vec<String> = steps.collect();
-        (0..=steps.len()).rev().find_map(|length| self.fields.get(&steps[..length]))
+        let Sources { by_path, of_first_part } = &self.fields;
+        let around = || (0..steps.len()).rev().find_map(|length| by_path.get(&steps[..length]));
+        by_path.get(&steps).or_else(|| of_first_part.get(&steps)).or_else(around)
     }
 
     /// Moves the findings of the compiled file to the Python, and adds those that only the Python shows.

@@ -73,7 +73,7 @@ impl fmt::Display for Placements {
         if self.tasks.iter().all(|(_, placement)| placement.fits_now.is_none()) {
             return writeln!(
                 f,
-                "Not judged: other pods and affinity to them, volume topology, resource claims."
+                "Not checked: other pods and affinity to them, volume topology, resource claims."
             );
         }
         let must_wait = |own: &Placement| {
@@ -86,7 +86,7 @@ impl fmt::Display for Placements {
         )?;
         writeln!(
             f,
-            "Not judged: preemption, host ports, topology spread, volume topology, resource claims."
+            "Not checked: preemption, host ports, topology spread, volume topology, resource claims."
         )
     }
 }

@@ -25,7 +25,7 @@ loop[1]/a: fits 0 of 9 nodes
   near miss: pool=b matches no node; nodes have a
 
 Tasks that fit no node: 1 of 3.
-Not judged: other pods and affinity to them, volume topology, resource claims.
+Not checked: other pods and affinity to them, volume topology, resource claims.
 "
     );
 }

@@ -52,7 +52,9 @@ pub(super) fn unsupported_fields(
                     stage,
                     cause,
                     at,
-                    format!("KFP {release} does not have {field}, and refuses the config"),
+                    format!(
+                        "KFP {release} does not have the field {field}, and refuses the config"
+                    ),
                 )
             } else if loss == Loss::Nothing && !has_metadata {
                 continue;

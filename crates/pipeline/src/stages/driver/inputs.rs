@@ -8,10 +8,10 @@ use std::rc::Rc;
 use kfpod_driver::{Code, Resolved, Severity, placeholder};
 use kfpod_stock::{Feature, Release};
 use kfpod_types::FieldPath;
-use kfpod_types::ml_pipelines::ParameterIteratorSpec;
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::parameter_iterator_spec::items_spec::Kind as Items;
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
+use kfpod_types::ml_pipelines::{ParameterIteratorSpec, pipeline_task_spec};
 use serde_json::Value;
 
 use super::values::placeholder_feature;
@@ -135,7 +135,13 @@ impl<'p> Walker<'_, 'p> {
                     .due_to(release, Feature::ArtifactsIntoDags),
             );
         }
-        if artifact.route.is_collected && dag_of(call.component).is_some() {
+        // A loop over the list is refused, which is the one fault to report.
+        let is_looped_over = matches!(
+            call.spec.and_then(|spec| spec.iterator.as_ref()),
+            Some(pipeline_task_spec::Iterator::ArtifactIterator(iterator))
+                if iterator.items.as_ref().is_some_and(|items| items.input_artifact == name)
+        );
+        if artifact.route.is_collected && dag_of(call.component).is_some() && !is_looped_over {
             let message = "a loop, a condition or an inner pipeline keeps only one artifact of a list that goes into it";
             artifact.flaw = Some(Rc::new(Problem::loss(StockCause::ListCutToOne, path(), message)));
         }
