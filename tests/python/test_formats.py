@@ -65,6 +65,8 @@ def test_junit_fails_only_for_errors_and_keeps_text_as_text(report):
         "1",
         "1",
     )
+    # Those that the schema of Jenkins' xUnit plugin allows.
+    assert set(root.attrib) <= {"name", "time", "tests", "failures", "errors"}
     cases = {case.get("classname"): [child.tag for child in case] for case in root.iter("testcase")}
     assert cases == {"./clean.yaml": [], "./marked.yaml": ["failure"], "./broken.yaml": ["error"]}
     assert "]]><a&" in next(root.iter("failure")).get("message")

@@ -29,6 +29,7 @@ mod write;
 pub use draft::Draft;
 pub use escape::{in_quotes, needs_escape};
 pub use node::Node;
+pub use parse::NO_BREAK_SPACE;
 pub use rewrite::Rewritten;
 pub use text::Text;
 pub use write::{to_json_text, to_yaml, write_json};

@@ -12,7 +12,8 @@ use super::scalar::Scalar;
 use crate::Fault;
 use crate::limits::{MAX_ALIAS_BYTES, check_depth};
 
-const NO_BREAK_SPACE: &str = "this is a no-break space; type a plain one";
+/// The message for a character that looks like a space, and that no parser takes for one.
+pub const NO_BREAK_SPACE: &str = "this is a no-break space; type a plain one";
 
 pub(super) fn documents(text: &str, is_unused: Option<IsUnused>) -> Result<Vec<Node>, Fault> {
     let (parser, pruner) = (Parser::new_from_str(text), Pruner::new(is_unused));

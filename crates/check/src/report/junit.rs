@@ -41,8 +41,8 @@ pub(super) fn write(report: &Report) -> String {
         suite.add_test_cases(cases.into_iter().chain(clean));
         all.add_test_suite(suite);
     }
-    // Writing to a string cannot fail.
-    all.to_string().unwrap_or_default()
+    // Writing to a string cannot fail. The schema of Jenkins' xUnit plugin has no `skipped` on the root.
+    all.to_string().unwrap_or_default().replacen(r#" skipped="0""#, "", 1)
 }
 
 fn case(file: &str, name: &str, status: TestCaseStatus) -> TestCase {

@@ -9,7 +9,7 @@ use std::path::{self, Path, PathBuf};
 use clap::Args;
 use kfpod_stock::Release;
 use kfpod_types::Fault;
-use kfpod_types::document::Text;
+use kfpod_types::document::{NO_BREAK_SPACE, Text};
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 use toml::Spanned;
@@ -141,10 +141,7 @@ impl Project {
                 own if is_pyproject => toml::from_str(own).map(|file: Pyproject| file.tool?.kfpod),
                 own => toml::from_str(own).map(Some),
             };
-            Ok((
-                settings.map_err(|error| Fault::new(error.message().trim()).at(error.span()))?,
-                text,
-            ))
+            Ok((settings.map_err(|error| fault_in(text.as_str(), &error))?, text))
         });
         let (Some(mut settings), text) = settings.map_err(|fault| input.refuse(fault))? else {
             return Ok(None);
@@ -175,6 +172,13 @@ impl Project {
             .to_string_lossy()
             .replace(path::MAIN_SEPARATOR, "/")
     }
+}
+
+fn fault_in(text: &str, error: &toml::de::Error) -> Fault {
+    let at = error.span().and_then(|span| text.get(span.start..)).unwrap_or_default();
+    // The parser takes it for the start of a word, and it cannot be seen.
+    let message = if at.starts_with('\u{a0}') { NO_BREAK_SPACE } else { error.message().trim() };
+    Fault::new(message).at(error.span())
 }
 
 /// A link to a file keeps its own name.

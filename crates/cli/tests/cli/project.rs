@@ -110,6 +110,7 @@ fn a_mistake_is_exit_2_with_its_line() {
             "kfpod.toml:2:1: unknown field `deny_warnings`, expected one of",
         ),
         ("backend = 2.15", "kfpod.toml:1:11: expected a release in quotes"),
+        ("backend =\u{a0}'2.15.0'", "1:10: this is a no-break space"),
         ("allow = ['nonsense']", "no rule has that name"),
         ("[[ignore]]\nfiles = ['a']", "missing field `reason`"),
         ("[[ignore]]\nreason = 'all'", "would ignore everything"),
