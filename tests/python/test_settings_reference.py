@@ -1,4 +1,4 @@
-"""docs/settings.md shows, for every setting, what the SDK writes for its call and what kfpod makes of that."""
+"""docs/settings.md shows what the SDK writes for each call, and what kfpod makes of that."""
 
 import base64
 import os

@@ -108,7 +108,10 @@ def functions_in(file: str) -> dict[int, ast.FunctionDef]:
     with contextlib.suppress(SyntaxError, ValueError):
         nodes = ast.walk(ast.parse("".join(linecache.getlines(file))))
         functions = (node for node in nodes if isinstance(node, ast.FunctionDef))
-        return {(node.decorator_list or [node])[0].lineno: node for node in functions}
+        return {
+            min((line.lineno for line in node.decorator_list), default=node.lineno): node
+            for node in functions
+        }
     return {}
 
 

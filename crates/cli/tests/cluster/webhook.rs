@@ -4,7 +4,7 @@ use std::fs;
 
 use k8s_openapi::api::core::v1::Pod;
 use kube::config::Kubeconfig;
-use kube::{Api, Client, Config};
+use kube::{Api, Config};
 use rcgen::KeyPair;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;

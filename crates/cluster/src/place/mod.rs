@@ -40,16 +40,16 @@ pub struct PlaceOptions {
 pub struct Placement {
     /// The nodes that can take it when they are empty, the preferred ones first.
     pub fits: Vec<String>,
-    /// With the pods on the nodes: those of `fits` that can take it beside them.
-    pub fits_now: Option<Vec<String>>,
-    /// Each other node of `fits`, with what the pod waits for there.
-    pub waiting: BTreeMap<String, Vec<String>>,
     /// Each other node, with every reason against it.
     pub rejected: BTreeMap<String, Vec<String>>,
     /// When none fits: each single need that no node meets, and what the nodes have instead.
     pub near_misses: Vec<String>,
     /// The fields that were taken to allow any node, because a value in them is not known.
     pub not_judged: Vec<String>,
+    /// With the pods on the nodes: those of `fits` that can take it beside them.
+    pub fits_now: Option<Vec<String>>,
+    /// Each other node of `fits`, with what the pod waits for there.
+    pub waiting: BTreeMap<String, Vec<String>>,
 }
 
 /// The placement of every pod of a rendering. It displays as a table for each task, and serializes
