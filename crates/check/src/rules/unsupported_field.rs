@@ -32,12 +32,15 @@ fn help(problem: &Problem) -> Option<String> {
 
 /// How to do without a field that the release lacks.
 pub(super) fn avoid_field(problem: &Problem) -> Option<String> {
+    const DOWNGRADE: &str =
+        "run `kfpod set --in-place` on the compiled file, with the same `--backend`";
     let Cause::Stock(cause) = problem.cause else { return None };
     Some(match (cause, problem.fixed_in, problem.path.fields().last()) {
         (StockCause::UnknownField, ..) => "no function of the SDK writes it: correct its spelling or remove it".to_owned(),
-        (StockCause::NewerSpelling, ..) => "run `kfpod set --in-place` on the compiled file, with the same `--backend`".to_owned(),
+        (StockCause::NewerSpelling, ..) => DOWNGRADE.to_owned(),
         (StockCause::UnsupportedField, None, Some("enabledSharedMemory")) => r#"use `kubernetes.empty_dir_mount(task, "shm", "/dev/shm", medium="Memory")`"#.to_owned(),
         (StockCause::UnsupportedField, None, Some("podAffinity")) => "no release applies it: hand it to the webhook with `kfpod set --via-webhook`, or remove it".to_owned(),
+        (StockCause::UnsupportedField, _, Some(field)) if field.ends_with("NameParameter") => format!("give {} a literal, and {DOWNGRADE}", python::source_of(&problem.path)),
         (StockCause::UnsupportedField, ..) => format!("do without {}", python::source_of(&problem.path)),
         _ => return None,
     })
