@@ -6,7 +6,6 @@ use prost::Message;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
-    println!("cargo::metadata=folder={}", env::current_dir()?.join("proto").display());
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
 
     let mut config = prost_build::Config::new();
@@ -15,13 +14,21 @@ fn main() -> Result<(), Box<dyn Error>> {
         // Sorted maps make the encoding deterministic.
         .btree_map(["."])
         .enable_type_names();
+    let includes = [PathBuf::from("proto"), protoc_bin_vendored::include_path()?];
+
+    // For kfpod-grpc. cargo corrects a path in OUT_DIR when a checkout has moved, and no other.
+    let service = out_dir.join("service.binpb");
+    let descriptors = config.load_fds(&["proto/kfpod/v1/pod_service.proto"], &includes)?;
+    fs::write(&service, descriptors.encode_to_vec())?;
+    println!("cargo::metadata=service={}", service.display());
+
     let mut descriptors = config.load_fds(
         &[
             "proto/kubernetes_executor_config.proto",
             "proto/pipeline_spec.proto",
             "proto/kfpod/v1/policy.proto",
         ],
-        &[PathBuf::from("proto"), protoc_bin_vendored::include_path()?],
+        &includes,
     )?;
     config.compile_fds(descriptors.clone())?;
 

@@ -12,6 +12,9 @@ cd "$scratch"
 # With the checkout's target folder and its Kubernetes version, only kfpod's own crates are built anew.
 export CARGO_TARGET_DIR=${TARGET:-$root/target} CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
 export K8S_OPENAPI_ENABLED_VERSION=1.34
+# A wrapper's name goes into those of the members' artifacts. Without one of their own, cargo would
+# later take the clone's crates for the checkout's.
+export RUSTC_WORKSPACE_WRAPPER=nice
 unset KFPOD KFPOD_PYTHON PYTHONPATH VIRTUAL_ENV
 
 fail() {

@@ -1,25 +1,21 @@
 //! Generates the service's messages, its client and its server.
 
-use std::{env, error::Error, path::PathBuf};
+use std::{env, error::Error, fs, path::PathBuf};
 
+use prost::Message;
 use tonic_build::manual::{Builder, Method, Service};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let protos = PathBuf::from(env::var("DEP_KFPOD_PROTOS_FOLDER")?);
-    println!("cargo::rerun-if-changed={}", protos.display());
-    let mut config = tonic_prost_build::Config::new();
-    config.protoc_executable(protoc_bin_vendored::protoc_bin_path()?);
+    let path = env::var("DEP_KFPOD_PROTOS_SERVICE")?;
+    println!("cargo::rerun-if-changed={path}");
+    let descriptors = fs::read(path)?;
+    fs::write(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.binpb"), &descriptors)?;
     tonic_prost_build::configure()
         .build_server(false)
         .btree_map(".")
         .extern_path(".kfp_kubernetes", "::kfpod_types::kfp_kubernetes")
         .extern_path(".ml_pipelines", "::kfpod_types::ml_pipelines")
-        .file_descriptor_set_path(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.binpb"))
-        .compile_with_config(
-            config,
-            &[protos.join("kfpod/v1/pod_service.proto")],
-            &[protos, protoc_bin_vendored::include_path()?],
-        )?;
+        .compile_fds(tonic_prost_build::FileDescriptorSet::decode(&*descriptors)?)?;
 
     // The server takes each request as bytes. prost would drop a newer client's fields unseen, and
     // would decode a large pipeline on the threads that answer health checks.

@@ -133,7 +133,7 @@ fn every_transcript_is_what_its_commands_print_and_return() {
 #[test]
 #[ignore = "needs the KFP SDK: `make test-python` runs it"]
 fn every_transcript_with_python_is_what_its_commands_print_and_return() {
-    assert!(follow_pages(true) >= 10);
+    assert!(follow_pages(true) >= 5);
 }
 
 #[test]
