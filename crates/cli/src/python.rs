@@ -11,7 +11,10 @@ use crate::messages::{Stop, tell};
 
 const TRACER: &str = include_str!("../python/kfpod/_trace.py");
 /// With `-c`, Python would import a `json.py` of the working folder in the place of its own.
-const START: &str = "import sys; sys.path[:] = filter(None, sys.path); exec(compile(sys.argv.pop(1), '<kfpod>', 'exec'))";
+///
+/// A task's methods call `inspect.stack()`, which searches all modules for each frame whose file is
+/// no module's `__file__`. That would triple the time.
+const START: &str = "import sys; sys.path[:] = filter(None, sys.path); __file__ = '<string>'; exec(sys.argv.pop(1))";
 /// The Python package hands over a pipeline object in such a file.
 const TRACE_EXTENSION: &str = "kfpod-trace";
 

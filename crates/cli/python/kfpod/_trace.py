@@ -62,18 +62,17 @@ class Place(NamedTuple):
 
     def to_json(self) -> Json:
         text = linecache.getline(self.file, self.line).rstrip("\r\n")
-        path = Path(self.file)
-        shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        shown = self.file.removeprefix(os.path.join(os.getcwd(), ""))
         start = len(text.encode()) - len(text.lstrip().encode()) if self.start is None else self.start
         end = len(text.encode()) if self.end is None else self.end
-        return {"file": str(shown), "line": self.line, "text": text, "start": start, "end": end}
+        return {"file": shown, "line": self.line, "text": text, "start": start, "end": end}
 
 
 @functools.cache
 def is_of_sdk(file: str) -> bool:
     modules = [sys.modules.get(name) for name in ("kfp", "kfpod")]
     folders = [os.path.join(folder, "") for module in modules for folder in getattr(module, "__path__", [])]
-    return file.startswith((*folders, "<kfpod>", "<frozen"))
+    return file.startswith((*folders, __file__, "<frozen"))
 
 
 @functools.cache
@@ -444,10 +443,11 @@ def import_file(path: Path) -> Json:
     sys.argv, sys.dont_write_bytecode = [str(path)], True
     name = f"{name}_" if name in sys.modules or name == "__main__" else name
     spec = importlib.util.spec_from_file_location(name, path)
-    if spec is None or spec.loader is None:
+    if spec is None:
         raise ImportError(f"{path} is no Python module")
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    # Not the loader's `exec_module`, whose frames have no file: see `START` in python.rs.
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     return vars(module)
 
 
