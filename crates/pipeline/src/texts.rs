@@ -2,6 +2,7 @@
 
 use kfpod_types::FieldPath;
 use kfpod_types::document::Node;
+use memchr::{memchr2_iter, memchr3_iter};
 
 use crate::Pipeline;
 
@@ -123,16 +124,10 @@ impl JsonSize {
     }
 
     fn add_text(&mut self, text: &str) {
-        let (mut quotes, mut breaks, mut of_html) = (0, 0, 0);
-        for byte in text.bytes() {
-            match byte {
-                b'"' | b'\\' => quotes += 1,
-                b'\n' | b'\t' => breaks += 1,
-                // Go writes these three as `\u003c` and the like.
-                b'<' | b'>' | b'&' => of_html += 1,
-                _ => {}
-            }
-        }
+        let quotes = memchr2_iter(b'"', b'\\', text.as_bytes()).count();
+        let breaks = memchr2_iter(b'\n', b'\t', text.as_bytes()).count();
+        // Go writes these three as `\u003c` and the like.
+        let of_html = memchr3_iter(b'<', b'>', b'&', text.as_bytes()).count();
         self.bytes += text.len() + 2 + quotes + breaks + 5 * of_html;
         self.escapes += 2 + 2 * quotes + breaks + of_html;
     }
