@@ -4,14 +4,13 @@
 set -euo pipefail
 
 root=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
-# Outside the checkout, so that neither its workspace nor its .cargo/config.toml applies.
+# Outside the checkout, so that neither its workspace nor, unless named, its .cargo/config.toml applies.
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-# With the checkout's target folder and its Kubernetes version, only kfpod's own crates are built anew.
+# With the checkout's target folder and its settings, only kfpod's own crates are built anew.
 export CARGO_TARGET_DIR=${TARGET:-$root/target} CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
-export K8S_OPENAPI_ENABLED_VERSION=1.34
 # A wrapper's name goes into those of the members' artifacts. Without one of their own, cargo would
 # later take the clone's crates for the checkout's.
 export RUSTC_WORKSPACE_WRAPPER=nice
@@ -45,7 +44,7 @@ for package in archives/package/*.crate; do
   fi
 done
 
-cargo build --quiet --config patch.toml --manifest-path "$binary_crate/Cargo.toml"
+cargo build --quiet --config patch.toml --config source/.cargo/config.toml --manifest-path "$binary_crate/Cargo.toml"
 shows_a_pod "$CARGO_TARGET_DIR/debug/kfpod"
 echo "ok: the binary builds from the packages of all crates"
 
@@ -66,8 +65,7 @@ printed=$(user/bin/kfpod check source/examples/faulty/pipeline.py) && fail "a fa
 [[ $printed == *"pipeline.py:20:5"* ]] || fail "the finding is not on its Python line: $printed"
 echo "ok: with the extra, it has the client and checks a Python file"
 
-# A user picks the Kubernetes version by a feature.
-unset K8S_OPENAPI_ENABLED_VERSION
+# A user has none of those settings, and picks the Kubernetes version by a feature.
 export CARGO_TARGET_DIR=$scratch/target
 
 # NAME, the crate's dependencies, and an expression that uses them.
