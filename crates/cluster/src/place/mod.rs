@@ -128,7 +128,7 @@ impl Placements {
     }
 
     /// `{"tasks": [{"task", "fits", "rejected", "nearMisses", "notJudged"}]}`, and `"systemPods"` in
-    /// the same form.
+    /// the same form, with `"role"` for `"task"`.
     pub fn to_json(&self) -> Value {
         json!(self)
     }
@@ -138,8 +138,15 @@ impl Serialize for Placements {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]
+        enum Name<'a> {
+            Task(&'a str),
+            Role(&'a str),
+        }
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
         struct Entry<'a> {
-            task: &'a str,
+            #[serde(flatten)]
+            name: Name<'a>,
             fits: &'a [String],
             #[serde(skip_serializing_if = "Option::is_none")]
             fits_now: Option<&'a [String]>,
@@ -149,16 +156,17 @@ impl Serialize for Placements {
             near_misses: &'a [String],
             not_judged: &'a [String],
         }
-        fn entry((task, placement): &(String, Arc<Placement>)) -> Entry<'_> {
+        fn entry<'a>(name: Name<'a>, placement: &'a Placement) -> Entry<'a> {
             let Placement { fits, fits_now, waiting, rejected, near_misses, not_judged } =
-                &**placement;
+                placement;
             let (fits_now, waiting) = (fits_now.as_deref(), fits_now.as_ref().map(|_| waiting));
-            Entry { task, fits, fits_now, waiting, rejected, near_misses, not_judged }
+            Entry { name, fits, fits_now, waiting, rejected, near_misses, not_judged }
         }
         let mut map = serializer.serialize_map(None)?;
-        for (key, pods) in [("tasks", &self.tasks), ("systemPods", &self.system_pods)] {
-            map.serialize_entry(key, &Vec::from_iter(pods.iter().map(entry)))?;
-        }
+        let tasks = self.tasks.iter().map(|(task, own)| entry(Name::Task(task), own));
+        map.serialize_entry("tasks", &Vec::from_iter(tasks))?;
+        let system_pods = self.system_pods.iter().map(|(role, own)| entry(Name::Role(role), own));
+        map.serialize_entry("systemPods", &Vec::from_iter(system_pods))?;
         if self.has_added_tolerations {
             map.serialize_entry("extendedResourceToleration", &true)?;
         }

@@ -41,7 +41,8 @@ fn json_has_every_node() {
         "notJudged": [],
     });
     let mut driver = task.clone();
-    driver["task"] = "driver".into();
+    driver.as_object_mut().unwrap().remove("task");
+    driver["role"] = "driver".into();
     assert_eq!(
         place_each("[1]", "", "", &nodes).to_json(),
         json!({"tasks": [task], "systemPods": [driver]})
