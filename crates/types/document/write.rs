@@ -94,7 +94,12 @@ static QUOTE_KEY: LazyLock<String> =
     LazyLock::new(|| format!("#{:016x}", RandomState::new().hash_one(())));
 
 fn portable_key(key: &str) -> Cow<'_, str> {
-    if must_be_quoted(key) { format!("{}{key}", *QUOTE_KEY).into() } else { key.into() }
+    if !must_be_quoted(key) {
+        return key.into();
+    }
+    // A key of over 1,024 characters needs a `?`, and serde-saphyr counts before the escapes go in.
+    let growth = escape::in_quotes(key).chars().count() - key.chars().count();
+    (QUOTE_KEY.repeat(1 + growth / QUOTE_KEY.len()) + key).into()
 }
 
 fn must_be_quoted(text: &str) -> bool {

@@ -4,6 +4,7 @@ use kfpod_types::document::{to_json_text, to_yaml, write_json};
 use serde_json::{Value, json};
 
 use crate::document::read;
+use crate::rewrite::rewritten;
 
 /// The text in every place that a writer treats differently.
 pub(crate) fn everywhere(text: &str) -> Value {
@@ -70,4 +71,18 @@ fn control_and_direction_characters_are_escaped_and_read_back() {
 fn a_key_that_starts_with_a_no_break_space_reads_back() {
     let value = everywhere("\u{a0}a");
     assert_eq!(read(to_yaml(&value).unwrap()), value);
+}
+
+#[test]
+fn a_key_that_its_escapes_make_too_long_for_one_line_reads_back() {
+    for length in [160, 170, 171, 180, 1000, 1030] {
+        let key = "\u{202c}".repeat(length);
+        let value = everywhere(&key);
+        assert_eq!(read(to_yaml(&value).unwrap()), value, "{length}");
+        for source in ["a: 1\n", "{a: 1}\n", "{\"a\": 1}"] {
+            let path = kfpod_types::FieldPath::default().key(&key);
+            let result = rewritten(source, |drafts| drafts[0].set(&path, value.clone()).unwrap());
+            assert_eq!(read(&result), json!({"a": 1, &key: value}), "{length} in {source}");
+        }
+    }
 }
