@@ -18,7 +18,7 @@ GNU_TIME := $(TOOLS)/time-1.10/bin/time
 SEMVER_CHECKS := $(TOOLS)/cargo-semver-checks-0.51.0/bin/cargo-semver-checks
 VENV := $(TOOLS)/venv
 OLD_SDK := $(TOOLS)/kfp-sdk-2.5.0
-PYTHON_BINDINGS := crates/cli/python/kfpod/v1
+PYTHON_BINDINGS := python/kfpod/v1
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 KFPOD ?= $(TARGET)/debug/kfpod
@@ -33,8 +33,8 @@ test:
 	cargo test --locked
 
 test-python: binary $(BUF) $(SEMVER_CHECKS) $(KFP)/installed $(VENV)/installed $(OLD_SDK)/installed
-	OLD_SDK_PYTHON=$(OLD_SDK)/bin/python $(PYTEST) tests/python
-	PATH="$(VENV)/bin:$$PATH" KFPOD_PYTHON=$(VENV)/bin/python PYTHONPATH=$(CURDIR)/crates/cli/python \
+	OLD_SDK_PYTHON=$(OLD_SDK)/bin/python $(PYTEST) python/tests
+	PATH="$(VENV)/bin:$$PATH" KFPOD_PYTHON=$(VENV)/bin/python PYTHONPATH=$(CURDIR)/python \
 		cargo test --locked --test cli -- --ignored
 
 # The Python client is tested as installed, and not from its source folder.

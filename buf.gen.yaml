@@ -6,7 +6,7 @@ inputs:
     exclude_paths: [proto/google]
 plugins:
   - local: [python3, scripts/protoc_gen_python.py]
-    out: crates/cli/python
+    out: python
     strategy: all
   - local: protoc-gen-go
     out: clients/go

@@ -5,7 +5,7 @@ use std::ops::Range;
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Pipeline, Stage};
 use kfpod_types::FieldPath;
-use kfpod_types::document::Text;
+use kfpod_types::document::{Text, mask_credentials};
 
 use crate::Rule;
 use crate::report::Excerpt;
@@ -51,8 +51,8 @@ impl Finding {
             rule,
             policy_rule: None,
             severity,
-            message,
-            help,
+            message: mask_credentials(&message).into_owned(),
+            help: mask_credentials(&help).into_owned(),
             task: None,
             tasks: Vec::new(),
             stage: None,

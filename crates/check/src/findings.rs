@@ -7,7 +7,7 @@ use kfpod_pipeline::{Cause, Pipeline, Problem, Release, Stage};
 use kfpod_policy::{SitePolicy, Source};
 use kfpod_types::FieldPath;
 
-use crate::{Finding, Location, Rule, credential, python};
+use crate::{Finding, Location, Rule, python};
 
 /// What a rule found, for one task or for none.
 pub(crate) struct Hit {
@@ -144,8 +144,6 @@ impl<'p> Findings<'p> {
         if let Some(release) = fixed_in {
             help += &format!("; KFP {release} mends this");
         }
-        credential::hide(&mut message);
-        credential::hide(&mut help);
         let (location, origin) = (
             Location::of(self.pipeline, path),
             origin.map(|path| Location::of(self.pipeline, path)),

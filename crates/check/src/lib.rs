@@ -28,11 +28,9 @@
 
 mod check;
 mod cluster;
-mod credential;
 mod diff;
 mod finding;
 mod findings;
-mod image;
 mod python;
 mod report;
 mod rules;

@@ -1,5 +1,5 @@
 //! Compiled pipelines that know the line of Python behind each field. The Python package's
-//! `_trace.py` writes them.
+//! `_tracer` writes them.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::report::Excerpt;
 use crate::rules::{dropped_by_sdk, python_error};
-use crate::{Finding, Location, Rule, credential, python};
+use crate::{Finding, Location, Rule, python};
 
 /// What came of importing a Python file.
 #[derive(Clone, Debug, Deserialize)]
@@ -38,6 +38,8 @@ pub struct TracedPipeline {
     pub is_inner: bool,
     /// The compiled file.
     pub text: String,
+    /// The values with which the Python file submits it.
+    pub arguments: serde_json::Map<String, serde_json::Value>,
     /// Where that file's fields come from.
     pub source_map: SourceMap,
 }
@@ -52,8 +54,7 @@ pub struct PythonError {
 impl PythonError {
     /// The finding of the rule `python-error`.
     pub fn finding(&self) -> Finding {
-        let mut message = self.message.split_whitespace().collect::<Vec<_>>().join(" ");
-        credential::hide(&mut message);
+        let message = self.message.split_whitespace().collect::<Vec<_>>().join(" ");
         let help = python_error::help(&message);
         self.place.finding(python_error::rule(), message, help)
     }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use kfpod_check::{Failure, Location, printable};
 use kfpod_driver::Severity;
-use kfpod_types::document::needs_escape;
+use kfpod_types::document::{mask_credentials, needs_escape};
 
 /// Why a command ends without a result. The cause has been printed by then.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,7 +82,7 @@ pub(crate) fn with_errors<T>(work: impl FnOnce() -> T) -> (T, Vec<Failure>) {
 
 /// Prints one line.
 pub(crate) fn tell(message: impl Display) {
-    let line = printable(&message.to_string()) + "\n";
+    let line = printable(&mask_credentials(&message.to_string())) + "\n";
     BUFFER.with_borrow_mut(|buffered| match buffered {
         Some(buffered) => buffered.push_str(&line),
         None => write(&line),
@@ -115,10 +115,12 @@ pub(crate) fn unusable(message: impl Display) -> Stop {
     Stop::Unusable
 }
 
-/// Ends the process as clap does, but never repeats an argument's control characters.
+/// Ends the process as clap does, but never repeats an argument's control characters or credentials.
 pub(crate) fn exit_with_usage(error: &clap::Error) -> ! {
-    let is_unsafe =
-        |argument: std::ffi::OsString| argument.to_string_lossy().contains(needs_escape);
+    let is_unsafe = |argument: std::ffi::OsString| {
+        let argument = argument.to_string_lossy();
+        argument.contains(needs_escape) || mask_credentials(&argument) != argument
+    };
     if !error.use_stderr() || !std::env::args_os().any(is_unsafe) {
         error.exit();
     }

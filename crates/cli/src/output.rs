@@ -1,4 +1,5 @@
-//! Results on standard output.
+//! Results on standard output. A report has its credentials masked here, whichever command wrote it.
+//! Only the functions for data, such as a pod or a pipeline, leave the values as they are.
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
@@ -7,11 +8,13 @@ use clap::ValueEnum;
 use kfpod_check::{Failure, printable};
 use kfpod_driver::{PodSpecPatch, Severity};
 use kfpod_types::Fault;
-use kfpod_types::document::{to_yaml, write_json};
+use kfpod_types::document::{mask_credentials, to_yaml, write_json};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::messages::{Stop, say, unusable, with_errors};
+
+const BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum PodFormat {
@@ -54,7 +57,7 @@ impl Format {
 /// Writes a result as it is made, so that it is never in memory whole. A reader that stops early,
 /// like `head`, is no error.
 fn stream(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Result<(), Stop> {
-    let mut stdout = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let mut stdout = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
     match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(unusable(format_args!("cannot write the result: {error}")))
@@ -63,18 +66,58 @@ fn stream(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> R
     }
 }
 
-pub(crate) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Stop> {
-    stream(|out| out.write_all(bytes.as_ref()))
+/// Passes on whole lines, with their credentials masked.
+struct Masked<W: Write> {
+    out: W,
+    pending: Vec<u8>,
 }
 
-pub(crate) fn print_text(text: &impl Display) -> Result<(), Stop> {
-    stream(|out| write!(out, "{text}"))
+impl<W: Write> Masked<W> {
+    fn pass_on(&mut self, length: usize) -> io::Result<()> {
+        let lines: Vec<u8> = self.pending.drain(..length).collect();
+        self.out.write_all(mask_credentials(&String::from_utf8_lossy(&lines)).as_bytes())
+    }
+}
+
+impl<W: Write> Write for Masked<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.pending.extend_from_slice(bytes);
+        if self.pending.len() >= BUFFER_BYTES
+            && let Some(end) = bytes.iter().rposition(|byte| *byte == b'\n')
+        {
+            self.pass_on(self.pending.len() - bytes.len() + end + 1)?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.pass_on(self.pending.len())
+    }
+}
+
+fn stream_report(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Stop> {
+    stream(|out| {
+        let mut masked = Masked { out, pending: Vec::new() };
+        write(&mut masked).and_then(|()| masked.flush())
+    })
+}
+
+pub(crate) fn print(report: impl Display) -> Result<(), Stop> {
+    stream_report(|out| write!(out, "{report}"))
+}
+
+pub(crate) fn print_json(report: &impl Serialize) -> Result<(), Stop> {
+    stream_report(|out| write_json(out, report))
+}
+
+pub(crate) fn print_data(bytes: impl AsRef<[u8]>) -> Result<(), Stop> {
+    stream(|out| out.write_all(bytes.as_ref()))
 }
 
 /// Prints a user's own file: byte for byte, except that a terminal is shown escapes.
 pub(crate) fn print_file(bytes: &[u8]) -> Result<(), Stop> {
     if !io::stdout().is_terminal() {
-        return print(bytes);
+        return print_data(bytes);
     }
     let text = str::from_utf8(bytes).map_err(|_| {
         unusable("the result would garble the terminal: redirect it, or use --in-place")
@@ -84,7 +127,7 @@ pub(crate) fn print_file(bytes: &[u8]) -> Result<(), Stop> {
     stream(|out| lines.try_for_each(|line| writeln!(out, "{}", shown(line))))
 }
 
-pub(crate) fn print_json(value: &impl Serialize) -> Result<(), Stop> {
+pub(crate) fn print_json_data(value: &impl Serialize) -> Result<(), Stop> {
     stream(|out| write_json(out, value))
 }
 
@@ -118,7 +161,7 @@ pub(crate) fn print_patch(patch: &PodSpecPatch) -> Result<(), Stop> {
             ),
         );
     }
-    print_json(&patch.patch)
+    print_json_data(&patch.patch)
 }
 
 /// The first `{{…}}` in a key or a string.

@@ -32,6 +32,7 @@ pub(crate) fn compile(file: &PythonFile) -> Result<TracedPipeline, Stop> {
         other => return Err(no_pipeline(file, &other)),
     };
     pipelines.retain(|pipeline| !pipeline.is_inner);
+    pipelines.dedup_by(|later, first| later.name == first.name);
     let [pipeline] = pipelines.try_into().map_err(|several: Vec<TracedPipeline>| {
         let names: Vec<&str> = several.iter().map(|pipeline| pipeline.name.as_str()).collect();
         let cause = format!(
@@ -91,7 +92,8 @@ impl PipelineFile {
         let name = input::name_of(&file.path);
         // A line of the compiled text would be a wrong line of the Python.
         let pipeline = Pipeline::read(traced.text.as_bytes())
-            .map_err(|faults| input::refuse(&name, None, faults))?;
+            .map_err(|faults| input::refuse(&name, None, faults))?
+            .with_inputs(traced.arguments);
         Ok(Self { name, pipeline, source_map: Some(traced.source_map), is_inner: traced.is_inner })
     }
 

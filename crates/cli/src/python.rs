@@ -1,20 +1,37 @@
 //! Compiles a Python file with the user's own Python and SDK.
 
-use std::env;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, iter, thread};
 
 use kfpod_check::Trace;
+use serde_json::json;
 
 use crate::input::{self, Input};
 use crate::messages::{Stop, tell};
 
-const TRACER: &str = include_str!("../python/kfpod/_trace.py");
-/// With `-c`, Python would import a `json.py` of the working folder in the place of its own.
-///
-/// A task's methods call `inspect.stack()`, which searches all modules for each frame whose file is
-/// no module's `__file__`. That would triple the time.
-const START: &str = "import sys; sys.path[:] = filter(None, sys.path); __file__ = '<string>'; exec(sys.argv.pop(1))";
+macro_rules! tracer {
+    ($name:literal) => {
+        ($name, include_str!(concat!("../../../python/kfpod/_tracer/", $name, ".py")))
+    };
+}
+
+/// Each comes after those that it imports.
+const MODULES: [(&str, &str); 7] = [
+    tracer!("places"),
+    tracer!("inert"),
+    tracer!("recorder"),
+    tracer!("source_map"),
+    tracer!("compiling"),
+    tracer!("importing"),
+    tracer!("process"),
+];
+const START: &str = tracer!("start").1;
+/// How long a process that has left Python's group may keep its pipes open.
+const LAST_OUTPUT: Duration = Duration::from_secs(2);
 /// The Python package hands over a pipeline object in such a file.
 const TRACE_EXTENSION: &str = "kfpod-trace";
 
@@ -67,26 +84,55 @@ impl PythonFile {
     /// `None` if there is no such program.
     fn run(&self, python: &Path) -> Result<Option<Trace>, String> {
         let mut command = Command::new(python);
-        command
-            .args(["-X", "utf8", "-c", START, TRACER])
-            .arg(&self.path)
-            .arg(&self.wanted)
-            .stdin(Stdio::null());
+        command.args(["-X", "utf8", "-u", "-c", START]);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // For the package's settings, which call the binary.
         command.envs(env::current_exe().map(|binary| ("KFPOD", binary)));
-        let output = match command.output() {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
-            other => other.map_err(|error| format!("cannot run {}: {error}", python.display()))?,
+        let cannot_run = |error| format!("cannot run {}: {error}", python.display());
+        let mut child = match command.spawn() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            other => other.map_err(cannot_run)?,
         };
-        String::from_utf8_lossy(&output.stderr).lines().for_each(tell);
-        serde_json::from_slice(&output.stdout).map(Some).map_err(|_| {
+        let (sender, answers) = mpsc::channel();
+        let until_end = sender.clone();
+        each_line(child.stdout.take(), move |line| _ = sender.send(line));
+        each_line(child.stderr.take(), move |line| {
+            let _open = &until_end;
+            tell(line.trim_end());
+        });
+        // Python, and all that it starts, ends when this is closed.
+        let lifeline = child.stdin.take();
+        let request =
+            json!({"modules": MODULES, "path": self.path.to_string_lossy(), "wanted": self.wanted});
+        let request = format!("{request}\n");
+        lifeline.iter().for_each(|mut pipe| _ = pipe.write_all(request.as_bytes()));
+        let status = child.wait().map_err(cannot_run)?;
+        drop(lifeline);
+
+        let answers: Vec<String> =
+            iter::from_fn(|| answers.recv_timeout(LAST_OUTPUT).ok()).collect();
+        let mut after_start = answers.iter().skip_while(|line| line.trim() != "\"started\"");
+        if after_start.next().is_none() {
+            let python = python.display();
+            return Err(format!(
+                "{python} ended at once ({status}); kfpod needs Python 3.9 or later"
+            ));
+        }
+        after_start.find_map(|line| serde_json::from_str(line).ok()).map(Some).ok_or_else(|| {
             format!(
-                "{} gave no pipeline ({}); kfpod needs Python 3.9 or later",
-                python.display(),
-                output.status
+                "ended Python while it was imported ({status}); move what it does as a program under \
+                 `if __name__ == \"__main__\":`"
             )
         })
     }
+}
+
+/// Reads on a thread of its own, until every process has closed the pipe.
+fn each_line(pipe: Option<impl Read + Send + 'static>, take: impl Fn(String) + Send + 'static) {
+    let lines = pipe.into_iter().flat_map(|pipe| BufReader::new(pipe).split(b'\n'));
+    thread::spawn(move || {
+        lines.map_while(Result::ok).for_each(|line| take(String::from_utf8_lossy(&line).into()));
+    });
 }
 
 /// The first that has the SDK is used: the active environment's, the one that kfpod is installed in, or one on the path.

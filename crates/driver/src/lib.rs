@@ -29,6 +29,7 @@
 pub mod annotation;
 mod diagnostic;
 mod field;
+pub mod image;
 mod json;
 mod limits;
 mod manifest;
@@ -44,6 +45,7 @@ mod values;
 pub use diagnostic::{Code, Diagnostic, Refusal, Severity};
 pub use field::Field;
 pub use k8s_openapi;
+pub use limits::MAX_ITEMS;
 pub use manifest::{PodSpecPatch, edit_pod, manifest_of};
 pub use options::Options;
 pub use settings::{Applied, Mount, Setting, Settings, is_same_folder, normalized_folder};

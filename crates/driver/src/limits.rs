@@ -3,8 +3,8 @@
 use kfpod_types::KubernetesExecutorConfig;
 use serde_json::Value;
 
-/// Merging compares each item with the others.
-pub(crate) const MAX_ITEMS: usize = 1_000;
+/// How many items all of a config's lists may hold. Merging compares each item with the others.
+pub const MAX_ITEMS: usize = 1_000;
 
 /// One input can be used by many settings, so what parameters and placeholders bring in has a bound
 /// of its own. A JSON value counts as its text plus [`BYTES_OF_A_VALUE`].

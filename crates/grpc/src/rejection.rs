@@ -74,7 +74,7 @@ pub(crate) fn diagnostic(
     v1::Diagnostic {
         severity: v1::Severity::from(severity).into(),
         field: FieldPath::default().field(field.to_owned()).join(path).to_string(),
-        message: message.to_string(),
+        message: kfpod_types::document::mask_credentials(&message.to_string()).into_owned(),
         task: String::new(),
     }
 }

@@ -5,8 +5,8 @@ use std::net::TcpListener;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use futures_util::TryStreamExt;
-use kfpod_serving::{Connection, HTTP2_WINDOW_BYTES};
+use futures_util::StreamExt;
+use kfpod_serving::{Connections, HTTP2_WINDOW_BYTES};
 use tokio::sync::Notify;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
@@ -23,6 +23,8 @@ const GRACE: Duration = Duration::from_secs(10);
 
 /// The least time that a client has to take a response, however short the deadline.
 const MIN_PATIENCE: Duration = Duration::from_secs(1);
+
+const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 /// The server's limits and its TLS.
 #[derive(Clone)]
@@ -120,9 +122,16 @@ pub async fn serve(
 
     listener.set_nonblocking(true)?;
     tracing::info!(address = %listener.local_addr()?, tls = options.tls.is_some(), "listening");
+    let connections = Connections::new(options.deadline.max(MIN_PATIENCE));
     let incoming = TcpIncoming::from(tokio::net::TcpListener::from_std(listener)?)
         .with_nodelay(Some(true))
-        .map_ok(|stream| Connection::new(stream, options.deadline.max(MIN_PATIENCE)));
+        .filter_map(|accepted| async {
+            if accepted.is_err() {
+                // Without a free descriptor, each further try would fail at once.
+                tokio::time::sleep(ACCEPT_PAUSE).await;
+            }
+            connections.admit(accepted.ok()?).ok().map(io::Result::Ok)
+        });
     let stopping = Notify::new();
     let on_stop = async {
         stop.await;

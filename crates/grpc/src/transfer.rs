@@ -71,7 +71,8 @@ where
             Ok(room) => room,
             Err(full) => return Box::pin(ready(Ok(entry.end(busy(full).into_http())))),
         };
-        let outbox = request.extensions_mut().remove::<Outbox>().unwrap_or_default();
+        let outbox = request.extensions_mut().remove::<Outbox>();
+        let in_flight = outbox.as_ref().map(Outbox::open_request);
         request.extensions_mut().insert(room.clone());
         let mut upload = Upload {
             room: room.clone(),
@@ -88,14 +89,15 @@ where
         let (answer, deadline) = (self.service.call(request), self.deadline);
 
         Box::pin(async move {
+            let _in_flight = in_flight;
             let Ok(Ok(response)) = tokio::time::timeout(deadline, answer).await else {
                 let late = format!("the server allows a call {deadline:?}");
                 return Ok(entry.end(Status::deadline_exceeded(late).into_http()));
             };
             // An error is all in the headers, and must stay without a body.
-            if response.body().is_end_stream() {
+            let Some(outbox) = outbox.filter(|_| !response.body().is_end_stream()) else {
                 return Ok(entry.end(response));
-            }
+            };
             let delivery = outbox.deliver(room);
             let track = move |frame: Frame<Bytes>| frame.map_data(|data| delivery.track(data));
             Ok(entry.end(response.map(|body| Body::new(body.map_frame(track)))))

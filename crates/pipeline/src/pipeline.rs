@@ -41,6 +41,13 @@ impl Pipeline {
         self.spec.pipeline_info.as_ref().map_or("", |info| &info.name)
     }
 
+    /// Gives it the values of a run, as a `PipelineJob` has them.
+    #[must_use]
+    pub fn with_inputs(mut self, values: serde_json::Map<String, serde_json::Value>) -> Self {
+        self.job_inputs.extend(values.into_iter().map(|(name, value)| (name, value.into())));
+        self
+    }
+
     /// The component of this name, or the root component for `None`.
     pub fn component(&self, name: Option<&str>) -> Option<&ComponentSpec> {
         name.map_or(Some(&self.root), |name| self.spec.components.get(name))

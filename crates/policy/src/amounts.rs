@@ -50,6 +50,12 @@ pub(crate) fn faults(
     validate::resources(&requests, limits)
 }
 
+/// Whether a container can have this limit.
+pub(crate) fn check(resource: &str, amount: &str) -> Result<(), validate::Violation> {
+    let faults = faults(&BTreeMap::new(), &[(resource.to_owned(), amount.to_owned())].into());
+    faults.into_iter().next().map_or(Ok(()), |(_, violation)| Err(violation))
+}
+
 /// Sets one amount, and returns the lists that it wrote. Where that would leave a request that
 /// Kubernetes refuses beside its limit, the side that does not win takes the other's amount.
 pub(crate) fn set(

@@ -83,7 +83,7 @@ impl SitePolicy {
             || account.is_some_and(|name| !own::is_service_account(name));
         if role == Role::Task {
             check_allow_lists(asked, &[chosen.as_slice(), &undecided].concat(), outcome);
-            check_authors_part(pod, &chosen, has_own_account, context, outcome);
+            check_authors_part(self, pod, &chosen, has_own_account, context, outcome);
         }
         let before = Record::of(pod);
         chosen
@@ -175,6 +175,7 @@ fn check_allow_lists(asked: &PodExtras, rules: &[&Rule], outcome: &mut Outcome) 
 /// What the policy would add anyway is not the author's. So a pod passes again once it has been
 /// changed, and so does a pipeline into which `set` wrote the policy.
 fn check_authors_part(
+    policy: &SitePolicy,
     pod: &PodTemplateSpec,
     rules: &[&Rule],
     has_own_account: bool,
@@ -184,7 +185,7 @@ fn check_authors_part(
     let of_policy = OnceCell::new();
     let is_of_policy = |used: &Use| {
         let all: &Vec<Use> = of_policy
-            .get_or_init(|| rules.iter().flat_map(|rule| uses_of(rule, context)).collect());
+            .get_or_init(|| rules.iter().flat_map(|rule| uses_of(policy, rule, context)).collect());
         all.iter().any(|other| used.is_within(other))
     };
     let is_policys_amount = |resource: &str, amount: &str| {
@@ -195,8 +196,8 @@ fn check_authors_part(
             .filter_map(|list| list.get(resource));
         all.any(|own| amounts::parse(own) == amounts::parse(amount))
     };
-    let spec = pod.spec.as_ref().filter(|_| rules.iter().any(|rule| rule.conditions.has_lists()));
-    let uses = spec.map(|spec| uses::of(spec, has_own_account, context)).unwrap_or_default();
+    let has_lists = rules.iter().any(|rule| rule.conditions.has_lists());
+    let uses = if has_lists { uses::of(policy, pod, has_own_account, context) } else { Vec::new() };
     for rule in rules {
         let mut reported = std::collections::HashSet::new();
         for used in &uses {
@@ -209,11 +210,11 @@ fn check_authors_part(
     }
 }
 
-fn uses_of(rule: &Rule, context: &dyn Context) -> Vec<Use> {
+fn uses_of(policy: &SitePolicy, rule: &Rule, context: &dyn Context) -> Vec<Use> {
     if !rule.has_settings() {
         return Vec::new();
     }
     let (mut pod, mut has_own_account) = (bare_pod(), false);
     rule.shape((&mut pod, Role::Task), &mut has_own_account, context, &mut Outcome::default());
-    pod.spec.map(|spec| uses::of(&spec, has_own_account, &())).unwrap_or_default()
+    uses::of(policy, &pod, has_own_account, &())
 }

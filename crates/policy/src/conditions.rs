@@ -36,13 +36,8 @@ impl Conditions {
             faults
                 .extend(result.err().map(|violation| Fault::new(violation.to_string()).under(at)));
         };
-        let resource = |name: &str, amount: &str| {
-            let faults =
-                amounts::faults(&BTreeMap::new(), &[(name.to_owned(), amount.to_owned())].into());
-            faults.into_iter().next().map_or(Ok(()), |(_, violation)| Err(violation))
-        };
         rule.max.iter().for_each(|(name, amount)| {
-            check(at.clone().field("max").key(name), resource(name, amount))
+            check(at.clone().field("max").key(name), amounts::check(name, amount))
         });
         let required = rule.require.clone().unwrap_or_default();
         for (list, keys) in required_keys(&required) {
@@ -50,7 +45,7 @@ impl Conditions {
                 let result = match list {
                     "labels" => validate::label_key(key),
                     "annotations" => validate::annotation_key(key),
-                    _ => resource(key, "0"),
+                    _ => amounts::check(key, "0"),
                 };
                 check(at.clone().field("require").field(list).index(index), result);
             }
@@ -59,7 +54,12 @@ impl Conditions {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        !self.has_lists() && self.max.is_empty() && self.required == Requirements::default()
+        !self.binds_authors() && self.required == Requirements::default()
+    }
+
+    /// Whether it has `forbid`, `allow` or `max`, which check only a task's pod.
+    pub(crate) fn binds_authors(&self) -> bool {
+        self.has_lists() || !self.max.is_empty()
     }
 
     pub(crate) fn has_lists(&self) -> bool {
@@ -115,7 +115,8 @@ impl Rule {
             let part = if forbidden.is_some() { forbid() } else { allow() };
             return violation(Kind::Broken, part, message.to_owned()).filter(|_| !is_allowed);
         }
-        if let Some((globs, index)) = forbidden.and_then(|globs| Some((globs, globs.find(value)?)))
+        if let Some((globs, index)) =
+            forbidden.and_then(|globs| Some((globs, globs.find_possible(value)?)))
         {
             let glob = globs.written().nth(index).filter(|glob| glob != value);
             let reason =

@@ -5,11 +5,14 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodTemplateSpec};
+use kfpod_stock::own;
 use kfpod_types::codec::{self, Decoded, Encoding};
 use kfpod_types::document::{Node, Text};
 use kfpod_types::kfpod::v1::{self, site_policy};
 use kfpod_types::{Fault, Faults, FieldPath};
 
+use crate::globs::{Globs, Subject};
 use crate::rule::Rule;
 
 /// Rules whose every key and value has been checked. The default has none. Clones share the rules.
@@ -20,8 +23,22 @@ pub struct SitePolicy(Arc<Shared>);
 struct Shared {
     name: String,
     rules: Vec<Rule>,
+    launcher_images: Globs,
     /// Of a policy in YAML or JSON.
     source: Option<(Text, Node)>,
+}
+
+impl Shared {
+    fn read(name: &str, message: v1::SitePolicy, faults: &mut Vec<Fault>) -> Self {
+        let v1::SitePolicy { rules, launcher_images } = message;
+        let at = crate::top("launcherImages");
+        Self {
+            name: name.to_owned(),
+            rules: read_rules(rules, faults),
+            launcher_images: Globs::read(&launcher_images, Subject::Image, &at, faults),
+            source: None,
+        }
+    }
 }
 
 impl SitePolicy {
@@ -47,8 +64,7 @@ impl SitePolicy {
             }
             None => {}
         }
-        let rules = read_rules(message, &mut faults);
-        let policy = Self(Arc::new(Shared { name: name.to_owned(), rules, source }));
+        let policy = Self(Arc::new(Shared { source, ..Shared::read(name, message, &mut faults) }));
         for fault in faults.iter_mut().filter(|fault| fault.span.is_none()) {
             fault.span = policy.locate(&fault.path);
         }
@@ -79,6 +95,11 @@ impl SitePolicy {
     pub(crate) fn rules(&self) -> &[Rule] {
         &self.0.rules
     }
+
+    /// Whether the container is Argo's or KFP's own, and no author's.
+    pub(crate) fn is_backends(&self, container: &Container, pod: &PodTemplateSpec) -> bool {
+        own::is_container(container, pod, &|image| self.0.launcher_images.find(image).is_some())
+    }
 }
 
 impl TryFrom<v1::SitePolicy> for SitePolicy {
@@ -86,11 +107,7 @@ impl TryFrom<v1::SitePolicy> for SitePolicy {
 
     fn try_from(message: v1::SitePolicy) -> Result<Self, Faults> {
         let mut faults = Vec::new();
-        let shared = Shared {
-            name: "policy".to_owned(),
-            rules: read_rules(message, &mut faults),
-            source: None,
-        };
+        let shared = Shared::read("policy", message, &mut faults);
         if faults.is_empty() { Ok(Self(Arc::new(shared))) } else { Err(Faults(faults)) }
     }
 }
@@ -98,13 +115,15 @@ impl TryFrom<v1::SitePolicy> for SitePolicy {
 /// Policies with the same rules are equal, whatever their files.
 impl PartialEq for SitePolicy {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.written_rules().eq(other.written_rules())
+        Arc::ptr_eq(&self.0, &other.0)
+            || (self.written_rules().eq(other.written_rules())
+                && self.0.launcher_images.written().eq(other.0.launcher_images.written()))
     }
 }
 
 impl Eq for SitePolicy {}
 
-fn read_rules(message: v1::SitePolicy, faults: &mut Vec<Fault>) -> Vec<Rule> {
+fn read_rules(rules: Vec<site_policy::Rule>, faults: &mut Vec<Fault>) -> Vec<Rule> {
     let mut names = HashSet::new();
     let read = |(index, written): (usize, site_policy::Rule)| {
         let rule = Rule::read(index, written, faults);
@@ -115,19 +134,20 @@ fn read_rules(message: v1::SitePolicy, faults: &mut Vec<Fault>) -> Vec<Rule> {
         }
         rule
     };
-    message.rules.into_iter().enumerate().map(read).collect()
+    rules.into_iter().enumerate().map(read).collect()
 }
 
-/// Protobuf reads a key without a value, and an empty list, as absent. For `allow: {hostPaths: []}`
+/// Protobuf reads a key without a value, a null and an empty list as absent. For `allow: {hostPaths: []}`
 /// that is the opposite of what it says.
 fn find_unfinished(node: &Node, path: &FieldPath, faults: &mut Vec<Fault>) {
     for (index, item) in node.as_list().into_iter().flatten().enumerate() {
         find_unfinished(item, &path.clone().index(index), faults);
     }
     let parent = path.fields().last().unwrap_or_default();
-    if ["labels", "annotations", "max", "limits", "requests", "volumeAttributes", "constant"]
-        .contains(&parent)
-    {
+    let is_in_selector = path.fields().any(|field| matches!(field, "match" | "except"));
+    let maps =
+        ["labels", "annotations", "max", "limits", "requests", "volumeAttributes", "constant"];
+    if maps.contains(&parent) && !is_in_selector {
         return;
     }
     for (key, value) in node.entries().into_iter().flatten() {
@@ -136,6 +156,10 @@ fn find_unfinished(node: &Node, path: &FieldPath, faults: &mut Vec<Fault>) {
         let message = match parent {
             _ if value.is_blank() => {
                 "has no value; check the indentation of the next line, or remove the key"
+            }
+            // Without these three a rule is no weaker.
+            _ if value.is_null() && !matches!(key, "except" | "severity" | "message") => {
+                "is null, as a template leaves a missing value; give a value, or remove the key"
             }
             "allow" if is_empty_list => {
                 "is empty, which would allow everything; to allow nothing, forbid ['*']"

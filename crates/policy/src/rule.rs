@@ -52,12 +52,31 @@ impl Rule {
             selector.roles.push(Role::Task);
         }
         let exception = written.except.as_ref().filter(|except| **except != Default::default());
-        let exception = exception.map(|except| Selector::read(except, &at("except"), faults));
+        let exception = exception.map(|except| {
+            let mut exception = Selector::read(except, &at("except"), faults);
+            exception.is_exception = true;
+            if faults.is_empty() && exception.covers(&selector) {
+                let message =
+                    "leaves out every pod that the rule is for; narrow it, or remove the rule";
+                faults.push(Fault::new(message).under(at("except")));
+            }
+            exception
+        });
         faults.extend(
             written.extras.iter().flat_map(extras::faults).map(|fault| fault.under(at("extras"))),
         );
         let settings = read_settings(&written, &at("set"), faults);
         let conditions = Conditions::read(&written, &field, faults);
+        let is_for_tasks = selector.roles.contains(&Role::Task)
+            && !exception.as_ref().is_some_and(|exception: &Selector| {
+                let mut of_tasks = selector.clone();
+                of_tasks.roles = vec![Role::Task];
+                exception.covers(&of_tasks)
+            });
+        if conditions.binds_authors() && !is_for_tasks && faults.is_empty() {
+            let message = "is for no task, and forbid, allow and max check only a task's pod; add the role task, or remove them";
+            faults.push(Fault::new(message).under(field.clone()));
+        }
         let rule = Self { written, field, severity, conditions, selector, exception, settings };
         if !rule.has_settings() && rule.conditions.is_empty() && faults.is_empty() {
             let message = "does nothing: give it set, extras, require, forbid, allow or max";

@@ -33,6 +33,8 @@ pub(crate) struct Selector {
     resources: Globs,
     pub(crate) roles: Vec<Role>,
     labels: Vec<(String, WildMatch)>,
+    /// It grants what it holds for, so an image has to match for sure.
+    pub(crate) is_exception: bool,
 }
 
 impl Selector {
@@ -55,18 +57,34 @@ impl Selector {
             }
         }
         for (key, glob) in labels {
-            let of_value = if glob.is_empty() { Ok(()) } else { globs::check(glob, Subject::Key) };
+            let of_value =
+                if glob.is_empty() { Ok(()) } else { globs::check(glob, Subject::LabelValue) };
             if let Err(violation) = kfpod_driver::validate::label_key(key).and(of_value) {
                 faults.push(Fault::new(violation.to_string()).under(field("labels").key(key)));
             }
         }
         Self {
-            namespaces: Globs::read(namespaces, Subject::ObjectName, &field("namespaces"), faults),
+            namespaces: Globs::read(namespaces, Subject::Namespace, &field("namespaces"), faults),
             images: Globs::read(images, Subject::Image, &field("images"), faults),
-            resources: Globs::read(resources, Subject::Key, &field("resources"), faults),
+            resources: Globs::read(resources, Subject::Resource, &field("resources"), faults),
             roles: chosen,
             labels: labels.iter().map(|(key, glob)| (key.clone(), WildMatch::new(glob))).collect(),
+            is_exception: false,
         }
+    }
+
+    /// Whether it holds for every pod that `other` holds for.
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        let has_label = |(key, glob): &(String, WildMatch)| {
+            let mut labels = other.labels.iter().filter(|(own, _)| own == key);
+            labels.any(|(_, own)| own == glob || *glob == WildMatch::new("*"))
+        };
+        self.namespaces.covers(&other.namespaces)
+            && self.images.covers(&other.images)
+            && self.resources.covers(&other.resources)
+            && (self.resources.is_empty() || !other.resources.is_empty())
+            && (self.roles.is_empty() || other.roles.iter().all(|role| self.roles.contains(role)))
+            && self.labels.iter().all(has_label)
     }
 
     pub(crate) fn holds(&self, pod: &PodTemplateSpec, role: Role, context: &dyn Context) -> Answer {
@@ -85,8 +103,10 @@ impl Selector {
             let image = main.image.as_deref().unwrap_or_default();
             answer = answer.min(if context.is_stand_in(&main_field(index).field("image"), image) {
                 Answer::Unknown("the image, which is known only at run time")
-            } else {
+            } else if self.is_exception {
                 self.images.find(image).is_some().into()
+            } else {
+                self.images.find_possible(image).is_some().into()
             });
         }
         if !self.resources.is_empty() {

@@ -1,12 +1,12 @@
 //! What a task's pod uses, beyond KFP's and Argo's own parts.
 
-use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodSpec, Volume};
+use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodTemplateSpec, Volume};
 use kfpod_stock::own;
 use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::site_policy::Uses;
 
 use crate::globs::{self, Subject};
-use crate::{Context, top};
+use crate::{Context, SitePolicy, top};
 
 /// A list of `forbid` and `allow`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ impl List {
             Self::Secrets => ("secrets", "secret", Subject::ObjectName),
             Self::ConfigMaps => ("configMaps", "config map", Subject::ObjectName),
             Self::Claims => ("claims", "claim", Subject::ObjectName),
-            Self::Tolerations => ("tolerations", "toleration", Subject::Key),
+            Self::Tolerations => ("tolerations", "toleration", Subject::TaintKey),
             Self::ServiceAccounts => ("serviceAccounts", "service account", Subject::ObjectName),
             Self::PriorityClasses => ("priorityClasses", "priority class", Subject::ObjectName),
             Self::RuntimeClasses => ("runtimeClasses", "runtime class", Subject::ObjectName),
@@ -83,8 +83,14 @@ impl Use {
 }
 
 /// `has_own_account` says that the account was asked for, even if it is one that KFP gives runs.
-pub(crate) fn of(spec: &PodSpec, has_own_account: bool, context: &dyn Context) -> Vec<Use> {
+pub(crate) fn of(
+    policy: &SitePolicy,
+    pod: &PodTemplateSpec,
+    has_own_account: bool,
+    context: &dyn Context,
+) -> Vec<Use> {
     let mut uses = Vec::new();
+    let Some(spec) = &pod.spec else { return uses };
     let of_spec = |field: &'static str| top("spec").field(field);
     let volumes = spec.volumes.as_deref().unwrap_or_default();
     let by_name: std::collections::HashMap<&str, usize> =
@@ -98,7 +104,7 @@ pub(crate) fn of(spec: &PodSpec, has_own_account: bool, context: &dyn Context) -
     {
         let at = of_spec(list).index(index);
         let is_authors =
-            !own::is_container(container, spec) || context.has_init_container(&container.name);
+            !policy.is_backends(container, pod) || context.has_init_container(&container.name);
         if is_authors {
             of_container(container, &at, &mut uses);
         }

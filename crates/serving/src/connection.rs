@@ -1,4 +1,4 @@
-//! A connection that ends when its client does not take an answer.
+//! A connection that ends when its client says nothing, or does not take an answer.
 //!
 //! A timeout on writes would not do: an HTTP/2 client can go on reading the socket while it grants
 //! no window, and any client can read a byte now and then.
@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::io::{self, IoSlice};
 use std::pin::Pin;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -15,24 +16,43 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::{Instant, Sleep};
 
 use crate::Reservation;
+use crate::connections::Activity;
 
 /// When each answer was ready, oldest first. One whose room is given back has been sent.
 type Answers = VecDeque<(Instant, Weak<Reservation>)>;
 
 /// The answers that one connection has yet to send.
-#[derive(Clone, Default)]
-pub struct Outbox(Arc<Mutex<Answers>>);
+#[derive(Clone)]
+pub struct Outbox {
+    answers: Arc<Mutex<Answers>>,
+    activity: Arc<Activity>,
+}
+
+/// Keeps its connection from being closed to make room.
+pub struct OpenRequest(Arc<Activity>);
+
+impl Drop for OpenRequest {
+    fn drop(&mut self) {
+        self.0.requests.fetch_sub(1, Relaxed);
+    }
+}
 
 impl Outbox {
+    /// Counts a request as in flight, until the result is dropped.
+    pub fn open_request(&self) -> OpenRequest {
+        self.activity.requests.fetch_add(1, Relaxed);
+        OpenRequest(self.activity.clone())
+    }
+
     /// Starts the client's time to take an answer.
     pub fn deliver(&self, room: Reservation) -> Delivery {
         let room = Arc::new(room);
         self.unsent().push_back((Instant::now(), Arc::downgrade(&room)));
-        Delivery { _room: room }
+        Delivery { _room: room, _request: Arc::new(self.open_request()) }
     }
 
     fn unsent(&self) -> MutexGuard<'_, Answers> {
-        let mut answers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
         while answers.pop_front_if(|(_, room)| room.strong_count() == 0).is_some() {}
         answers
     }
@@ -42,6 +62,7 @@ impl Outbox {
 #[derive(Clone)]
 pub struct Delivery {
     _room: Arc<Reservation>,
+    _request: Arc<OpenRequest>,
 }
 
 impl Delivery {
@@ -67,15 +88,18 @@ pub struct Connection<S> {
     stream: S,
     outbox: Outbox,
     patience: Duration,
+    /// It is gone once the client has sent something.
+    first_byte_due: Option<Pin<Box<Sleep>>>,
     /// No answer is due before this, not even one that is yet to come.
     next_check: Pin<Box<Sleep>>,
 }
 
 impl<S: Unpin> Connection<S> {
-    /// The client has `patience` to take each answer.
-    pub fn new(stream: S, patience: Duration) -> Self {
+    pub(crate) fn new(stream: S, patience: Duration, activity: Arc<Activity>) -> Self {
         let next_check = Box::pin(tokio::time::sleep(patience));
-        Self { stream, outbox: Outbox::default(), patience, next_check }
+        let outbox = Outbox { answers: Arc::default(), activity };
+        let first_byte_due = Some(Box::pin(tokio::time::sleep(patience)));
+        Self { stream, outbox, patience, first_byte_due, next_check }
     }
 
     /// Where the requests of this connection put their answers.
@@ -85,6 +109,10 @@ impl<S: Unpin> Connection<S> {
 
     /// The stream, unless an answer is overdue. The task wakes when one can be.
     fn stream(&mut self, context: &mut Context<'_>) -> io::Result<Pin<&mut S>> {
+        self.outbox.activity.wake_on_close(context.waker());
+        if self.outbox.activity.is_closed() {
+            return Err(io::ErrorKind::ConnectionAborted.into());
+        }
         while self.next_check.as_mut().poll(context).is_ready() {
             let oldest = self.outbox.unsent().front().map(|(ready, _)| ready.elapsed());
             let Some(left) = self.patience.checked_sub(oldest.unwrap_or_default()) else {
@@ -102,7 +130,19 @@ impl<S: AsyncRead + Unpin> AsyncRead for Connection<S> {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        self.get_mut().stream(context)?.poll_read(context, buffer)
+        let this = self.get_mut();
+        let read = this.stream(context)?.poll_read(context, buffer);
+        if read.is_ready() {
+            this.first_byte_due = None;
+            this.outbox.activity.note_read();
+        } else if this
+            .first_byte_due
+            .as_mut()
+            .is_some_and(|due| due.as_mut().poll(context).is_ready())
+        {
+            return Poll::Ready(Err(io::ErrorKind::TimedOut.into()));
+        }
+        read
     }
 }
 

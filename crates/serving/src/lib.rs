@@ -3,10 +3,12 @@
 #![doc(hidden)]
 
 mod connection;
+mod connections;
 mod memory;
 mod workers;
 
-pub use connection::{Connection, Delivery, Outbox};
+pub use connection::{Connection, Delivery, OpenRequest, Outbox};
+pub use connections::Connections;
 pub use memory::{Memory, Reservation, SMALL_BYTES};
 pub use workers::Workers;
 

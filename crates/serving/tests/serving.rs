@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use kfpod_serving::{Busy, Connection, Memory, SMALL_BYTES, Workers};
+use kfpod_serving::{Busy, Connections, Memory, SMALL_BYTES, Workers};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, duplex};
 
 const MIB: usize = 1 << 20;
@@ -63,7 +63,7 @@ async fn a_worker_outlives_a_panic() {
 async fn an_answer_that_is_not_taken_ends_the_connection_and_then_frees_its_room() {
     let memory = Memory::new(0, 3 * MIB);
     let (_client, stream) = duplex(1);
-    let mut connection = Connection::new(stream, Duration::from_millis(1));
+    let mut connection = Connections::new(Duration::from_millis(1)).admit(stream).unwrap();
     let answer = connection.outbox().deliver(memory.reserve(2 * MIB).unwrap()).track("ok".into());
     assert_eq!(connection.write_all(&answer).await.unwrap_err().kind(), ErrorKind::TimedOut);
     assert_eq!(connection.read_u8().await.unwrap_err().kind(), ErrorKind::TimedOut);
@@ -75,7 +75,7 @@ async fn an_answer_that_is_not_taken_ends_the_connection_and_then_frees_its_room
 #[tokio::test]
 async fn a_connection_whose_answers_are_sent_may_stay_idle() {
     let (mut client, stream) = duplex(1);
-    let mut connection = Connection::new(stream, Duration::from_millis(1));
+    let mut connection = Connections::new(Duration::from_millis(1)).admit(stream).unwrap();
     drop(connection.outbox().deliver(Memory::new(MIB, 0).reserve(0).unwrap()));
     tokio::time::sleep(Duration::from_millis(10)).await;
     client.write_u8(7).await.unwrap();

@@ -2,22 +2,78 @@
 //!
 //! An author can use any of these names, so a name alone never decides.
 
-use k8s_openapi::api::core::v1::{Container, EnvFromSource, PodSpec, Volume, VolumeMount};
+use k8s_openapi::api::core::v1::{Container, EnvFromSource, PodTemplateSpec, Volume, VolumeMount};
 
 use crate::pod::{
-    ARGO_INIT, ARGO_WAIT, LAUNCHER, METADATA_CONFIG_MAP, SERVICE_ACCOUNT, WORKSPACE_VOLUME,
+    ARGO_INIT, ARGO_WAIT, LAUNCHER, METADATA_CONFIG_MAP, ROLE_ANNOTATION, SERVICE_ACCOUNT,
+    WORKSPACE_VOLUME,
 };
 
-/// Whether it is Argo's executor or KFP's launcher. From 2.18 an author's init container of the same
-/// name overwrites the image of one.
-pub fn is_container(container: &Container, spec: &PodSpec) -> bool {
+/// Where KFP and its distributions publish the launcher. No author can push there.
+const PUBLISHERS: [&str; 7] = [
+    "ghcr.io/kubeflow/",
+    "gcr.io/ml-pipeline/",
+    "quay.io/opendatahub/",
+    "registry.redhat.io/",
+    "docker.io/charmedkubeflow/",
+    "ghcr.io/deploykf/",
+    "kfp-launcher:",
+];
+/// Registries in which anybody can have an account, by the end of their host.
+const OPEN_REGISTRIES: [&str; 7] =
+    ["docker.io", "quay.io", "ghcr.io", "gcr.io", "pkg.dev", "public.ecr.aws", "gitlab.com"];
+
+/// Whether it is Argo's executor or KFP's launcher. `is_sites_launcher` tests an image.
+///
+/// From 2.18 an author's init container with the name of one overwrites its image, its command and
+/// its variables, and so Argo's copy of the template too. What no author can change is the container
+/// `wait`, and what an image of KFP's does with KFP's command.
+pub fn is_container(
+    container: &Container,
+    pod: &PodTemplateSpec,
+    is_sites_launcher: &dyn Fn(&str) -> bool,
+) -> bool {
+    let mut containers = pod.spec.iter().flat_map(|spec| &spec.containers);
+    let wait = containers.find(|other| other.name == ARGO_WAIT);
+    let executor = wait.and_then(|wait| wait.image.as_deref());
     let image = container.image.as_deref().unwrap_or_default();
-    let wait = spec.containers.iter().find(|other| other.name == ARGO_WAIT);
+    // Releases without this annotation give an author no init containers.
+    let annotations = pod.metadata.as_ref().and_then(|metadata| metadata.annotations.as_ref());
+    let is_replaceable = annotations.is_some_and(|all| all.contains_key(ROLE_ANNOTATION));
     match container.name.as_str() {
-        ARGO_WAIT | ARGO_INIT => wait.is_some_and(|wait| wait.image == container.image),
-        LAUNCHER => image.rsplit('/').next().is_some_and(|name| name.contains("launcher")),
+        ARGO_WAIT => executor == Some(image),
+        ARGO_INIT => executor == Some(image) && runs(container, "argoexec", ARGO_INIT),
+        LAUNCHER if !is_replaceable => true,
+        LAUNCHER => {
+            let is_published = PUBLISHERS.iter().any(|start| image.starts_with(start))
+                && image.rsplit('/').next().is_some_and(|name| name.contains("launcher"));
+            let is_mirrored = executor.is_some_and(|executor| have_one_owner(image, executor));
+            (is_published || is_mirrored || is_sites_launcher(image))
+                && runs(container, "launcher", "--copy")
+        }
         _ => false,
     }
+}
+
+/// Whether the container starts this program with this word, or keeps its image's entrypoint.
+fn runs(container: &Container, program: &str, word: &str) -> bool {
+    let mut words = container.command.iter().chain(&container.args).flatten();
+    words.next().is_none_or(|first| {
+        first.rsplit('/').next().is_some_and(|name| name.starts_with(program))
+            && words.any(|own| own == word)
+    })
+}
+
+/// Whether a launcher's image is in the private registry of the executor's, or in its account of an open one.
+fn have_one_owner(launcher: &str, executor: &str) -> bool {
+    let [launcher, executor] = [launcher, executor].map(|image| Vec::from_iter(image.split('/')));
+    let host = executor[0];
+    let is_private =
+        host.contains(['.', ':']) && !OPEN_REGISTRIES.iter().any(|open| host.ends_with(open));
+    let shared = if is_private || !host.contains(['.', ':']) { 1 } else { 2 };
+    launcher.len().min(executor.len()) > shared
+        && launcher[..shared] == executor[..shared]
+        && launcher.last().is_some_and(|name| name.contains("launcher"))
 }
 
 /// Whether it is the run's workspace, the operator's CA bundle, or the config map into which Argo

@@ -37,8 +37,11 @@ pub const CREATE_CLAIM_IMAGE: &str = "argostub/createpvc";
 /// The image of a `DeletePVC` task.
 pub const DELETE_CLAIM_IMAGE: &str = "argostub/deletepvc";
 
-pub(crate) const ARGO_INIT: &str = "init";
-pub(crate) const ARGO_WAIT: &str = "wait";
+pub(crate) const ROLE_ANNOTATION: &str = "pipelines.kubeflow.org/runtime-role";
+/// The init container of Argo's executor.
+pub const ARGO_INIT: &str = "init";
+/// The container of Argo's executor that runs beside `main`.
+pub const ARGO_WAIT: &str = "wait";
 pub(crate) const METADATA_CONFIG_MAP: &str = "metadata-grpc-configmap";
 const ARGO_MOUNT: (&str, &str) = ("var-run-argo", "/var/run/argo");
 const LAUNCHER_MOUNT: (&str, &str) = (LAUNCHER, "/kfp-launcher");
@@ -198,8 +201,7 @@ fn metadata(release: Release, workflow: &str, role: &str) -> ObjectMeta {
         ("workflows.argoproj.io/completed", "false"),
         ("workflows.argoproj.io/workflow", workflow),
     ];
-    let role =
-        release.has(Feature::RuntimeRole).then_some(("pipelines.kubeflow.org/runtime-role", role));
+    let role = release.has(Feature::RuntimeRole).then_some((ROLE_ANNOTATION, role));
     let annotations = [V2, ("sidecar.istio.io/inject", "false")].into_iter().chain(role);
     ObjectMeta {
         labels: Some(labels.map(owned).into()),

@@ -12,6 +12,7 @@
 //! # Ok::<(), kfpod_types::Fault>(())
 //! ```
 
+mod credential;
 mod draft;
 mod escape;
 mod format;
@@ -26,6 +27,7 @@ mod splice;
 mod text;
 mod write;
 
+pub use credential::{credential_kind, mask_credentials};
 pub use draft::Draft;
 pub use escape::{in_quotes, needs_escape};
 pub use node::Node;

@@ -7,6 +7,7 @@ use kfpod_driver::k8s_openapi::api::core::v1::{PodTemplateSpec, Toleration};
 use kfpod_driver::{Options, Refusal, Resolved, Settings, Severity, edit_pod};
 use kfpod_policy::{Context, Outcome, Role, SitePolicy};
 use kfpod_stock::pod::RUN_ID_LABEL;
+use kfpod_types::document::mask_credentials;
 use serde_json::{Value, json};
 
 use crate::Policy;
@@ -50,7 +51,8 @@ pub(crate) fn review_within(
     });
     let mut deny = |code: u16, reason: &str, message: String| {
         response["allowed"] = false.into();
-        response["status"] = json!({"code": code, "reason": reason, "message": message});
+        response["status"] =
+            json!({"code": code, "reason": reason, "message": mask_credentials(&message)});
     };
     match edited {
         Err(Stop::TooLarge) => return Err(Unanswered::TooLarge),
@@ -65,7 +67,8 @@ pub(crate) fn review_within(
                     .into();
             }
             if !mutation.warnings.is_empty() {
-                response["warnings"] = mutation.warnings.into();
+                response["warnings"] =
+                    mutation.warnings.iter().map(|warning| mask_credentials(warning)).collect();
             }
         }
     }

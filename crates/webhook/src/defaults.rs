@@ -7,7 +7,7 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
     Container, PodSpec, ResourceRequirements, Toleration,
 };
 use kfpod_driver::validate::Quantity;
-use kfpod_stock::pod::MAIN;
+use kfpod_stock::pod::{ARGO_INIT, ARGO_WAIT, MAIN};
 use serde::Deserialize;
 
 /// The settings of the task, as KFP's driver gave them to Argo.
@@ -37,7 +37,7 @@ impl Patch {
         }
         let containers = spec.containers.iter().chain(spec.init_containers.iter().flatten());
         let mut variables = containers
-            .filter(|container| container.name != MAIN)
+            .filter(|container| [ARGO_WAIT, ARGO_INIT].contains(&container.name.as_str()))
             .flat_map(|container| container.env.iter().flatten());
         let template =
             variables.find(|variable| variable.name == "ARGO_TEMPLATE")?.value.as_ref()?;

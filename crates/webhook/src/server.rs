@@ -15,7 +15,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 use axum_server::accept::Accept;
-use kfpod_serving::{Connection, HTTP2_WINDOW_BYTES, Memory, Outbox};
+use kfpod_serving::{Connection, Connections, HTTP2_WINDOW_BYTES, Memory, Outbox};
 use tokio::net::TcpStream;
 use tower::Layer;
 
@@ -71,7 +71,7 @@ pub async fn serve(
     tracing::info!(address = %listener.local_addr()?, "listening");
     let handle = axum_server::Handle::new();
     let mut server = axum_server::from_tcp_rustls(listener, certificate.config.clone())?
-        .map(|tls| tls.acceptor(WithOutbox))
+        .map(|tls| tls.acceptor(WithOutbox(Connections::new(PATIENCE))))
         .first_request_timeout(PATIENCE)
         .handle(handle.clone());
     let http = server.http_builder();
@@ -99,7 +99,7 @@ pub async fn serve(
 
 /// Gives each connection's requests its [`Outbox`].
 #[derive(Clone)]
-struct WithOutbox;
+struct WithOutbox(Connections);
 
 impl<S> Accept<TcpStream, S> for WithOutbox {
     type Stream = Connection<TcpStream>;
@@ -107,9 +107,10 @@ impl<S> Accept<TcpStream, S> for WithOutbox {
     type Future = Ready<io::Result<(Self::Stream, Self::Service)>>;
 
     fn accept(&self, stream: TcpStream, service: S) -> Self::Future {
-        let connection = Connection::new(stream, PATIENCE);
-        let service = Extension(connection.outbox()).layer(service);
-        ready(Ok((connection, service)))
+        ready(self.0.admit(stream).map(|connection| {
+            let service = Extension(connection.outbox()).layer(service);
+            (connection, service)
+        }))
     }
 }
 
@@ -118,7 +119,7 @@ async fn mutate(
     Extension(outbox): Extension<Outbox>,
     body: Body,
 ) -> Response {
-    let started = Instant::now();
+    let (started, _in_flight) = (Instant::now(), outbox.open_request());
     let answered = async {
         let upload = tokio::time::timeout(PATIENCE, upload::read(body, &webhook.memory));
         let (body, room) = upload.await.map_err(|_| Refusal::TimedOut)??;

@@ -8,17 +8,14 @@ use kfpod_pipeline::{FieldChange, without_iterations};
 use serde_json::Value;
 
 use super::{Change, Diff};
-use crate::{abbreviated, credential, printable};
+use crate::{abbreviated, printable};
 
 /// How many different changes of one field of one task are shown. A loop can have one for each item.
 const VARIANTS: usize = 3;
 
 impl fmt::Display for Diff {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut line = |mut text: String| {
-            credential::hide(&mut text);
-            writeln!(f, "{}", printable(&text))
-        };
+        let mut line = |text: String| writeln!(f, "{}", printable(&text));
         for (side, heading) in [(1, "Starts to fail"), (0, "No longer fails")] {
             let errors = self
                 .tasks
@@ -116,8 +113,7 @@ fn describe(FieldChange { path, old, new, .. }: &FieldChange) -> String {
 
 fn short(value: &Value) -> String {
     const SHOWN: usize = 160;
-    let mut text = value.to_string();
-    credential::hide(&mut text);
+    let text = value.to_string();
     match text.char_indices().nth(SHOWN) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text,

@@ -29,8 +29,8 @@ impl Excerpt {
         let line =
             text.get(start..near.end)?.lines().next().filter(|line| line.len() <= LONGEST)?;
         let value = (span.start - start).min(line.len())..(span.end - start).min(line.len());
-        let mut line = line.to_owned();
-        crate::credential::hide(&mut line);
+        // The renderer can cut a long line inside a token, where it would no longer be recognised.
+        let line = kfpod_types::document::mask_credentials(line);
         // The renderer lays out tabs itself.
         let shown = |part: &str| part.split('\t').map(printable).collect::<Vec<_>>().join("\t");
         let value = shown(line.get(..value.start)?).len()..shown(line.get(..value.end)?).len();

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use kfpod_driver::Severity;
 use kfpod_pipeline::Pipeline;
-use kfpod_types::document::{Text, needs_escape, to_json_text};
+use kfpod_types::document::{Text, mask_credentials, needs_escape, to_json_text};
 
 pub use failure::Failure;
 pub(crate) use human::Excerpt;
@@ -182,9 +182,9 @@ impl Report {
         self.entries.push(Entry { file: file.to_owned(), finding });
     }
 
-    /// The whole report. Text from the pipelines is escaped for the format.
+    /// The whole report. Text from the pipelines is escaped for the format, and credentials are masked.
     pub fn write(&self, format: Format) -> String {
-        match format {
+        let text = match format {
             Format::Human => human::write(self, false),
             Format::Colored => human::write(self, true),
             Format::Json => to_json_text(&json::write(self)),
@@ -192,7 +192,8 @@ impl Report {
             Format::Gitlab => to_json_text(&gitlab::write(self)),
             Format::Junit => junit::write(self),
             Format::Sarif => to_json_text(&sarif::write(self)),
-        }
+        };
+        mask_credentials(&text).into_owned()
     }
 
     /// The lines before the summary, on the files that it does not count.

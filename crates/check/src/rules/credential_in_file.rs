@@ -3,7 +3,6 @@ use kfpod_driver::Severity;
 use kfpod_pipeline::Pipeline;
 
 use super::{Definition, Detect};
-use crate::credential;
 use crate::findings::Hit;
 
 pub(super) const RULE: Definition = Definition {
@@ -27,7 +26,7 @@ def pipeline():
 };
 
 fn find(pipeline: &Pipeline) -> Vec<Hit> {
-    let found = pipeline.find_texts(credential::kind);
+    let found = pipeline.find_texts(kfpod_types::document::credential_kind);
     let hits = found.into_iter().map(|(path, kind)| Hit {
         path,
         origin: None,

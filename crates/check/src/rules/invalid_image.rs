@@ -1,11 +1,11 @@
-use kfpod_driver::Severity;
+use kfpod_driver::{Severity, image};
 use kfpod_pipeline::{Layer, TaskPod};
 use kfpod_types::FieldPath;
 
 use super::{Definition, Detect};
 use crate::check::{Context, is_certain};
 use crate::findings::Hit;
-use crate::{image, python};
+use crate::python;
 
 pub(super) const RULE: Definition = Definition {
     name: "invalid-image",

@@ -85,10 +85,10 @@ impl Apply {
                 output::print_yaml(stream)
             }
             (PodFormat::Json, Value::Array(stream)) if documents.len() > 1 => {
-                output::print_json(&manifest_of(stream))
+                output::print_json_data(&manifest_of(stream))
             }
             (PodFormat::Yaml, document) => output::print_yaml([document]),
-            (PodFormat::Json, document) => output::print_json(&document),
+            (PodFormat::Json, document) => output::print_json_data(&document),
         }
     }
 }

@@ -20,6 +20,6 @@ impl Completions {
         // clap_complete panics when it cannot write, so it writes to memory.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, "kfpod", &mut script);
-        output::print(script)
+        output::print_data(script)
     }
 }

@@ -51,6 +51,11 @@ impl Convert {
             Target::Txtpb => Encoding::Text,
         };
         let file = Input::read(&self.file)?;
-        output::print(file.accept(codec::convert(&file.bytes, &self.message, file.encoding, to))?)
+        output::print_data(file.accept(codec::convert(
+            &file.bytes,
+            &self.message,
+            file.encoding,
+            to,
+        ))?)
     }
 }

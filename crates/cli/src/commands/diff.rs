@@ -74,7 +74,7 @@ impl Diff {
             .answer(json!({"tasks": []}), || self.diff(old_policy, new_policy))
             .map_err(|_| Stop::Unusable)?;
         match self.format {
-            Format::Human => output::print_text(&diff)?,
+            Format::Human => output::print(&diff)?,
             Format::Json => output::print_json(&diff.to_json())?,
         }
         if diff.tasks.is_empty() { Ok(()) } else { Err(Stop::Invalid) }

@@ -35,7 +35,7 @@ impl Explain {
             format!("{:<28}{:<9}{}\n", rule.name(), rule.severity().to_string(), rule.summary())
         };
         output::print(match self.topic {
-            None => Rule::all().map(row).collect(),
+            None => Rule::all().map(row).collect::<String>(),
             Some(Topic::Rule(rule)) => rule.explanation(),
             Some(Topic::Backends) => backends(),
         })

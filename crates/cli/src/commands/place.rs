@@ -85,7 +85,7 @@ impl Place {
         let policy = arguments::policy(self.policy.as_deref())?;
         let placements = self.format.answer(json!({"tasks": []}), || self.placements(policy))?;
         match self.format {
-            Format::Human => output::print_text(&placements)?,
+            Format::Human => output::print(&placements)?,
             Format::Json => output::print_json(&placements)?,
         }
         // Without a backend or a policy, the question is about the tasks alone.

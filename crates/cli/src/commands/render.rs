@@ -102,7 +102,7 @@ impl Render {
                 )
             }
             PodFormat::Yaml => output::print_yaml(objects),
-            PodFormat::Json => output::print_json(&rendering),
+            PodFormat::Json => output::print_json_data(&rendering),
             PodFormat::Patch => output::print_patch(&patch(&rendering)?),
         }
     }

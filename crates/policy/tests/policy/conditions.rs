@@ -5,12 +5,19 @@ use kfpod_policy::RECORD_KEY;
 use crate::{apply, pod};
 
 #[test]
-fn an_image_without_a_tag_is_the_latest() {
+fn an_image_is_forbidden_in_each_of_its_spellings() {
     for (glob, image, is_forbidden) in [
         ("*:latest", "registry:5000/python", true),
         ("python", "python:latest", true),
         ("*:latest", "python@sha256:00", false),
         ("python", "python:3", false),
+        ("python:3.7", "docker.io/library/python:3.7", true),
+        ("docker.io/*", "python:3.7", true),
+        ("library/python:*", "index.docker.io/python:3.7", true),
+        ("python:3.7", "python:3.7@sha256:00", true),
+        ("python:*", "python@sha256:00", true),
+        ("ghcr.io/a/*", "GHCR.io:443/a/b", true),
+        ("python:*", "ghcr.io/python:3.7", false),
     ] {
         let (_, said) = apply(
             &[&format!("forbid: {{images: ['{glob}']}}")],
@@ -83,4 +90,42 @@ fn a_forged_record_hides_nothing_and_sets_nothing() {
     );
     let (result, _) = apply(&["max: {cpu: 1}"], &forged(r#"{"limits":{"rdma/ib":"1"}}"#, "", ""));
     assert_eq!(result["spec"]["containers"][0].get("resources"), None);
+}
+
+#[test]
+fn an_allowed_tag_does_not_admit_another_digest_or_a_lookalike_on_docker_hub() {
+    let rule = "allow: {images: ['python:3.12', 'registry.example/*']}";
+    for (image, is_allowed) in [
+        ("docker.io/library/python:3.12", true),
+        ("python:3.12@sha256:00", false),
+        ("docker.io/registry.example/a", false),
+    ] {
+        let (_, said) = apply(&[rule], &pod("", "").replace("trainer:1", image));
+        assert_eq!(said.is_empty(), is_allowed, "{image}");
+    }
+}
+
+#[test]
+fn a_launcher_is_kfps_only_by_what_no_author_can_forge() {
+    let text =
+        "{launcherImages: [own.example/kfp/*], rules: [{name: r, allow: {images: ['trainer:1']}}]}";
+    let policy = kfpod_policy::SitePolicy::read("site.yaml", text.as_bytes()).unwrap();
+    let (stock, copy) = ("quay.io/argoproj/argoexec:v4", "launcher-v2, --copy, /launch");
+    for (executor, launcher, command, is_kfps) in [
+        (stock, "ghcr.io/kubeflow/kfp-launcher:2.18.0", copy, true),
+        (stock, "ghcr.io/kubeflow/kfp-launcher:2.18.0", "sh, -c, env, --copy", false),
+        (stock, "other.example/kubeflow/kfp-launcher:2.18.0", copy, false),
+        (stock, "quay.io/other/kfp-launcher:2.18.0", copy, false),
+        (stock, "own.example/kfp/start:1", copy, true),
+        ("mirror.example/argo/argoexec:v4", "mirror.example/kfp/kfp-launcher:2", copy, true),
+    ] {
+        let pod = format!(
+            "{{metadata: {{annotations: {{pipelines.kubeflow.org/runtime-role: launcher}}}}, spec: {{
+             initContainers: [{{name: kfp-launcher, image: '{launcher}', command: [{command}]}}],
+             containers: [{{name: wait, image: '{executor}'}}, {{name: main, image: 'trainer:1'}}]}}}}"
+        );
+        let mut pod = serde_json::from_value(crate::yaml(&pod)).unwrap();
+        let outcome = policy.apply(&mut pod, kfpod_policy::Role::Task, &());
+        assert_eq!(outcome.violations.is_empty(), is_kfps, "{launcher} {command}");
+    }
 }

@@ -97,8 +97,8 @@ impl Editor {
         &self.bytes
     }
 
-    /// Writes the file in a single step. One that exists keeps its owner, its group and its
-    /// permissions, or else stays as it is. It takes no lock.
+    /// Writes the file in a single step. One that exists keeps its owner, its group, its permissions,
+    /// its ACL and its other extended attributes, or else stays as it is. It takes no lock.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         Ok(save::replace(path.as_ref(), &self.bytes)?)
     }

@@ -8,10 +8,14 @@ use kfpod_pipeline::{
 };
 use kfpod_policy::{Kind, RECORD_KEY, SitePolicy};
 use kfpod_types::kfp_kubernetes::{NodeAffinityTerm, PodMetadata, SelectorRequirement};
+use kfpod_types::prost::Message;
 use kfpod_types::{Fault, KubernetesExecutorConfig as Config};
 
 use super::{Editor, OnConflict};
 use crate::{Error, Outcome, SetOptions};
+
+/// More than this fits into no Workflow.
+const MAX_AFFINITY_BYTES: usize = 1 << 20;
 
 /// What the policy gives one task.
 #[derive(Clone, Default, PartialEq)]
@@ -142,16 +146,27 @@ fn differences(run: &Run, wanted: &[Pod]) -> Vec<String> {
 
 /// ANDs the required node affinity of `added` into the task's own, where both have some. KFP would
 /// take the terms for alternatives. Terms in JSON cannot be combined, so the added ones are then dropped.
-pub(super) fn narrow_node_affinity(own: &mut Config, added: &mut Config) {
+pub(super) fn narrow_node_affinity(own: &mut Config, added: &mut Config) -> Result<(), String> {
     let is_required = |term: &NodeAffinityTerm| term.weight.is_none();
     if !own.node_affinity.iter().any(is_required) {
-        return;
+        return Ok(());
     }
     let added: Vec<_> = added.node_affinity.extract_if(.., |term| is_required(term)).collect();
     if added.is_empty()
         || own.node_affinity.iter().chain(&added).any(|term| term.node_affinity_json.is_some())
     {
-        return;
+        return Ok(());
+    }
+    let size =
+        |terms: &[NodeAffinityTerm]| -> usize { terms.iter().map(|term| term.encoded_len()).sum() };
+    let (own_count, added_count) = (own.node_affinity.len(), added.len());
+    let bytes = size(&own.node_affinity) * added_count + size(&added) * own_count;
+    if own_count * added_count > kfpod_driver::MAX_ITEMS || bytes > MAX_AFFINITY_BYTES {
+        return Err(format!(
+            "the policy's required node affinity multiplies past the limit of {} terms or {} MiB",
+            kfpod_driver::MAX_ITEMS,
+            MAX_AFFINITY_BYTES >> 20
+        ));
     }
     let both = |own: &[SelectorRequirement], added: &[SelectorRequirement]| {
         own.iter().chain(added.iter().filter(|test| !own.contains(test))).cloned().collect()
@@ -167,4 +182,5 @@ pub(super) fn narrow_node_affinity(own: &mut Config, added: &mut Config) {
     };
     own.node_affinity =
         std::mem::take(&mut own.node_affinity).into_iter().flat_map(narrow).collect();
+    Ok(())
 }

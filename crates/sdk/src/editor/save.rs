@@ -6,8 +6,8 @@ use std::path::Path;
 
 use tempfile::{Builder, TempPath};
 
-/// A file that exists keeps its owner, its group and its permissions. Through a symbolic link, the
-/// file is replaced and not the link.
+/// A file that exists keeps its owner, its group, its permissions and its extended attributes, of
+/// which its ACL is one. Through a symbolic link, the file is replaced and not the link.
 pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let (folder, old) = (path.parent().unwrap_or(&path), fs::metadata(&path).ok());
@@ -18,6 +18,7 @@ pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         if let Some(old) = &old {
             // A change of owner clears some permissions, so it comes first.
             keep_owner(file, old)?;
+            keep_attributes(file, &path)?;
             file.set_permissions(old.permissions())?;
         }
         file.write_all(bytes)?;
@@ -79,5 +80,39 @@ fn keep_owner(file: &File, old: &Metadata) -> io::Result<()> {
 
 #[cfg(not(unix))]
 fn keep_owner(_: &File, _: &Metadata) -> io::Result<()> {
+    Ok(())
+}
+
+/// The new file also loses what the old one did not have, such as its folder's default ACL.
+#[cfg(unix)]
+fn keep_attributes(file: &File, old: &Path) -> io::Result<()> {
+    use xattr::FileExt;
+
+    let names = |listed: io::Result<xattr::XAttrs>| match listed {
+        Err(error) if error.kind() == io::ErrorKind::Unsupported => Ok(Vec::new()),
+        listed => listed.map(Vec::from_iter),
+    };
+    let mut all = [names(xattr::list(old))?, names(file.list_xattr())?].concat();
+    // The kernel keeps a hash of the content in these two.
+    all.retain(|name| name != "security.ima" && name != "security.evm");
+    // An ACL can take away the permission that setting the others needs.
+    all.sort_by_key(|name| name.as_encoded_bytes().starts_with(b"system."));
+    for name in all {
+        let copy = || match xattr::get(old, &name)? {
+            value if value == file.get_xattr(&name)? => Ok(()),
+            Some(value) => file.set_xattr(&name, &value),
+            None => file.remove_xattr(&name),
+        };
+        copy().map_err(|error| {
+            let cause =
+                format!("its extended attribute {} cannot be kept: {error}", name.display());
+            io::Error::new(error.kind(), cause)
+        })?;
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn keep_attributes(_: &File, _: &Path) -> io::Result<()> {
     Ok(())
 }

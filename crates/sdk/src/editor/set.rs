@@ -238,7 +238,7 @@ fn rewrite(
     };
     added.config.into_iter().for_each(|added| add(&mut config, added.clone(), options.on_conflict));
     for (mut added, on_conflict) in added.of_policy {
-        policy::narrow_node_affinity(&mut config, &mut added);
+        policy::narrow_node_affinity(&mut config, &mut added).map_err(|reason| vec![reason])?;
         add(&mut config, added, on_conflict);
     }
     if let Some(added) = added.extras {

@@ -56,3 +56,27 @@ fn a_file_keeps_its_owner_and_its_group() {
     Editor::from_bytes(SINGLE).unwrap().save(&file).unwrap();
     assert_eq!(owner(), before);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_keeps_its_acl_and_attributes_and_gains_none_from_its_folder() {
+    // u::rw, u:12345:rw, g::---, mask::rw, o::---
+    let entries = [(1_u16, 6_u16, -1), (2, 6, 12345), (4, 0, -1), (16, 6, -1), (32, 0, -1_i32)];
+    let entries = entries.map(|(tag, access, id)| {
+        [&tag.to_le_bytes()[..], &access.to_le_bytes(), &id.to_le_bytes()].concat()
+    });
+    let acl = [2_u32.to_le_bytes().to_vec(), entries.concat()].concat();
+    let folder = tempfile::tempdir().unwrap();
+    let [shared, plain] = ["shared.yaml", "plain.yaml"].map(|name| folder.path().join(name));
+    let text = "{root: {dag: {}}}";
+    [&shared, &plain].iter().for_each(|path| std::fs::write(path, text).unwrap());
+    xattr::set(&shared, "user.team", b"vision").unwrap();
+    xattr::set(&shared, "system.posix_acl_access", &acl).unwrap();
+    xattr::set(folder.path(), "system.posix_acl_default", &acl).unwrap();
+
+    let editor = kfpod_sdk::Editor::from_bytes(text).unwrap();
+    [&shared, &plain].iter().for_each(|path| editor.save(path).unwrap());
+    assert_eq!(xattr::get(&shared, "system.posix_acl_access").unwrap(), Some(acl));
+    assert_eq!(xattr::get(&shared, "user.team").unwrap().unwrap(), b"vision");
+    assert_eq!(xattr::get(&plain, "system.posix_acl_access").unwrap(), None);
+}

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PACKAGE = ROOT / "crates/cli/python"
+PACKAGE = ROOT / "python"
 
 sys.path.insert(0, str(PACKAGE))
 

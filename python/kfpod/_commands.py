@@ -14,9 +14,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
-from kfpod import _binary, _trace
+from kfpod import _binary
 from kfpod._binary import KfpodError, KfpodWarning
 from kfpod._results import Diff, Findings, Needs, Pods
+from kfpod._tracer.compiling import trace
+from kfpod._tracer.recorder import Recorder
 
 if TYPE_CHECKING:
     from kfp.dsl.base_component import BaseComponent
@@ -132,6 +134,6 @@ def _file(pipeline: Pipeline, scratch: Path) -> str:
     if not hasattr(pipeline, "component_spec") or not callable(pipeline):
         kind = type(pipeline).__name__
         raise TypeError(f"expected a @dsl.pipeline, a component or a path, and got a {kind}")
-    traced = _trace.trace(_trace.Recorder(), {pipeline.name: pipeline})
+    traced = trace(Recorder(), {pipeline.name: pipeline})
     scratch.write_text(json.dumps(traced), encoding="utf-8")
     return str(scratch)

@@ -258,3 +258,70 @@ def test_a_finding_about_a_whole_setting_points_at_its_first_call(newest):
             kubernetes.add_toleration(task, key="b", operator="Exists")
     """)
     assert newest.check("flow.py", "--backend=2.0.5") == [("unsupported-field", "first", "task")]
+
+
+def test_a_file_that_compiles_and_submits_does_neither_and_its_arguments_are_checked(project):
+    (project.folder / "flow.yaml").write_text("# Edited by hand.\n")
+    project.write("""
+        import os, kfp
+        from kfp import compiler, registry
+
+        @dsl.pipeline
+        def flow(secret: str = "lake"):
+            step(text=secret).set_cpu_limit("1")
+
+        compiler.Compiler().compile(flow, "flow.yaml")
+        assert "comp-step" in open("flow.yaml").read()
+        registry.RegistryClient("https://127.0.0.1:1").upload_pipeline("flow.yaml")
+        client = kfp.Client(host="http://127.0.0.1:1")
+        run = client.create_run_from_pipeline_package("flow.yaml", arguments={"secret": "{{item.name}}"})
+        while client.get_run(run.run_id).state != "SUCCEEDED":
+            pass
+        os.remove("flow.yaml")
+    """)
+    result = project.run("check", "flow.py", "--format", "json")
+    assert [finding["rule"] for finding in json.loads(result.stdout)["findings"]] == ["argo-template"]
+    assert (project.folder / "flow.yaml").read_text() == "# Edited by hand.\n"
+    assert sorted(os.listdir(project.folder)) == ["flow.py", "flow.yaml"]
+
+
+def test_nothing_runs_locally_or_on_vertex(project):
+    vertex = "class PipelineJob:\n    def __init__(self, template_path): 1 / 0\n    def submit(self): 1 / 0\n"
+    (project.folder / "google").mkdir()
+    (project.folder / "google/cloud").mkdir()
+    project.write(vertex, "google/cloud/aiplatform.py", head="def init(): 1 / 0\n").write("""
+        import google, kfp
+        google.__path__ = [*google.__path__, "google"]
+        import google.cloud
+        google.cloud.__path__ = ["google/cloud"]
+        from google.cloud import aiplatform
+
+        @dsl.pipeline
+        def flow():
+            step()
+
+        aiplatform.init()
+        aiplatform.PipelineJob(template_path="flow.yaml").submit()
+        if kfp.__version__ != "2.5.0":
+            from kfp import local
+            local.init(local.SubprocessRunner())
+        print(step(text="a").output, flow().outputs["none"])
+    """)
+    result = project.run("check", "flow.py")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert sorted(os.listdir(project.folder)) == ["flow.py", "google"]
+
+
+def test_a_file_that_ends_python_does_not_pass_and_its_processes_end_too(project):
+    project.write("""
+        import concurrent.futures, multiprocessing, os
+        pool = concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
+        print(pool.submit(os.getpid).result(), flush=True)
+        os._exit(0)
+    """)
+    result = project.run("check", "flow.py")
+    assert (result.returncode, "ended Python while it was imported" in result.stderr) == (2, True)
+    state = subprocess.run(
+        ["ps", "-o", "stat=", "-p", result.stderr.split()[0]], capture_output=True, text=True
+    )
+    assert state.stdout.strip()[:1] in ("", "Z")

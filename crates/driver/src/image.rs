@@ -1,7 +1,74 @@
 //! Image references, as the kubelet parses them with `github.com/distribution/reference`.
 
+const DOCKER_HUB: &str = "docker.io";
+
+/// The parts of an image's name, as they are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reference<'a> {
+    /// The registry, with its port. Docker Hub's can be left out.
+    pub host: Option<&'a str>,
+    /// The repository in that registry.
+    pub path: &'a str,
+    /// What follows the `:`.
+    pub tag: Option<&'a str>,
+    /// What follows the `@`. It decides the image, whatever the tag.
+    pub digest: Option<&'a str>,
+}
+
+impl<'a> Reference<'a> {
+    /// Splits any text. [`fault`] says whether the kubelet takes it.
+    pub fn of(text: &'a str) -> Self {
+        let (rest, digest) =
+            text.split_once('@').map_or((text, None), |(rest, digest)| (rest, Some(digest)));
+        let (name, tag) = rest
+            .rsplit_once(':')
+            .filter(|(_, tag)| !tag.contains(['/', ']']))
+            .map_or((rest, None), |(name, tag)| (name, Some(tag)));
+        let is_host = |first: &str| {
+            first == "localhost"
+                || first.contains(|next: char| ".:".contains(next) || next.is_ascii_uppercase())
+        };
+        let (host, path) = name
+            .split_once('/')
+            .filter(|(first, _)| is_host(first))
+            .map_or((None, name), |(host, path)| (Some(host), path));
+        Self { host, path, tag, digest }
+    }
+
+    /// The registry, in its one usual spelling.
+    pub fn registry(&self) -> String {
+        let host = self.host.unwrap_or(DOCKER_HUB).to_ascii_lowercase();
+        match host.trim_end_matches(":443").trim_end_matches('.') {
+            "index.docker.io" | "registry-1.docker.io" | "registry.hub.docker.com" => DOCKER_HUB,
+            other => other,
+        }
+        .to_owned()
+    }
+
+    /// The registry and the repository in full: `docker.io/library/python` for `python:3.12`.
+    pub fn repository(&self) -> String {
+        let registry = self.registry();
+        let is_official = registry == DOCKER_HUB && !self.path.contains('/');
+        format!("{registry}/{}{}", if is_official { "library/" } else { "" }, self.path)
+    }
+
+    /// Each usual way to write [`Self::repository`].
+    pub fn repository_spellings(&self) -> Vec<String> {
+        let full = self.repository();
+        let Some(path) = full.strip_prefix("docker.io/") else { return vec![full] };
+        let paths = [Some(path), path.strip_prefix("library/").filter(|name| !name.contains('/'))];
+        // Without its registry, a first part with a dot would read as another registry.
+        let hosts = ["docker.io/", "index.docker.io/"]
+            .into_iter()
+            .chain(Reference::of(path).host.is_none().then_some(""));
+        let with_paths =
+            |host| paths.into_iter().flatten().map(move |path| format!("{host}{path}"));
+        hosts.flat_map(with_paths).collect()
+    }
+}
+
 /// Why the text is no reference.
-pub(crate) fn fault(reference: &str) -> Option<&'static str> {
+pub fn fault(reference: &str) -> Option<&'static str> {
     if reference.contains("://") {
         return Some("it starts with a registry's host, without a scheme");
     }
@@ -11,20 +78,7 @@ pub(crate) fn fault(reference: &str) -> Option<&'static str> {
     if reference.len() == 64 && is_lower_hex(reference) {
         return Some("it is an image's ID");
     }
-    let (rest, digest) =
-        reference.split_once('@').map_or((reference, None), |(rest, digest)| (rest, Some(digest)));
-    let (name, tag) = rest
-        .rsplit_once(':')
-        .filter(|(_, tag)| !tag.contains(['/', ']']))
-        .map_or((rest, None), |(name, tag)| (name, Some(tag)));
-    let (host, path) = name
-        .split_once('/')
-        .filter(|(host, _)| {
-            host.contains(|character: char| {
-                ".:".contains(character) || character.is_ascii_uppercase()
-            })
-        })
-        .map_or((None, name), |(host, path)| (Some(host), path));
+    let Reference { host, path, tag, digest } = Reference::of(reference);
     let faults = [
         (
             host.is_none_or(|host| is_host(host) || is_path_part(host)),
