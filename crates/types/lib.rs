@@ -20,23 +20,12 @@
 //! # Ok::<(), kfpod_types::prost::DecodeError>(())
 //! ```
 //!
-//! With no features the crate depends on prost alone. The feature `codec` adds the modules `codec`
-//! (ProtoJSON, YAML and text format) and `document` (YAML and JSON with the position of each value).
+//! The crate depends on prost alone. `kfpod-document` has ProtoJSON, YAML and text format.
 
-#[cfg(feature = "codec")]
-pub mod codec;
-#[cfg(feature = "codec")]
-pub mod document;
-#[cfg(feature = "codec")]
-mod fault;
-#[cfg(feature = "codec")]
-mod limits;
 mod parameter;
 mod path;
 mod spec;
 
-#[cfg(feature = "codec")]
-pub use fault::{Fault, Faults};
 pub use kfp_kubernetes::KubernetesExecutorConfig;
 pub use ml_pipelines::task_inputs_spec::InputParameterSpec;
 pub use path::{FieldPath, Segment};
@@ -48,6 +37,10 @@ pub const KFP_SCHEMA_VERSION: &str = "2.18.2";
 /// An encoded `FileDescriptorSet` of these proto files and all that they import.
 pub const FILE_DESCRIPTOR_SET: &[u8] =
     include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.binpb"));
+
+/// The same with the comments of the proto files.
+pub const COMMENTED_FILE_DESCRIPTOR_SET: &[u8] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/commented.binpb"));
 
 /// The Kubernetes settings of a task.
 pub mod kfp_kubernetes {

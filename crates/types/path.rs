@@ -4,7 +4,6 @@ use std::{borrow::Cow, fmt};
 
 /// One step of a [`FieldPath`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Segment {
     /// A message's field, by its JSON name.
     Field(Cow<'static, str>),

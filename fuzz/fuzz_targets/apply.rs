@@ -3,10 +3,11 @@
 
 use std::sync::LazyLock;
 
+use kfpod_document::Text;
+use kfpod_document::codec::{self, Encoding};
 use kfpod_driver::{Options, Parameters, Settings, Severity};
-use kfpod_types::codec::{self, Encoding};
-use kfpod_types::document::Text;
-use kfpod_types::{KubernetesExecutorConfig, prost::Message};
+use kfpod_types::KubernetesExecutorConfig;
+use kfpod_types::prost::Message;
 use serde_json::Value;
 
 static POD: LazyLock<Value> = LazyLock::new(|| yaml(include_str!("../../examples/apply/pod.yaml")));

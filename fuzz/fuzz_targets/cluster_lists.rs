@@ -2,7 +2,7 @@
 #![no_main]
 
 use kfpod_cluster::{Occupants, PlaceOptions, Placements, read_nodes, read_pods};
-use kfpod_types::document::Text;
+use kfpod_document::Text;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let _ = Occupants::read_json(text.as_bytes());

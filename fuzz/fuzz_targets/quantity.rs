@@ -1,7 +1,7 @@
 //! Quantities, compared with floating-point arithmetic.
 #![no_main]
 
-use kfpod_driver::validate::Quantity;
+use kfpod_k8s::validate::Quantity;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(millis) = text.parse().map(Quantity::millis) else { return };

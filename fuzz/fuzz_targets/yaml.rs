@@ -1,8 +1,8 @@
 //! The YAML and JSON tree: its spans, writing it, and editing its text.
 #![no_main]
 
+use kfpod_document::{Draft, Node, Text, to_yaml};
 use kfpod_types::FieldPath;
-use kfpod_types::document::{Draft, Node, Text, to_yaml};
 use serde_json::{Value, json};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use kfpod_driver::Severity;
 use kfpod_driver::k8s_openapi::api::core::v1::{Pod, ResourceQuota};
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
-use kfpod_driver::{Severity, annotation, requests, validate};
+use kfpod_k8s::{requests, validate};
 use kfpod_pipeline::{ObjectKind, Peak, Pipeline, Reference, SystemPod, TaskPod, Usage, paths};
+use kfpod_policy::annotation;
 use kfpod_stock::{Role, argo, pod};
 use kfpod_types::FieldPath;
 

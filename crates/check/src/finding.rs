@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use kfpod_document::{Text, mask_credentials};
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Pipeline, Stage};
 use kfpod_types::FieldPath;
-use kfpod_types::document::{Text, mask_credentials};
 
 use crate::Rule;
 use crate::report::Excerpt;

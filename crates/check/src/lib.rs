@@ -41,6 +41,6 @@ pub use cluster::{ClusterAnswers, ClusterQuestions, Lookup};
 pub use diff::{Change, Diff, Side, TaskChange};
 pub use finding::{Finding, Location};
 pub use kfpod_stock::{Release as Backend, UnknownRelease as UnknownBackend};
-pub use report::{Failure, Format, Report, abbreviated, printable};
+pub use report::{Failure, Format, Report, abbreviated};
 pub use rules::{Rule, UnknownRule};
 pub use trace::{PythonError, SourceMap, Trace, TracedPipeline, merge_findings};

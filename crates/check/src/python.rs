@@ -1,7 +1,8 @@
 //! From a field of the compiled file back to the Python that wrote it.
 
-use kfpod_driver::{Code, annotation};
+use kfpod_driver::Code;
 use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_policy::annotation;
 use kfpod_types::{FieldPath, Segment};
 
 /// The fix for a value, for the rules that have no more particular one: change it where it is written.

@@ -150,7 +150,6 @@ impl SourceMap {
             Segment::Field(name) => name.to_string(),
             Segment::Index(index) => index.to_string(),
             Segment::Key(key) => key.clone(),
-            _ => String::new(),
         });
         let steps: Vec<String> = steps.collect();
         let Sources { by_path, of_first_part } = &self.fields;

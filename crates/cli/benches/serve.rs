@@ -96,7 +96,7 @@ impl Apply {
         let printed = Command::new(KFPOD)
             .args(["apply", CONFIG, POD, "-o", "json", "-p", &parameter])
             .output()?;
-        let config = kfpod_types::codec::decode(&fs::read(CONFIG)?, None)?.message;
+        let config = kfpod_document::codec::decode(&fs::read(CONFIG)?, None)?.message;
         Ok(Self {
             request: v1::ApplyRequest {
                 config: Some(config),

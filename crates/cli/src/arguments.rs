@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use kfpod_driver::validate::{self, Violation};
+use kfpod_document::{Fault, Node};
 use kfpod_driver::{Options, Severity};
+use kfpod_k8s::validate::{self, Violation};
 use kfpod_pipeline::{Argument, Arguments, SitePolicy};
 use kfpod_stock::{Release, UnknownRelease};
-use kfpod_types::Fault;
-use kfpod_types::document::Node;
 
 use crate::input::Input;
 use crate::messages::{Stop, say};

@@ -7,7 +7,7 @@ use std::net::TcpListener;
 use std::pin::Pin;
 
 use clap::{Args, ValueEnum};
-use kfpod_types::document::in_quotes;
+use kfpod_document::in_quotes;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;

@@ -8,11 +8,11 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use kfpod_document::codec::{self, Decoded, Encoding};
+use kfpod_document::{Fault, Faults, Node, Text};
 use kfpod_driver::{Diagnostic, Severity};
-use kfpod_types::codec::{self, Decoded, Encoding};
-use kfpod_types::document::{Node, Text};
 use kfpod_types::kfpod::v1::PodExtras;
-use kfpod_types::{Fault, Faults, FieldPath, KubernetesExecutorConfig};
+use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 
 use crate::messages::{Place, Stop, say_at};
 

@@ -6,9 +6,9 @@ use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use kfpod_check::{Failure, Location, printable};
+use kfpod_check::{Failure, Location};
+use kfpod_document::{mask_credentials, needs_escape, printable};
 use kfpod_driver::Severity;
-use kfpod_types::document::{mask_credentials, needs_escape};
 
 /// Why a command ends without a result. The cause has been printed by then.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,9 +1,8 @@
 //! `render --explain`: YAML with each field's origin as a comment.
 
-use kfpod_check::printable;
+use kfpod_document::{Fault, printable, to_yaml};
 use kfpod_pipeline::{Layer, Origin, RenderOptions, Rendering};
-use kfpod_types::document::to_yaml;
-use kfpod_types::{Fault, FieldPath, Segment};
+use kfpod_types::{FieldPath, Segment};
 use serde_json::Value;
 
 use crate::arguments::ValueFlags;

@@ -5,10 +5,9 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use clap::ValueEnum;
-use kfpod_check::{Failure, printable};
+use kfpod_check::Failure;
+use kfpod_document::{Fault, mask_credentials, printable, to_yaml, write_json};
 use kfpod_driver::{PodSpecPatch, Severity};
-use kfpod_types::Fault;
-use kfpod_types::document::{mask_credentials, to_yaml, write_json};
 use serde::Serialize;
 use serde_json::{Value, json};
 

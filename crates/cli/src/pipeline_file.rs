@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use kfpod_check::{Finding, SourceMap, Trace, TracedPipeline};
+use kfpod_document::Faults;
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Cause, Open, Pipeline, Problem, Problems};
-use kfpod_types::{Faults, FieldPath};
+use kfpod_types::FieldPath;
 
 use crate::input::{self, Input};
 use crate::messages::{Place, Stop, say_at};

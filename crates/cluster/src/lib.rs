@@ -3,7 +3,7 @@
 //! ```
 //! use kfpod_cluster::{Placements, read_nodes};
 //! use kfpod_pipeline::{Arguments, Pipeline, RenderOptions};
-//! use kfpod_types::document::Text;
+//! use kfpod_document::Text;
 //!
 //! let pipeline = Pipeline::read(
 //!     b"

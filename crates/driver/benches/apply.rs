@@ -8,11 +8,11 @@ use std::io::Write;
 use std::time::Instant;
 use std::{env, fs, io};
 
+use kfpod_document::{Text, codec};
 use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
 use kfpod_driver::{Options, Parameters, Settings};
-use kfpod_types::document::Text;
+use kfpod_types::KubernetesExecutorConfig as Config;
 use kfpod_types::prost::Message;
-use kfpod_types::{KubernetesExecutorConfig as Config, codec};
 use serde_json::json;
 
 /// The binary's, for the driver and the floor alike.

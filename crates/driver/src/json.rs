@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::Code;
 use crate::field::At;
-use crate::report::quote;
 use crate::resolver::Resolver;
+use kfpod_k8s::validate::quote;
 
 impl Resolver<'_> {
     /// An object's values for `names`. A key may be in any letter case or in snake_case, and null

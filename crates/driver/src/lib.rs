@@ -26,20 +26,16 @@
 //! k8s-openapi lacks. A binary that uses this crate picks a Kubernetes version with a feature of
 //! k8s-openapi, such as `v1_34`.
 
-pub mod annotation;
 mod diagnostic;
 mod field;
-pub mod image;
 mod json;
 mod limits;
 mod manifest;
 mod options;
 pub mod placeholder;
 mod report;
-pub mod requests;
 mod resolver;
 mod settings;
-pub mod validate;
 mod values;
 
 pub use diagnostic::{Code, Diagnostic, Refusal, Severity};
@@ -48,5 +44,8 @@ pub use k8s_openapi;
 pub use limits::MAX_ITEMS;
 pub use manifest::{PodSpecPatch, edit_pod, manifest_of};
 pub use options::Options;
-pub use settings::{Applied, Mount, Setting, Settings, is_same_folder, normalized_folder};
+pub use settings::{Applied, Mount, Setting, Settings};
 pub use values::{Parameters, Resolved, Unknown, Values, to_proto};
+
+/// The name of the container that runs a task's command.
+pub const MAIN: &str = "main";

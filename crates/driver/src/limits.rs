@@ -11,9 +11,6 @@ pub const MAX_ITEMS: usize = 1_000;
 pub(crate) const MAX_VALUE_BYTES: usize = 4 << 20;
 const BYTES_OF_A_VALUE: usize = 100;
 
-/// What Kubernetes allows for all of a pod's annotations. Binary decodes into hundreds of times its size.
-pub(crate) const MAX_ANNOTATION_BYTES: usize = 256 << 10;
-
 /// One string can hold any number of faulty placeholders. Past this many, only a new kind is reported.
 pub(crate) const MAX_REPEATS: usize = 20;
 

@@ -63,12 +63,3 @@ impl Report {
         Ok(self.diagnostics)
     }
 }
-
-/// A user's text for a message: quoted, escaped and cut short.
-pub(crate) fn quote(text: &str) -> String {
-    const SHOWN: usize = 100;
-    match text.char_indices().nth(SHOWN) {
-        Some((end, _)) => format!("{:?}…", &text[..end]),
-        None => format!("{text:?}"),
-    }
-}

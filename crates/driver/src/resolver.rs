@@ -14,9 +14,9 @@ use serde_json::Value;
 use crate::field::At;
 use crate::limits::{self, MAX_VALUE_BYTES};
 use crate::placeholder::{self, Reader};
-use crate::report::{Report, quote};
-use crate::validate::{Rule, Violation};
+use crate::report::Report;
 use crate::{Code, Resolved, Unknown, Values};
+use kfpod_k8s::validate::{Rule, Violation, quote};
 
 pub(crate) struct Resolver<'a> {
     values: &'a dyn Values,

@@ -9,7 +9,7 @@ use kfpod_types::{FieldPath, InputParameterSpec, prost_types};
 use serde_json::{Number, Value};
 
 use crate::placeholder;
-use crate::report::quote;
+use kfpod_k8s::validate::quote;
 
 /// What a reference comes to.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,9 +1,9 @@
 //! The three calls, from an encoded request to a response.
 
 use kfpod_check::{Backend, Finding, Location};
+use kfpod_document::{Node, Text};
 use kfpod_driver::{Code, Diagnostic, Settings, Severity};
 use kfpod_pipeline::{RenderOptions, WorkLimit};
-use kfpod_types::document::{Node, Text};
 use prost::bytes::Bytes;
 use serde_json::Value;
 

@@ -1,8 +1,9 @@
 //! Errors in a request, as `INVALID_ARGUMENT` with field violations.
 
+use kfpod_document::Fault;
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Cause, Problem, Problems};
-use kfpod_types::{Fault, FieldPath};
+use kfpod_types::FieldPath;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, FieldViolation, StatusExt};
 
@@ -74,7 +75,7 @@ pub(crate) fn diagnostic(
     v1::Diagnostic {
         severity: v1::Severity::from(severity).into(),
         field: FieldPath::default().field(field.to_owned()).join(path).to_string(),
-        message: kfpod_types::document::mask_credentials(&message.to_string()).into_owned(),
+        message: kfpod_document::mask_credentials(&message.to_string()).into_owned(),
         task: String::new(),
     }
 }

@@ -1,11 +1,10 @@
 //! Reads the parts that requests share.
 
+use kfpod_document::codec::{self, Encoding};
+use kfpod_document::{Fault, Faults, Text};
 use kfpod_driver::{Options, Parameters, Resolved, Severity};
 use kfpod_pipeline::{Arguments, Pipeline, SitePolicy};
-use kfpod_types::codec::{self, Encoding};
-use kfpod_types::document::Text;
 use kfpod_types::ml_pipelines::{PipelineSpec, PlatformSpec};
-use kfpod_types::{Fault, Faults};
 use prost::bytes::Bytes;
 use prost::{Message, Name};
 use serde_json::Value;

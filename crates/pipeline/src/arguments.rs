@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use kfpod_document::{Node, Text};
 use kfpod_driver::{Resolved, Severity};
 use kfpod_types::FieldPath;
-use kfpod_types::document::{Node, Text};
 
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use kfpod_types::ml_pipelines::{ComponentSpec, component_inputs_spec};

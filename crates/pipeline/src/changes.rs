@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use kfpod_driver::k8s_openapi::serde::Serialize;
-use kfpod_driver::validate::Quantity;
+use kfpod_k8s::validate::Quantity;
 use serde_json::{Map, Value, json};
 
 use crate::{Open, names};

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use kfpod_types::document::Text;
+use kfpod_document::{Fault, Text};
 use kfpod_types::ml_pipelines::component_spec::Implementation;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::ExecutorSpec;
 use kfpod_types::ml_pipelines::{
     ComponentSpec, DagSpec, PipelineConfig, PipelineSpec, PipelineTaskSpec, WorkspaceConfig,
 };
-use kfpod_types::{Fault, FieldPath, InputParameterSpec, KubernetesExecutorConfig};
+use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig};
 
 use crate::Argument;
 use crate::read::Source;

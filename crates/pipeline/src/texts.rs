@@ -1,7 +1,7 @@
 //! The text in a part of a pipeline's file.
 
+use kfpod_document::Node;
 use kfpod_types::FieldPath;
-use kfpod_types::document::Node;
 use memchr::{memchr2_iter, memchr3_iter};
 
 use crate::Pipeline;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, ResourceRequirements};
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
-use kfpod_driver::validate;
+use kfpod_k8s::validate;
 use kfpod_types::FieldPath;
 
 pub(crate) type Amounts = BTreeMap<String, Quantity>;

@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 
+use crate::annotation::{self, EXTRAS_KEY};
 use kfpod_driver::Severity;
-use kfpod_driver::annotation::{self, EXTRAS_KEY};
 use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
 use kfpod_stock::{Role, own};
 use kfpod_types::FieldPath;

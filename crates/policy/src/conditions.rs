@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use kfpod_document::Fault;
 use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
-use kfpod_driver::validate;
+use kfpod_k8s::validate;
+use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::site_policy::{self, Requirements, Uses};
-use kfpod_types::{Fault, FieldPath};
 
 use crate::globs::Globs;
 use crate::rule::Rule;

@@ -1,8 +1,9 @@
 //! Lists of globs.
 
-use kfpod_driver::image;
-use kfpod_driver::validate::{self, Violation};
-use kfpod_types::{Fault, FieldPath};
+use kfpod_document::Fault;
+use kfpod_k8s::image;
+use kfpod_k8s::validate::{self, Violation};
+use kfpod_types::FieldPath;
 use wildmatch::WildMatch;
 
 /// What a list is compared with.
@@ -105,7 +106,7 @@ fn spellings(image: &str, ignores_digest: bool) -> Vec<String> {
 
 /// One spelling for `/data`, `/data/` and `//data/.`.
 pub(crate) fn folder(path: &str) -> String {
-    let folder = kfpod_driver::normalized_folder(path);
+    let folder = kfpod_k8s::normalized_folder(path);
     if folder.is_empty() { "/".to_owned() } else { folder.into_owned() }
 }
 

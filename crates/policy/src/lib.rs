@@ -23,6 +23,7 @@
 //! ```
 
 mod amounts;
+pub mod annotation;
 mod apply;
 mod conditions;
 mod context;
@@ -49,7 +50,7 @@ fn top(field: &'static str) -> FieldPath {
 }
 
 fn main_index(spec: &PodSpec) -> Option<usize> {
-    spec.containers.iter().position(|container| container.name == kfpod_stock::pod::MAIN)
+    spec.containers.iter().position(|container| container.name == kfpod_driver::MAIN)
 }
 
 fn main_field(index: usize) -> FieldPath {

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use kfpod_document::codec::{self, Decoded, Encoding};
+use kfpod_document::{Fault, Faults, Node, Text};
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodTemplateSpec};
 use kfpod_stock::own;
-use kfpod_types::codec::{self, Decoded, Encoding};
-use kfpod_types::document::{Node, Text};
+use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::{self, site_policy};
-use kfpod_types::{Fault, Faults, FieldPath};
 
 use crate::globs::{Globs, Subject};
 use crate::rule::Rule;

@@ -2,12 +2,14 @@
 
 use std::cell::Cell;
 
-use kfpod_driver::annotation::{self, WorkflowValues};
+use crate::annotation::{self, WorkflowValues};
+use kfpod_document::Fault;
 use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
-use kfpod_driver::{Applied, Code, Settings, Severity, validate};
+use kfpod_driver::{Applied, Code, Settings, Severity};
+use kfpod_k8s::validate;
 use kfpod_stock::{Release, Role};
+use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::site_policy;
-use kfpod_types::{Fault, FieldPath};
 
 use crate::conditions::Conditions;
 use crate::extras::{self, Merge};

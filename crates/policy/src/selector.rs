@@ -1,9 +1,10 @@
 //! `match` and `except`.
 
+use kfpod_document::Fault;
 use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
 use kfpod_stock::Role;
+use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::site_policy;
-use kfpod_types::{Fault, FieldPath};
 use wildmatch::WildMatch;
 
 use crate::globs::{self, Globs, Subject};
@@ -59,7 +60,7 @@ impl Selector {
         for (key, glob) in labels {
             let of_value =
                 if glob.is_empty() { Ok(()) } else { globs::check(glob, Subject::LabelValue) };
-            if let Err(violation) = kfpod_driver::validate::label_key(key).and(of_value) {
+            if let Err(violation) = kfpod_k8s::validate::label_key(key).and(of_value) {
                 faults.push(Fault::new(violation.to_string()).under(field("labels").key(key)));
             }
         }

@@ -171,7 +171,7 @@ fn of_container(container: &Container, at: &FieldPath, uses: &mut Vec<Use>) {
         uses.push(Use { list, value: value.clone(), field, manner });
     };
     // The main container's command can be large, and no policy sets it.
-    let is_main = container.name == kfpod_stock::pod::MAIN;
+    let is_main = container.name == kfpod_driver::MAIN;
     let command = (!is_main).then_some((&container.command, &container.args));
     container
         .image

@@ -7,11 +7,11 @@ use std::error::Error;
 use std::io::{self, Write};
 use std::time::Duration;
 
+use kfpod_document::codec;
 use kfpod_sdk::{
     AccessMode, Config, CreateClaim, Editor, Effect, EmptyDir, EphemeralVolume, InitContainer,
     Medium, NodeMatch, NodeTerm, Param, PullPolicy, Toleration, optional,
 };
-use kfpod_types::codec;
 use serde_json::{Map, Value, json};
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -3,8 +3,8 @@
 use std::io;
 
 use kfpod_check::Backend;
+use kfpod_document::{Fault, Faults};
 use kfpod_driver::Refusal;
-use kfpod_types::{Fault, Faults};
 
 /// Why a config was not built, or a pipeline not changed. After any of them the pipeline is as it was.
 #[derive(Debug, thiserror::Error)]

@@ -5,17 +5,17 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{
-    Capabilities, ConfigMapEnvSource, Container, EnvFromSource, EnvVar, EnvVarSource, KeyToPath,
+    ConfigMapEnvSource, Container, EnvFromSource, EnvVar, EnvVarSource, KeyToPath,
     ObjectFieldSelector, PodSecurityContext, PodSpec, PodTemplateSpec, ResourceRequirements,
-    SeccompProfile, SecretVolumeSource, SecurityContext, Volume, VolumeMount,
+    SecretVolumeSource, SecurityContext, Volume, VolumeMount,
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use kfpod_driver::MAIN;
+use kfpod_k8s::hardened_context;
 
 use crate::{Feature, Release};
 
-/// The container that runs a task's command.
-pub const MAIN: &str = "main";
 /// The init container that only a task's pod has. Driver and importer pods have the same labels.
 pub const LAUNCHER: &str = "kfp-launcher";
 /// The label that holds the run's id, which KFP writes in the place of `{{workflow.uid}}`.
@@ -126,19 +126,6 @@ fn metadata_source() -> EnvFromSource {
     let config_map =
         ConfigMapEnvSource { name: METADATA_CONFIG_MAP.to_owned(), optional: Some(true) };
     EnvFromSource { config_map_ref: Some(config_map), ..Default::default() }
-}
-
-/// No privilege escalation, no capabilities, and the runtime's seccomp profile.
-pub fn hardened_context() -> SecurityContext {
-    SecurityContext {
-        allow_privilege_escalation: Some(false),
-        capabilities: Some(Capabilities { drop: words(&["ALL"]), ..Default::default() }),
-        seccomp_profile: Some(SeccompProfile {
-            type_: "RuntimeDefault".to_owned(),
-            ..Default::default()
-        }),
-        ..Default::default()
-    }
 }
 
 /// What Argo puts around `main`. `folders` are the emptyDirs that KFP adds.

@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::pod::{LAUNCHER, MAIN, V2_LABEL};
+use crate::pod::{LAUNCHER, V2_LABEL};
+use kfpod_driver::MAIN;
 
 /// The kind of a pod that KFP creates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

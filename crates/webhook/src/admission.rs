@@ -2,12 +2,12 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use kfpod_driver::annotation::{self, EXTRAS_KEY, WorkflowValues};
+use kfpod_document::mask_credentials;
 use kfpod_driver::k8s_openapi::api::core::v1::{PodTemplateSpec, Toleration};
 use kfpod_driver::{Options, Refusal, Resolved, Settings, Severity, edit_pod};
+use kfpod_policy::annotation::{self, EXTRAS_KEY, WorkflowValues};
 use kfpod_policy::{Context, Outcome, Role, SitePolicy};
 use kfpod_stock::pod::RUN_ID_LABEL;
-use kfpod_types::document::mask_credentials;
 use serde_json::{Value, json};
 
 use crate::Policy;

@@ -4,7 +4,7 @@
 //! values far more than their text, and a small config can multiply into many. The weights
 //! come from the peak memory of reviews that hold little but one kind of value.
 
-use kfpod_driver::annotation;
+use kfpod_policy::annotation;
 use kfpod_types::KubernetesExecutorConfig;
 use kfpod_types::prost::Message;
 use serde::Serialize;

@@ -3,11 +3,12 @@
 //! It fills in defaults first, which a policy must not take for the author's values. If the webhook
 //! changes the pod, its own admission plugins then run again.
 
+use kfpod_driver::MAIN;
 use kfpod_driver::k8s_openapi::api::core::v1::{
     Container, PodSpec, ResourceRequirements, Toleration,
 };
-use kfpod_driver::validate::Quantity;
-use kfpod_stock::pod::{ARGO_INIT, ARGO_WAIT, MAIN};
+use kfpod_k8s::validate::Quantity;
+use kfpod_stock::pod::{ARGO_INIT, ARGO_WAIT};
 use serde::Deserialize;
 
 /// The settings of the task, as KFP's driver gave them to Argo.

@@ -5,9 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use kfpod_document::{Fault, Faults, Text};
 use kfpod_policy::SitePolicy;
-use kfpod_types::document::Text;
-use kfpod_types::{Fault, Faults};
 use tokio::sync::watch;
 
 use crate::Policy;

@@ -8,7 +8,8 @@ use kfpod_pipeline::{FieldChange, without_iterations};
 use serde_json::Value;
 
 use super::{Change, Diff};
-use crate::{abbreviated, printable};
+use crate::abbreviated;
+use kfpod_document::printable;
 
 /// How many different changes of one field of one task are shown. A loop can have one for each item.
 const VARIANTS: usize = 3;

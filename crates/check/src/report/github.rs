@@ -2,7 +2,8 @@
 
 use kfpod_driver::Severity;
 
-use super::{Entry, Failure, Report, printable};
+use super::{Entry, Failure, Report};
+use kfpod_document::printable;
 
 pub(super) fn write(report: &Report) -> String {
     let annotation = |entry @ Entry { finding, .. }: &Entry| {

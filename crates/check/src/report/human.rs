@@ -5,8 +5,9 @@ use std::ops::Range;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use kfpod_driver::Severity;
 
-use super::{Entry, Report, printable};
+use super::{Entry, Report};
 use crate::Location;
+use kfpod_document::printable;
 
 /// The line of a file that holds a value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +31,7 @@ impl Excerpt {
             text.get(start..near.end)?.lines().next().filter(|line| line.len() <= LONGEST)?;
         let value = (span.start - start).min(line.len())..(span.end - start).min(line.len());
         // The renderer can cut a long line inside a token, where it would no longer be recognised.
-        let line = kfpod_types::document::mask_credentials(line);
+        let line = kfpod_document::mask_credentials(line);
         // The renderer lays out tabs itself.
         let shown = |part: &str| part.split('\t').map(printable).collect::<Vec<_>>().join("\t");
         let value = shown(line.get(..value.start)?).len()..shown(line.get(..value.end)?).len();

@@ -10,9 +10,9 @@ mod sarif;
 
 use std::ops::Range;
 
+use kfpod_document::{Text, mask_credentials, to_json_text};
 use kfpod_driver::Severity;
 use kfpod_pipeline::Pipeline;
-use kfpod_types::document::{Text, mask_credentials, needs_escape, to_json_text};
 
 pub use failure::Failure;
 pub(crate) use human::Excerpt;
@@ -249,18 +249,4 @@ pub fn abbreviated(names: &[String]) -> String {
         [first @ .., last] if first.len() < SHOWN => format!("{} and {last}", first.join(", ")),
         _ => format!("{} and {} more", names[..SHOWN].join(", "), names.len() - SHOWN),
     }
-}
-
-/// Keeps a user's text from moving the cursor, from reordering its line, or from starting a line
-/// that CI reads as a command.
-pub fn printable(text: &str) -> String {
-    let mut printable = String::with_capacity(text.len());
-    for character in text.chars() {
-        if needs_escape(character) {
-            printable.extend(character.escape_debug())
-        } else {
-            printable.push(character)
-        }
-    }
-    printable
 }

@@ -1,5 +1,6 @@
+use kfpod_driver::Severity;
 use kfpod_driver::k8s_openapi::api::core::v1::NodeSelectorTerm;
-use kfpod_driver::{Severity, validate};
+use kfpod_k8s::validate;
 use kfpod_pipeline::{TaskPod, paths};
 use kfpod_types::FieldPath;
 

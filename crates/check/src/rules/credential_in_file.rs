@@ -26,7 +26,7 @@ def pipeline():
 };
 
 fn find(pipeline: &Pipeline) -> Vec<Hit> {
-    let found = pipeline.find_texts(kfpod_types::document::credential_kind);
+    let found = pipeline.find_texts(kfpod_document::credential_kind);
     let hits = found.into_iter().map(|(path, kind)| Hit {
         path,
         origin: None,

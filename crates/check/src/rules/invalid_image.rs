@@ -1,4 +1,5 @@
-use kfpod_driver::{Severity, image};
+use kfpod_driver::Severity;
+use kfpod_k8s::image;
 use kfpod_pipeline::{Layer, TaskPod};
 use kfpod_types::FieldPath;
 

@@ -1,4 +1,5 @@
-use kfpod_driver::{Severity, validate};
+use kfpod_driver::Severity;
+use kfpod_k8s::validate;
 use kfpod_pipeline::TaskPod;
 use kfpod_types::FieldPath;
 

@@ -1,6 +1,6 @@
 use kfpod_driver::Severity;
-use kfpod_driver::annotation::{self, EXTRAS_KEY};
 use kfpod_pipeline::{Pipeline, paths};
+use kfpod_policy::annotation::{self, EXTRAS_KEY};
 
 use super::{Definition, Detect};
 use crate::findings::Hit;

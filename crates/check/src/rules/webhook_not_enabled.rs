@@ -1,5 +1,5 @@
 use kfpod_driver::Severity;
-use kfpod_driver::annotation::NAMESPACE_LABEL;
+use kfpod_policy::annotation::NAMESPACE_LABEL;
 
 use super::{Definition, Detect};
 use crate::cluster::Answer;

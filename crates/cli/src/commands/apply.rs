@@ -4,10 +4,10 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use kfpod_document::Node;
 use kfpod_driver::{
     Code, Diagnostic, Parameters, PodSpecPatch, Resolved, Settings, Values, manifest_of,
 };
-use kfpod_types::document::Node;
 use kfpod_types::{FieldPath, Segment};
 use serde_json::Value;
 

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use kfpod_types::codec::{self, Encoding};
+use kfpod_document::codec::{self, Encoding};
 
 use crate::input::Input;
 use crate::messages::{Stop, unusable};

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use kfpod_check::{abbreviated, printable};
+use kfpod_check::abbreviated;
+use kfpod_document::printable;
 use kfpod_pipeline::{ComposeOptions, NeededObject};
 use serde_json::{Map, Value, json};
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, Args};
 use kfpod_cluster::{Occupants, PlaceOptions, Placements, read_nodes, read_pods};
+use kfpod_document::Text;
 use kfpod_pipeline::{Pipeline, Release, RenderOptions, Rendering, SitePolicy};
-use kfpod_types::document::Text;
 use serde_json::json;
 
 use crate::arguments::{self, ValueFlags};

@@ -1,8 +1,8 @@
 //! `kfpod schema`.
 
 use clap::{Args, ValueEnum};
+use kfpod_document::codec::json_schema;
 use kfpod_types::KubernetesExecutorConfig;
-use kfpod_types::codec::json_schema;
 use kfpod_types::kfpod::v1::{PodExtras, SitePolicy};
 
 use crate::messages::{Stop, unusable};

@@ -7,9 +7,8 @@ use std::env;
 use std::path::{self, Path, PathBuf};
 
 use clap::Args;
+use kfpod_document::{Fault, NO_BREAK_SPACE, Text};
 use kfpod_stock::Release;
-use kfpod_types::Fault;
-use kfpod_types::document::{NO_BREAK_SPACE, Text};
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 use toml::Spanned;

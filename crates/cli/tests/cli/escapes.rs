@@ -7,7 +7,7 @@ const MARKS: &str = "\u{7f}\u{9b}\u{202e}\u{2066}";
 #[test]
 fn results_and_messages_hold_escapes() {
     let pipeline = include_str!("../../../../examples/train/pipeline.yaml");
-    let text = kfpod_types::document::Text::decode(pipeline.as_bytes()).unwrap();
+    let text = kfpod_document::Text::decode(pipeline.as_bytes()).unwrap();
     let documents = text.documents().unwrap();
     let json = format!("{:#}\n---\n{:#}", documents[0].to_json(), documents[1].to_json());
     let mark = |text: &str| text.replace("MARK", MARKS);

@@ -1,6 +1,6 @@
 //! `kfpod render --explain`.
 
-use kfpod_types::document::{Node, Text};
+use kfpod_document::{Node, Text};
 
 use crate::support::{Sandbox, looping};
 

@@ -38,7 +38,7 @@ fn it_lists_objects_images_and_peaks_and_guesses_nothing() {
 
 #[test]
 fn a_run_brings_its_parameters_and_one_that_only_refers_says_what_to_fetch() {
-    let documents = kfpod_types::document::Text::decode(looping(CONTAINER, CONFIG).as_bytes())
+    let documents = kfpod_document::Text::decode(looping(CONTAINER, CONFIG).as_bytes())
         .unwrap()
         .documents()
         .unwrap();

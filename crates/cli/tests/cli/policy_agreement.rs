@@ -2,10 +2,10 @@
 
 use k8s_openapi::ByteString;
 use kfpod_check::{Backend, check_run, compose_options};
+use kfpod_document::codec::{self, Encoding};
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Arguments, ComposeOptions, Pipeline, SitePolicy, changes};
 use kfpod_sdk::{Editor, SetOptions};
-use kfpod_types::codec::{self, Encoding};
 use kfpod_webhook::{Policy, review};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};

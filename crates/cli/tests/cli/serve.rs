@@ -4,9 +4,10 @@ use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::process::{Child, ChildStderr, Command, Stdio};
 
-use kfpod_grpc::tonic::{Code, transport::Channel};
+use kfpod_document::codec;
+use kfpod_grpc::tonic::Code;
+use kfpod_grpc::tonic::transport::Channel;
 use kfpod_grpc::{PodServiceClient, v1};
-use kfpod_types::codec;
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;

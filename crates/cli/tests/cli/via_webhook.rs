@@ -1,8 +1,9 @@
 //! `kfpod set --via-webhook`, and what `render` and `check` make of its annotation.
 
-use kfpod_driver::annotation;
+use kfpod_document::codec;
 use kfpod_pipeline::Pipeline;
-use kfpod_types::{KubernetesExecutorConfig, codec};
+use kfpod_policy::annotation;
+use kfpod_types::KubernetesExecutorConfig;
 use serde_json::{Value, json};
 
 use crate::support::{Outcome, Sandbox};

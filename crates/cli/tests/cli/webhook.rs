@@ -7,8 +7,8 @@ use std::net::SocketAddr;
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::sync::Arc;
 
-use kfpod_driver::annotation;
-use kfpod_types::codec;
+use kfpod_document::codec;
+use kfpod_policy::annotation;
 use kube::client::ConfigExt;
 use serde_json::{Value, json};
 use tempfile::TempDir;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use kfpod_driver::annotation;
+use kfpod_policy::annotation;
 use kfpod_types::KubernetesExecutorConfig;
 use kfpod_types::kfpod::v1::PodExtras;
 use serde_json::{Value, json};

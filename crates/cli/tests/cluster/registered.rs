@@ -5,8 +5,9 @@ use std::process::{Child, Command};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use k8s_openapi::ByteString;
+use kfpod_document::codec;
+use kfpod_types::KubernetesExecutorConfig;
 use kfpod_types::prost::Message;
-use kfpod_types::{KubernetesExecutorConfig, codec};
 use kube::{Client, Config};
 use rcgen::{CertifiedKey, KeyPair};
 use serde_json::{Value, json};

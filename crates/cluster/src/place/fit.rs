@@ -7,8 +7,8 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
     Node, NodeSelectorRequirement, NodeSelectorTerm, PodSpec, PreferredSchedulingTerm, Taint,
     Toleration,
 };
-use kfpod_driver::requests::{self, Amounts};
-use kfpod_driver::validate::{self, label_matches};
+use kfpod_k8s::requests::{self, Amounts};
+use kfpod_k8s::validate::{self, label_matches};
 
 use super::Placement;
 

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use kfpod_document::{Fault, Node as Tree, Text};
 use kfpod_driver::k8s_openapi::api::core::v1::{Node, NodeSpec, NodeStatus, NodeSystemInfo, Taint};
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use kfpod_driver::validate;
-use kfpod_types::Fault;
-use kfpod_types::document::{Node as Tree, Text};
+use kfpod_k8s::validate;
 
 type Rule = fn(&str) -> Result<(), validate::Violation>;
 

@@ -6,8 +6,8 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
     Node, NodeSelectorRequirement, Pod, PodAffinityTerm,
 };
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
-use kfpod_driver::requests::{self, Amounts};
-use kfpod_driver::validate::label_matches;
+use kfpod_k8s::requests::{self, Amounts};
+use kfpod_k8s::validate::label_matches;
 
 use super::Placement;
 use super::fit::{label, name};

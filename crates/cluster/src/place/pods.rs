@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::io::BufRead;
 
+use kfpod_document::{Fault, Text};
 use kfpod_driver::k8s_openapi::api::core::v1::{
     Affinity, Container, Pod, PodAffinityTerm, PodSpec, ResourceRequirements, Toleration,
 };
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use kfpod_driver::requests::{self, Amounts};
-use kfpod_driver::validate;
+use kfpod_k8s::requests::{self, Amounts};
+use kfpod_k8s::validate;
 use kfpod_pipeline::Rendering;
-use kfpod_types::document::Text;
-use kfpod_types::{Fault, FieldPath};
+use kfpod_types::FieldPath;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_path_to_error::Segment;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use kfpod_check::printable;
+use kfpod_document::printable;
 use kfpod_pipeline::without_iterations;
 
 use super::{Placement, Placements};

@@ -1,10 +1,9 @@
 //! Places small pipelines on nodes, all written in YAML's flow style.
 
 use kfpod_cluster::{Placement, Placements, read_nodes};
+use kfpod_document::{Fault, Text};
 use kfpod_driver::k8s_openapi::api::core::v1::Node;
 use kfpod_pipeline::{Arguments, Pipeline, RenderOptions};
-use kfpod_types::Fault;
-use kfpod_types::document::Text;
 
 /// A reference to an input that has no value.
 pub(crate) const LATER: &str = "{componentInputParameter: later}";

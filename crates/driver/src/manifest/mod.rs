@@ -15,7 +15,8 @@ use templates::{Found, Template};
 
 use crate::field::At;
 use crate::report::Report;
-use crate::{Code, Diagnostic, Options, Refusal, Settings, validate};
+use crate::{Code, Diagnostic, Options, Refusal, Settings};
+use kfpod_k8s::validate;
 
 /// A stream of documents as one manifest: the only document, or else a `List` of them.
 pub fn manifest_of(documents: Vec<Value>) -> Value {

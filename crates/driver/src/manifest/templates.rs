@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::NodeSelectorRequirement;
 use kfpod_types::FieldPath;
 use serde_json::Value;
 
-use crate::report::quote;
+use kfpod_k8s::validate::quote;
 
 pub(super) struct Template<'a> {
     /// An object with `metadata` and `spec`, or a bare PodSpec.

@@ -5,8 +5,9 @@
 
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 
-use super::{Settings, is_same_folder, main_container};
+use super::{Settings, main_container};
 use crate::Options;
+use kfpod_k8s::is_same_folder;
 
 impl Settings {
     /// Leaves out each setting for which the pod has a value of its own.

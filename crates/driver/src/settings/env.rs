@@ -7,10 +7,11 @@ use kfpod_types::FieldPath;
 use kfpod_types::kfp_kubernetes::{ConfigMapAsEnv, FieldPathAsEnv, SecretAsEnv};
 
 use super::{CONTAINERS, Setting, remove_repeats, repeats};
+use crate::Code;
 use crate::field::{At, Field};
-use crate::report::{Report, quote};
+use crate::report::Report;
 use crate::resolver::{Name, Resolver};
-use crate::{Code, validate};
+use kfpod_k8s::validate::{self, quote};
 
 #[allow(deprecated)]
 pub(super) fn resolve(

@@ -7,7 +7,7 @@ use super::{CONTAINERS, Item, SPEC, add_missing, remove_repeats, repeats};
 use crate::field::At;
 use crate::report::Report;
 use crate::resolver::{Name, Resolver};
-use crate::validate;
+use kfpod_k8s::validate;
 
 #[derive(Clone, Debug)]
 pub(super) struct Pull {

@@ -6,14 +6,15 @@ use k8s_openapi::api::core::v1::{Container, EnvVar, PodSpec, ResourceRequirement
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_types::kfp_kubernetes::{InitContainer, init_container};
 
-use super::mounts::normalized_folder;
 use super::volume_names::VolumeNames;
 use super::{SPEC, Setting, env, repeats, security, unless_empty};
 use crate::field::{At, Field};
 use crate::placeholder::Reader;
-use crate::report::{Report, quote};
+use crate::report::Report;
 use crate::resolver::Resolver;
-use crate::{Code, Options, validate};
+use crate::{Code, Options};
+use kfpod_k8s::normalized_folder;
+use kfpod_k8s::validate::{self, quote};
 
 pub(super) fn resolve(r: &mut Resolver, containers: Vec<InitContainer>) -> Vec<Setting<Container>> {
     let at = At::Top("initContainers");
@@ -181,7 +182,7 @@ pub(super) fn merge(
 fn exceeded(spec: &PodSpec) -> Vec<(String, String)> {
     let Some(pod) = &spec.resources else { return Vec::new() };
     let millis = |amount: &Quantity| amount.0.parse().map(validate::Quantity::millis).ok();
-    let peak = crate::requests::of_containers(spec);
+    let peak = kfpod_k8s::requests::of_containers(spec);
     let amounts: BTreeMap<_, _> =
         [&pod.limits, &pod.requests].into_iter().flatten().flatten().collect();
     amounts

@@ -8,10 +8,11 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_types::kfp_kubernetes::PodMetadata;
 
 use super::{profiles, unless_empty};
+use crate::Code;
 use crate::field::At;
-use crate::report::{Report, quote};
+use crate::report::Report;
 use crate::resolver::Resolver;
-use crate::{Code, validate};
+use kfpod_k8s::validate::{self, quote};
 
 const AT: At = At::Top("podMetadata");
 const METADATA: At = At::Top("metadata");

@@ -24,15 +24,15 @@ use k8s_openapi::api::core::v1::{Container, EnvVar, PodSpec, PodTemplateSpec, To
 use kfpod_types::kfp_kubernetes::SecurityContext;
 use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 
-pub use mounts::{is_same_folder, normalized_folder};
 pub use volumes::Mount;
 use volumes::Source;
 
 use crate::field::{At, Field};
 use crate::limits::{self, MAX_ITEMS};
-use crate::report::{Report, quote};
+use crate::report::Report;
 use crate::resolver::Resolver;
 use crate::{Code, Diagnostic, Options, Refusal, Values};
+use kfpod_k8s::validate::quote;
 
 /// A resolved part of a config, and where it is written.
 #[derive(Clone, Debug, PartialEq)]
@@ -242,7 +242,7 @@ fn main_container(spec: &PodSpec, options: &Options) -> Result<usize, String> {
     let find = |name: &str| spec.containers.iter().position(|container| container.name == name);
     match &options.container {
         _ if spec.containers.is_empty() => Err("the pod has no container".to_owned()),
-        None => Ok(find(kfpod_stock::pod::MAIN).unwrap_or(0)),
+        None => Ok(find(crate::MAIN).unwrap_or(0)),
         Some(name) => find(name).ok_or_else(|| {
             let names: Vec<String> =
                 spec.containers.iter().map(|container| quote(&container.name)).collect();

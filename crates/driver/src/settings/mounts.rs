@@ -1,6 +1,6 @@
 //! Mounts a config's volumes in the main container.
 
-use std::borrow::Cow;
+use kfpod_k8s::{is_same_folder, normalized_folder};
 
 use k8s_openapi::api::core::v1::{PodSpec, VolumeDevice, VolumeMount};
 
@@ -9,7 +9,8 @@ use super::volumes::Volumes;
 use super::{CONTAINERS, Mount, SPEC, Setting, repeats};
 use crate::Code;
 use crate::field::{At, Field};
-use crate::report::{Report, quote};
+use crate::report::Report;
+use kfpod_k8s::validate::quote;
 
 pub(super) fn merge(
     volumes: Volumes,
@@ -131,28 +132,6 @@ fn check_devices(
         );
         report.error(Code::DuplicateMount, path_at, message);
     }
-}
-
-/// Whether a mount at one path hides a mount at the other, as `data` does `/data/`.
-pub fn is_same_folder(a: &str, b: &str) -> bool {
-    normalized_folder(a) == normalized_folder(b)
-}
-
-/// One spelling for the mount paths `data`, `/data/` and `//data/.`.
-pub fn normalized_folder(path: &str) -> Cow<'_, str> {
-    let mut parts = path.as_bytes().split(|&byte| byte == b'/');
-    if parts.next() == Some(b"") && parts.all(|part| !matches!(part, b"" | b"." | b"..")) {
-        return path.into();
-    }
-    let mut folder = String::with_capacity(path.len());
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => folder.truncate(folder.rfind('/').unwrap_or(0)),
-            part => folder.extend(["/", part]),
-        }
-    }
-    folder.into()
 }
 
 fn is_same_mount(a: &VolumeMount, b: &VolumeMount) -> bool {

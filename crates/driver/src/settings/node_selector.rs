@@ -10,7 +10,7 @@ use super::SPEC;
 use crate::field::At;
 use crate::report::Report;
 use crate::resolver::Resolver;
-use crate::validate::{label_key, label_value};
+use kfpod_k8s::validate::{label_key, label_value};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Labels {

@@ -12,7 +12,7 @@ use super::{AFFINITY, Item, add_missing, unless_empty};
 use crate::field::At;
 use crate::report::Report;
 use crate::resolver::Resolver;
-use crate::validate::{self, label_key, label_value};
+use kfpod_k8s::validate::{self, label_key, label_value};
 
 #[derive(Clone, Debug)]
 pub(super) struct Term {

@@ -2,8 +2,7 @@
 
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
-use crate::report::quote;
-use crate::validate::{APPARMOR_PREFIX, Violation, require};
+use kfpod_k8s::validate::{APPARMOR_PREFIX, Violation, quote, require};
 
 const SECCOMP: &str = "container.seccomp.security.alpha.kubernetes.io/";
 const POD_SECCOMP: &str = "seccomp.security.alpha.kubernetes.io/pod";

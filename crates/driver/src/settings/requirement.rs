@@ -8,7 +8,7 @@ use super::unless_empty;
 use crate::field::At;
 use crate::placeholder::Reader;
 use crate::resolver::Resolver;
-use crate::validate::{self, Violation, one_of, require};
+use kfpod_k8s::validate::{self, Violation, one_of, require};
 
 /// What is tested. The API server has different rules for each.
 #[derive(Clone, Copy, PartialEq)]

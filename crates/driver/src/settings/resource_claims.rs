@@ -7,11 +7,12 @@ use kfpod_types::kfp_kubernetes as proto;
 
 use super::volume_names::candidate_names;
 use super::{CONTAINERS, Item, SPEC};
+use crate::Code;
 use crate::field::At;
 use crate::limits::MAX_ITEMS;
-use crate::report::{Report, quote};
+use crate::report::Report;
 use crate::resolver::Resolver;
-use crate::{Code, validate};
+use kfpod_k8s::validate::{self, quote};
 
 const TEMPLATE: &str = "resourceClaimTemplateName";
 

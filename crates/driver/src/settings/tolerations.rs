@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Item, unless_empty};
 use crate::field::At;
 use crate::resolver::Resolver;
-use crate::validate::{self, require};
+use kfpod_k8s::validate::{self, require};
 
 const TEXT_FIELDS: [&str; 4] = ["key", "operator", "value", "effect"];
 

@@ -3,9 +3,10 @@
 use k8s_openapi::api::core::v1::{PodSpec, Volume};
 
 use super::{Mount, Setting, Source, repeats};
+use crate::Code;
 use crate::field::At;
-use crate::report::{Report, quote};
-use crate::{Code, validate};
+use crate::report::Report;
+use kfpod_k8s::validate::{self, quote};
 
 /// Maps the names that a config uses for its volumes to their names in the pod.
 pub(super) struct VolumeNames {

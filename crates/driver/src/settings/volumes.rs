@@ -15,10 +15,9 @@ use kfpod_types::kfp_kubernetes::{
 
 use super::{Setting, metadata, unless_empty};
 use crate::field::{At, Field};
-use crate::report::quote;
 use crate::resolver::{Name, Resolver};
-use crate::validate::{self, Violation};
 use crate::{Code, Severity};
+use kfpod_k8s::validate::{self, Violation, quote};
 
 /// A volume, and where the main container sees it.
 #[derive(Clone, Debug, PartialEq)]

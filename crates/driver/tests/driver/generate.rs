@@ -2,7 +2,8 @@
 //!
 //! Names and paths come from small pools, so that settings collide. No config refers to an input.
 
-use kfpod_types::{KubernetesExecutorConfig, codec};
+use kfpod_document::codec;
+use kfpod_types::KubernetesExecutorConfig;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 

@@ -2,9 +2,10 @@
 
 use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
 use kfpod_driver::placeholder::{Reader, fill};
-use kfpod_driver::validate::Quantity;
 use kfpod_driver::{Code, Options, Parameters, Settings, Severity};
-use kfpod_types::{KubernetesExecutorConfig, prost::Message};
+use kfpod_k8s::validate::Quantity;
+use kfpod_types::KubernetesExecutorConfig;
+use kfpod_types::prost::Message;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;

@@ -1,8 +1,8 @@
 //! Runs one case.
 
+use kfpod_document::{Text, codec};
 use kfpod_driver::{Diagnostic, Options, Parameters, Resolved, Settings, Unknown, Values};
-use kfpod_types::document::Text;
-use kfpod_types::{KubernetesExecutorConfig, codec};
+use kfpod_types::KubernetesExecutorConfig;
 use serde_json::Value;
 
 /// Makes a test of each `name: case;`.

@@ -1,7 +1,7 @@
 //! Placeholders and quantities.
 
 use kfpod_driver::placeholder::{Reader, fill};
-use kfpod_driver::validate::Quantity;
+use kfpod_k8s::validate::Quantity;
 
 #[test]
 fn fill_replaces_the_innermost_braces_once() {

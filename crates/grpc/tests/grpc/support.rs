@@ -5,8 +5,8 @@ use std::net::{SocketAddr, TcpListener};
 use std::num::NonZeroUsize;
 use std::sync::mpsc;
 
+use kfpod_document::codec;
 use kfpod_grpc::{PodServiceClient, ServerOptions, serve, v1};
-use kfpod_types::codec;
 use prost::{Message, Name};
 use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};

@@ -9,10 +9,11 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_driver::k8s_openapi::serde::de::DeserializeOwned;
-use kfpod_driver::validate::{self, Violation};
 use kfpod_driver::{Code, Resolved, Severity};
+use kfpod_k8s::validate::{self, Violation};
 use kfpod_stock::pod::WORKSPACE_VOLUME;
-use kfpod_types::prost_types::{self, value::Kind};
+use kfpod_types::prost_types;
+use kfpod_types::prost_types::value::Kind;
 
 use super::{Composer, Run, TaskClaim};
 use crate::stages::{self, Workflow};

@@ -4,8 +4,9 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
     Container, EnvVar, PersistentVolumeClaimVolumeSource, Volume, VolumeMount,
 };
 use kfpod_driver::placeholder::Reader;
-use kfpod_driver::{Code, Resolved, validate};
-use kfpod_stock::pod::{MAIN, WORKSPACE_PATH, WORKSPACE_VOLUME};
+use kfpod_driver::{Code, MAIN, Resolved};
+use kfpod_k8s::validate;
+use kfpod_stock::pod::{WORKSPACE_PATH, WORKSPACE_VOLUME};
 use kfpod_types::FieldPath;
 
 use super::passthrough::{Group, Receiver};

@@ -1,8 +1,8 @@
 //! Builds a task's pod from its layers. Nothing else does.
 
-use kfpod_driver::annotation::{self, WorkflowValues};
 use kfpod_driver::k8s_openapi::api::core::v1::{Pod, PodSpec, PodTemplateSpec};
 use kfpod_driver::{Applied, Code, Diagnostic, Options, Resolved, Settings, Values};
+use kfpod_policy::annotation::{self, WorkflowValues};
 use kfpod_stock::{Release, pod};
 use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 use serde_json::Value;
@@ -119,7 +119,7 @@ fn merge(
     if let Some((volume, mount)) = workspace {
         (spec.volumes, main.volume_mounts) = (Some(vec![volume]), Some(vec![mount]));
     }
-    main.security_context = Some(pod::hardened_context());
+    main.security_context = Some(kfpod_k8s::hardened_context());
     (spec.containers, spec.restart_policy) = (vec![main], Some("Never".to_owned()));
     if receiver == Receiver::Pod {
         add_backend_parts(&config, &mut spec);
@@ -155,8 +155,9 @@ fn add_backend_parts(config: &KubernetesExecutorConfig, spec: &mut PodSpec) {
     let is_replaced = |name: &str| config.init_containers.iter().any(|own| own.name == name);
     let init =
         backend.init_containers.into_iter().flatten().filter(|init| !is_replaced(&init.name));
-    spec.containers
-        .extend(backend.containers.into_iter().filter(|other| other.name != pod::MAIN).chain(init));
+    spec.containers.extend(
+        backend.containers.into_iter().filter(|other| other.name != kfpod_driver::MAIN).chain(init),
+    );
 
     let mounts = || config.init_containers.iter().flat_map(|container| &container.volume_mounts);
     for volume in backend.volumes.into_iter().flatten() {
@@ -173,7 +174,7 @@ fn remove_backend_containers(c: &mut Composer, pod: &mut PodTemplateSpec) {
         pod.spec.iter_mut().flat_map(|spec| spec.containers.split_off(1)).collect::<Vec<_>>();
     let Some(annotations) = annotations else { return };
     for container in removed {
-        let key = format!("{}{}", kfpod_driver::validate::APPARMOR_PREFIX, container.name);
+        let key = format!("{}{}", kfpod_k8s::validate::APPARMOR_PREFIX, container.name);
         if annotations.remove(&key).is_some() {
             let path =
                 paths::config(c.task.label).field("podMetadata").field("annotations").key(key);

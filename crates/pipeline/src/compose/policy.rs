@@ -1,8 +1,8 @@
 //! The last layers of a pod: its author's extras, and the site policy.
 
-use kfpod_driver::annotation::{self, EXTRAS_KEY};
 use kfpod_driver::k8s_openapi::api::core::v1::{Pod, PodTemplateSpec};
 use kfpod_driver::{Options, Resolved, Severity};
+use kfpod_policy::annotation::{self, EXTRAS_KEY};
 use kfpod_policy::{Context, Kind, Role, SitePolicy, Source, UnknownAmount, Violation};
 use kfpod_stock::{argo, pod};
 use kfpod_types::FieldPath;

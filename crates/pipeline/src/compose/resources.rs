@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use kfpod_driver::k8s_openapi::api::core::v1::ResourceRequirements;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
-use kfpod_driver::{Code, Severity, validate};
+use kfpod_driver::{Code, Severity};
+use kfpod_k8s::validate;
 use kfpod_policy::UnknownAmount;
 use kfpod_stock::Feature;
 use kfpod_types::FieldPath;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use kfpod_driver::MAIN;
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, PersistentVolumeClaim, Pod};
-use kfpod_stock::pod::MAIN;
 use kfpod_types::FieldPath;
 
 use crate::{Open, Problem};

@@ -7,7 +7,8 @@ mod peak;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kfpod_driver::{Code, Severity, requests};
+use kfpod_driver::{Code, Severity};
+use kfpod_k8s::requests;
 use kfpod_policy::Kind;
 use kfpod_types::FieldPath;
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use kfpod_driver::k8s_openapi::api::core::v1::{PersistentVolumeClaimSpec, Volume};
-use kfpod_driver::validate;
+use kfpod_k8s::validate;
 use kfpod_types::FieldPath;
 
 use crate::{Layer, Open, Run, TaskPod};

@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use kfpod_driver::requests::{self, Amounts};
+use kfpod_k8s::requests::{self, Amounts};
 use kfpod_stock::Feature;
 use kfpod_types::ml_pipelines::PipelineTaskSpec;
 use petgraph::unionfind::UnionFind;

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::io::{self, Cursor, Read, Write};
 
-use flate2::{Compression, read::GzDecoder, write::GzEncoder};
-use kfpod_types::Fault;
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use kfpod_document::Fault;
 use zip::{ZipArchive, ZipWriter};
 
 const MAX_UNPACKED_BYTES: u64 = 64 << 20;

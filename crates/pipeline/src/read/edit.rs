@@ -1,7 +1,7 @@
 //! Writes changes back into a pipeline's file.
 
-use kfpod_types::document::{Draft, Node, Rewritten};
-use kfpod_types::{Fault, Faults, FieldPath};
+use kfpod_document::{Draft, Fault, Faults, Node, Rewritten};
+use kfpod_types::FieldPath;
 use serde_json::{Value, json};
 
 use super::archive;

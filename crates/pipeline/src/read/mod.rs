@@ -8,11 +8,11 @@ mod structure;
 
 use std::collections::BTreeMap;
 
-use kfpod_types::codec::{self, Decoded};
-use kfpod_types::document::Node;
+use kfpod_document::codec::{self, Decoded};
+use kfpod_document::{Fault, Faults, Node};
+use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::{PipelineDeploymentConfig, PipelineSpec, PlatformSpec};
 use kfpod_types::prost::{Message, Name};
-use kfpod_types::{Fault, Faults, FieldPath};
 
 pub use edit::Edit;
 pub(crate) use source::Source;
@@ -35,8 +35,8 @@ impl Pipeline {
     }
 
     /// The text in which [`Pipeline::read`] counts positions, for showing its faults.
-    pub fn text_of(bytes: &[u8]) -> Option<kfpod_types::document::Text> {
-        kfpod_types::document::Text::decode(&archive::unpack(bytes).ok()?).ok()
+    pub fn text_of(bytes: &[u8]) -> Option<kfpod_document::Text> {
+        kfpod_document::Text::decode(&archive::unpack(bytes).ok()?).ok()
     }
 
     /// Whether a file is meant as a pipeline, however broken, for picking them out of a folder.

@@ -1,6 +1,6 @@
 //! Tells a damaged pipeline from a file that never was one.
 
-use kfpod_types::document::{Node, Text};
+use kfpod_document::{Node, Text};
 
 /// The first line of what the SDK compiles.
 const HEADER: &str = "# PIPELINE DEFINITION";

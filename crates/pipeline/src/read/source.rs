@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use kfpod_types::codec::{self, Encoding};
-use kfpod_types::document::{Node, Text};
+use kfpod_document::codec::{self, Encoding};
+use kfpod_document::{Fault, Faults, Node, Text};
+use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::{PipelineJob, PipelineSpec};
-use kfpod_types::{Fault, Faults, FieldPath};
 use serde_json::Value;
 
 use super::{archive, signs};

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use kfpod_document::Fault;
+use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::component_spec::Implementation;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
 use kfpod_types::ml_pipelines::{ComponentSpec, DagSpec, PipelineTaskSpec};
-use kfpod_types::{Fault, FieldPath};
 
 use crate::names::Suggestions;
 use crate::{Pipeline, paths};

@@ -7,7 +7,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use kfpod_driver::k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use kfpod_driver::{Options, Severity, validate};
+use kfpod_driver::{Options, Severity};
+use kfpod_k8s::validate;
 use kfpod_policy::{Kind, SitePolicy};
 use kfpod_stock::Release;
 use kfpod_types::FieldPath;

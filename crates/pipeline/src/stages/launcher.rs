@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
+use kfpod_document::codec;
 use kfpod_driver::k8s_openapi::api::core::v1::Container;
 use kfpod_driver::placeholder::{self, Reader};
 use kfpod_driver::{Code, Resolved};
 use kfpod_stock::{Feature, Release, pod};
-use kfpod_types::{FieldPath, codec};
+use kfpod_types::FieldPath;
 use serde_json::Value;
 
 use super::{Workflow, sizes};

@@ -8,8 +8,9 @@ use kfpod_driver::k8s_openapi::DeepMerge;
 use kfpod_driver::k8s_openapi::api::core::v1::{
     Container, EnvVar, PodSpec, PodTemplateSpec, Volume, VolumeMount,
 };
-use kfpod_driver::{Applied, Code, Diagnostic, Options, Severity, is_same_folder, validate};
-use kfpod_stock::pod::{self, MAIN};
+use kfpod_driver::{Applied, Code, Diagnostic, MAIN, Options, Severity};
+use kfpod_k8s::{is_same_folder, validate};
+use kfpod_stock::pod;
 use kfpod_types::{FieldPath, KubernetesExecutorConfig, Segment};
 
 use super::Workflow;

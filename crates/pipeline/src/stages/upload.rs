@@ -1,7 +1,7 @@
 //! KFP's API server reads the file, and refuses what does not fit its own schema.
 
+use kfpod_document::Node;
 use kfpod_stock::{Feature, Release};
-use kfpod_types::document::Node;
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use kfpod_types::ml_pipelines::pipeline_task_spec::retry_policy::Policy;
 use kfpod_types::{FieldPath, Segment};

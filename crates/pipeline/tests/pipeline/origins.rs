@@ -1,8 +1,9 @@
 //! Where each field of a composed pod comes from.
 
-use kfpod_driver::annotation;
+use kfpod_document::codec;
 use kfpod_pipeline::{Arguments, ComposeOptions, Layer, Pipeline, TaskPod};
-use kfpod_types::{FieldPath, codec};
+use kfpod_policy::annotation;
+use kfpod_types::FieldPath;
 use serde_json::Value;
 
 fn pipeline() -> Pipeline {

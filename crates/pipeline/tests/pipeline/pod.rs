@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use kfpod_driver::validate;
+use kfpod_k8s::validate;
 use kfpod_pipeline::{Cause, Open, RenderOptions};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! No input makes reading or rendering panic.
 
-use kfpod_driver::validate;
+use kfpod_k8s::validate;
 use kfpod_pipeline::Pipeline;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

@@ -2,10 +2,10 @@
 
 use std::io::{Cursor, Write};
 
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use kfpod_document::{Text, codec};
 use kfpod_pipeline::{Pipeline, Rendering};
-use kfpod_types::codec;
-use kfpod_types::document::Text;
 use kfpod_types::ml_pipelines::{PipelineJob, PipelineSpec};
 use kfpod_types::prost::Message;
 use serde_json::{Value, json};

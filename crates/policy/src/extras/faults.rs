@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use kfpod_driver::normalized_folder;
-use kfpod_driver::validate::{self, Violation, require};
+use kfpod_document::Fault;
+use kfpod_k8s::normalized_folder;
+use kfpod_k8s::validate::{self, Violation, require};
+use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::PodExtras;
 use kfpod_types::kfpod::v1::pod_extras::{env_source, mount};
-use kfpod_types::{Fault, FieldPath};
 
 use crate::{amounts, top};
 

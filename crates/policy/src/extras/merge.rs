@@ -1,10 +1,10 @@
 //! Adds valid extras to a pod.
 
-use kfpod_driver::is_same_folder;
 use kfpod_driver::k8s_openapi::api::core::v1::{
     CSIVolumeSource, ConfigMapEnvSource, EnvFromSource, HostPathVolumeSource, LocalObjectReference,
     NFSVolumeSource, PodSpec, SecretEnvSource, Volume, VolumeMount,
 };
+use kfpod_k8s::is_same_folder;
 use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::PodExtras;
 use kfpod_types::kfpod::v1::pod_extras::{Mount, env_source, mount};

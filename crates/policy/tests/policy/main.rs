@@ -5,9 +5,9 @@ mod conditions;
 mod reading;
 mod settings;
 
+use kfpod_document::Text;
 use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
 use kfpod_policy::{Role, SitePolicy};
-use kfpod_types::document::Text;
 use serde_json::{Value, json};
 
 fn yaml(text: &str) -> Value {

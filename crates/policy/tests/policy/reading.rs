@@ -1,7 +1,7 @@
 //! A mistake in the file is an error with its place.
 
+use kfpod_document::codec::{self, Encoding};
 use kfpod_policy::SitePolicy;
-use kfpod_types::codec::{self, Encoding};
 
 use crate::policy;
 

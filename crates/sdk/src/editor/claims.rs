@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kfpod_driver::validate;
+use kfpod_k8s::validate;
 use kfpod_stock::pod::{CREATE_CLAIM_IMAGE, DELETE_CLAIM_IMAGE};
 use kfpod_types::InputParameterSpec;
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;

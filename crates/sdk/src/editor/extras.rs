@@ -1,7 +1,7 @@
 //! Adds extras to those that a task already asks for.
 
-use kfpod_driver::annotation::{self, EXTRAS_KEY};
-use kfpod_driver::is_same_folder;
+use kfpod_k8s::is_same_folder;
+use kfpod_policy::annotation::{self, EXTRAS_KEY};
 use kfpod_types::KubernetesExecutorConfig;
 use kfpod_types::kfpod::v1::PodExtras;
 

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use kfpod_document::{Fault, codec};
 use kfpod_pipeline::{Edit, Pipeline, paths};
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::component_spec::Implementation;
 use kfpod_types::ml_pipelines::{ComponentSpec, PipelineTaskSpec};
 use kfpod_types::prost::Name;
-use kfpod_types::{Fault, FieldPath, InputParameterSpec, KubernetesExecutorConfig, codec};
+use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig};
 
 use super::difference;
 

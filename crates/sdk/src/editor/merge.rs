@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use kfpod_driver::{Resolved, normalized_folder};
+use kfpod_driver::Resolved;
+use kfpod_k8s::normalized_folder;
 use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
 use kfpod_types::kfp_kubernetes::{NodeAffinityTerm, NodeSelector, Toleration};
 use kfpod_types::ml_pipelines::pipeline_deployment_config::PipelineContainerSpec;

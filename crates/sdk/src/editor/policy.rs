@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use kfpod_document::Fault;
 use kfpod_driver::k8s_openapi::api::core::v1::Pod;
 use kfpod_pipeline::{
     Arguments, Cause, ComposeOptions, Pipeline, Run, changes, without_iterations,
 };
 use kfpod_policy::{Kind, RECORD_KEY, SitePolicy};
+use kfpod_types::KubernetesExecutorConfig as Config;
 use kfpod_types::kfp_kubernetes::{NodeAffinityTerm, PodMetadata, SelectorRequirement};
 use kfpod_types::prost::Message;
-use kfpod_types::{Fault, KubernetesExecutorConfig as Config};
 
 use super::{Editor, OnConflict};
 use crate::{Error, Outcome, SetOptions};

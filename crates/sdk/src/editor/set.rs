@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use kfpod_check::Backend;
-use kfpod_driver::annotation;
+use kfpod_document::{Fault, Faults};
 use kfpod_pipeline::{Edit, TaskOutline, select_tasks};
-use kfpod_policy::SitePolicy;
+use kfpod_policy::{SitePolicy, annotation};
 use kfpod_stock::{Feature, Loss};
+use kfpod_types::KubernetesExecutorConfig;
 use kfpod_types::kfpod::v1::PodExtras;
-use kfpod_types::{Fault, Faults, KubernetesExecutorConfig};
 
 use super::graph::Graph;
 use super::policy::{self, Additions};

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use kfpod_check::{Backend, Finding, check_run};
+use kfpod_document::Fault;
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Arguments, Edit, Pipeline, Problem, paths, without_iterations};
-use kfpod_types::{Fault, Segment};
+use kfpod_types::Segment;
 
 use super::Editor;
 use crate::Error;

@@ -1,6 +1,8 @@
 //! Moves what a release would ignore or refuse into the annotation that the webhook applies.
 
-use kfpod_driver::{Code, Settings, Severity, annotation, validate};
+use kfpod_driver::{Code, Settings, Severity};
+use kfpod_k8s::validate;
+use kfpod_policy::annotation;
 use kfpod_stock::{Loss, Release, pod};
 use kfpod_types::KubernetesExecutorConfig as Config;
 use kfpod_types::prost::Message;

@@ -1,5 +1,6 @@
 //! Carries a pipeline's input or a task's output down to the DAG around a task.
 
+use kfpod_document::Fault;
 use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
 use kfpod_types::ml_pipelines::PipelineTaskSpec;
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
@@ -8,7 +9,7 @@ use kfpod_types::ml_pipelines::pipeline_task_spec::Iterator;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::{
     Kind, TaskOutputParameterSpec,
 };
-use kfpod_types::{Fault, InputParameterSpec, KubernetesExecutorConfig};
+use kfpod_types::{InputParameterSpec, KubernetesExecutorConfig};
 
 use super::graph::{Dag, Graph, free_name};
 

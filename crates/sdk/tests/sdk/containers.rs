@@ -2,12 +2,16 @@
 
 use std::io::{Cursor, Read, Write};
 
-use flate2::{Compression, read::GzDecoder, write::GzEncoder};
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use kfpod_document::codec;
 use kfpod_sdk::{Editor, OnConflict};
 use kfpod_types::ml_pipelines::PipelineSpec;
-use kfpod_types::{codec, prost::Message};
+use kfpod_types::prost::Message;
 use serde_json::{Value, json};
-use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
+use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
 
 use crate::support::*;
 

@@ -28,7 +28,10 @@ fn a_tasks_own_values_win() {
 fn override_replaces_them() {
     let mut editor = configured(OWN);
     assert!(attach_with(&mut editor, &[], rival(), OnConflict::Override)[0].kept.is_empty());
-    assert_eq!(config_of(&editor), kfpod_types::codec::to_json(&rival().build().unwrap()).unwrap());
+    assert_eq!(
+        config_of(&editor),
+        kfpod_document::codec::to_json(&rival().build().unwrap()).unwrap()
+    );
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Pipelines to change, and ways to read the result.
 
+use kfpod_document::Text;
 use kfpod_pipeline::{Argument, Arguments, RenderOptions};
 use kfpod_sdk::{Change, Config, Editor, OnConflict, PullPolicy};
-use kfpod_types::document::Text;
 use serde_json::Value;
 
 /// One task, `train`, in block style.
@@ -98,7 +98,7 @@ pub(crate) fn documents(file: &[u8]) -> Vec<Value> {
 
 /// The first config, without unknown fields.
 pub(crate) fn config_of(editor: &Editor) -> Value {
-    kfpod_types::codec::to_json(editor.pipeline().configs().values().next().unwrap()).unwrap()
+    kfpod_document::codec::to_json(editor.pipeline().configs().values().next().unwrap()).unwrap()
 }
 
 /// `task=value` for each rendered pod that has a value at a JSON pointer.

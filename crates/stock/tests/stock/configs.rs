@@ -1,7 +1,8 @@
 //! How a config is rewritten for a release.
 
+use kfpod_document::codec;
 use kfpod_stock::{Loss, Release};
-use kfpod_types::{KubernetesExecutorConfig, codec};
+use kfpod_types::KubernetesExecutorConfig;
 
 fn config(yaml: &str) -> KubernetesExecutorConfig {
     codec::decode(yaml.as_bytes(), None).unwrap().message

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use kfpod_driver::annotation;
+use kfpod_policy::annotation;
 use kfpod_types::prost::Message;
 use kfpod_webhook::Policy;
 use serde_json::{Value, json};

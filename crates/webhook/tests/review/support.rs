@@ -2,8 +2,9 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use kfpod_driver::annotation;
-use kfpod_types::{KubernetesExecutorConfig, codec};
+use kfpod_document::codec;
+use kfpod_policy::annotation;
+use kfpod_types::KubernetesExecutorConfig;
 use kfpod_webhook::{Policy, review};
 use serde_json::{Value, json};
 

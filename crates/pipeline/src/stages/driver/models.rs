@@ -1,7 +1,7 @@
 //! The containers that the driver adds for each model that comes from an OCI registry.
 
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodSpec, Volume, VolumeMount};
-use kfpod_stock::{Feature, Release, pod};
+use kfpod_stock::{Feature, Release};
 
 use crate::walk::Task;
 
@@ -16,7 +16,7 @@ pub(crate) fn add_containers(task: &Task, release: Release, spec: &mut PodSpec, 
             sub_path: Some(folder),
             ..Default::default()
         };
-        let security_context = release.has(Feature::HardenedPods).then(pod::hardened_context);
+        let security_context = release.has(Feature::HardenedPods).then(kfpod_k8s::hardened_context);
         let container = Container {
             name: name.clone(),
             image: Some(image.to_owned()),

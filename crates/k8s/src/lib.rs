@@ -1,0 +1,10 @@
+//! Kubernetes' own rules, as of version 1.34. Nothing here knows KFP.
+
+mod folder;
+pub mod image;
+pub mod requests;
+mod security;
+pub mod validate;
+
+pub use folder::{is_same_folder, normalized_folder};
+pub use security::hardened_context;
