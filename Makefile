@@ -2,8 +2,8 @@
 
 # The release of KFP whose schema proto/ must equal. To try another: make proto-check KFP_VERSION=X.Y.Z
 KFP_VERSION := $(shell sed -n 's/^kfp-kubernetes==//p' requirements-dev.txt)
-# The commit of kfpod's release, whose interfaces must keep working.
-RELEASE := 66aaa14f95ffbd85fb49348c3d1e1494003a5d78
+# The commit of kfpod's release, whose protos must keep working.
+RELEASE := 9b43303218896d92551045743b525d0c96aa3c21
 
 TOOLS := $(CURDIR)/.tools
 BUF := $(TOOLS)/buf-1.66.0/bin/buf
@@ -15,7 +15,6 @@ CONTROL_PLANE := $(TOOLS)/kubernetes-1.34.3
 KUBECTL := $(CONTROL_PLANE)/bin/kubectl
 CARGO_DENY := $(TOOLS)/cargo-deny-0.19.0/bin/cargo-deny
 GNU_TIME := $(TOOLS)/time-1.10/bin/time
-SEMVER_CHECKS := $(TOOLS)/cargo-semver-checks-0.51.0/bin/cargo-semver-checks
 VENV := $(TOOLS)/venv
 OLD_SDK := $(TOOLS)/kfp-sdk-2.5.0
 PYTHON_BINDINGS := python/kfpod/v1
@@ -26,21 +25,19 @@ PYTEST := $(VENV)/bin/pytest -q -p no:cacheprovider
 
 need = @command -v $(1) >/dev/null || { echo "error: $(1) is not on PATH" >&2; exit 1; }
 
-.PHONY: test test-python test-clients test-cluster test-package bench api-check proto-check generate binary
-.PHONY: semver-checks wheel lint lint-quick lint-slow
+.PHONY: test test-python test-clients test-cluster test-package bench proto-check generate binary
+.PHONY: wheel lint lint-quick lint-slow
 
 test:
 	cargo test --locked
 
-test-python: binary $(BUF) $(SEMVER_CHECKS) $(KFP)/installed $(VENV)/installed $(OLD_SDK)/installed
-	OLD_SDK_PYTHON=$(OLD_SDK)/bin/python $(PYTEST) python/tests
+test-python: binary $(BUF) $(KFP)/installed $(VENV)/installed $(OLD_SDK)/installed
+	OLD_SDK_PYTHON=$(OLD_SDK)/bin/python $(PYTEST) python/tests --ignore python/tests/clients
 	PATH="$(VENV)/bin:$$PATH" KFPOD_PYTHON=$(VENV)/bin/python PYTHONPATH=$(CURDIR)/python \
 		cargo test --locked --test cli -- --ignored
 
-# The Python client is tested as installed, and not from its source folder.
 test-clients: binary generate $(GRPCURL)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-build-isolation ./clients/python
-	KFPOD=$(KFPOD) GRPCURL=$(GRPCURL) $(PYTEST) clients/tests
+	KFPOD=$(KFPOD) GRPCURL=$(GRPCURL) $(PYTEST) python/tests/clients
 	KFPOD=$(KFPOD) go -C clients/go test -count=1 ./...
 
 # To run some of the tests: make test-cluster FILTER=place
@@ -50,7 +47,7 @@ test-cluster: $(if $(shell for program in etcd kube-apiserver kube-scheduler kub
 	PATH="$(if $^,$(CONTROL_PLANE)/bin:)$$PATH" scripts/control-plane.sh \
 		cargo test --locked --test cluster -- $(FILTER)
 
-test-package: binary
+test-package:
 	$(call need,git)
 	$(call need,python3)
 	TARGET=$(TARGET) scripts/test-package.sh
@@ -63,11 +60,6 @@ bench: $(VENV)/installed $(CONTROL_PLANE)/installed $(GNU_TIME)
 	cargo bench --locked --no-run --bench apply --bench policy --bench serve
 	$(VENV)/bin/python bench/run.py --kfpod $(TARGET)/release/kfpod --kubectl $(KUBECTL) --gnu-time $(GNU_TIME) $(PIPELINES)
 	cargo bench --locked --quiet --bench serve
-
-api-check: $(SEMVER_CHECKS)
-	$(call need,git)
-	$(call need,python3)
-	python3 -u scripts/api_check.py --semver-checks $(SEMVER_CHECKS) --target $(TARGET) --release '$(RELEASE)'
 
 proto-check: $(BUF) $(KFP)/installed $(VENV)/installed
 	$(call need,git)
@@ -111,19 +103,12 @@ fuzz: $(CARGO_FUZZ)
 	cp examples/apply/*.yaml examples/train/pipeline.yaml bench/every-setting.yaml fuzz/corpus/yaml
 	cp examples/site-policy.yaml fuzz/corpus/policy
 	for target in $(FUZZ_TARGETS); do \
-		PATH="$(<D):$$PATH" CARGO_PROFILE_RELEASE_STRIP=false cargo +nightly fuzz run --sanitizer none --codegen-units 16 $$target -- \
+		PATH="$(<D):$$PATH" CARGO_PROFILE_RELEASE_STRIP=false CARGO_PROFILE_RELEASE_LTO=false cargo +nightly fuzz run --sanitizer none --codegen-units 16 $$target -- \
 			-max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=10 || exit; \
 	done
 
 $(CARGO_FUZZ):
 	cargo install --locked --root $(@D:/bin=) $(subst fuzz-,fuzz@,$(notdir $(@D:/bin=)))
-
-semver-checks: $(SEMVER_CHECKS)
-
-# conda-forge has no build of it. Optimising it would take longer than it saves.
-$(SEMVER_CHECKS):
-	cargo install --locked --debug --root $(@D:/bin=) $(subst checks-,checks@,$(notdir $(@D:/bin=))) \
-		--config 'profile.dev.package."*".opt-level=0' --config profile.dev.debug=false
 
 # With the tests' features, so that `make test` has already built it.
 binary:

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks what a user gets from the committed sources: the packaged crates, the wheel, and the
-# dependencies of a crate that wants only the types or only the driver.
+# Checks what a user gets from the last commit: the wheel from a git URL, the command from `cargo install`,
+# and the dependencies of a crate that wants only the types or only the driver.
 set -euo pipefail
 
 root=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
@@ -28,25 +28,6 @@ shows_a_pod() {
 }
 
 git clone --quiet "$root" source
-(cd source && cargo package --quiet --workspace --exclude kfpod-fuzz --locked --no-verify --target-dir "$scratch/archives")
-
-# Until the crates are on a registry, a patch stands in for it.
-mkdir packaged
-echo '[patch.crates-io]' >patch.toml
-for package in archives/package/*.crate; do
-  tar -xzf "$package" -C packaged
-  folder=$(basename "$package" .crate)
-  [[ -f packaged/$folder/LICENSE ]] || fail "$folder has no LICENSE"
-  if [[ $folder == kfpod-[0-9]* ]]; then
-    binary_crate=$scratch/packaged/$folder
-  else
-    echo "${folder%-*} = { path = '$scratch/packaged/$folder' }" >>patch.toml
-  fi
-done
-
-cargo build --quiet --config patch.toml --config source/.cargo/config.toml --manifest-path "$binary_crate/Cargo.toml"
-shows_a_pod "$CARGO_TARGET_DIR/debug/kfpod"
-echo "ok: the binary builds from the packages of all crates"
 
 python3 -m venv user
 pip() { user/bin/pip --quiet --disable-pip-version-check "$@"; }
@@ -65,6 +46,10 @@ printed=$(user/bin/kfpod check source/examples/faulty/pipeline.py) && fail "a fa
 [[ $printed == *"pipeline.py:20:5"* ]] || fail "the finding is not on its Python line: $printed"
 echo "ok: with the extra, it has the client and checks a Python file"
 
+(cd source && cargo install --quiet --locked --debug --path crates/cli --root "$scratch/installed")
+shows_a_pod installed/bin/kfpod
+echo "ok: cargo installs the command from a clone"
+
 # A user has none of those settings, and picks the Kubernetes version by a feature.
 export CARGO_TARGET_DIR=$scratch/target
 
@@ -73,7 +58,7 @@ stays_light() {
   mkdir -p "$1/src"
   printf '[package]\nname = "%s"\nedition = "2024"\n\n[dependencies]\n%s\n' "$1" "$2" >"$1/Cargo.toml"
   printf 'fn main() { let _ = %s; }\n' "$3" >"$1/src/main.rs"
-  local options=(--quiet --config patch.toml --manifest-path "$1/Cargo.toml") tree
+  local options=(--quiet --manifest-path "$1/Cargo.toml") tree
   cp source/Cargo.lock "$1"
   cargo check "${options[@]}"
   tree=$(cargo tree "${options[@]}" --prefix none)
@@ -84,6 +69,7 @@ stays_light() {
   echo "ok: $1 builds with no tokio, tonic or kube"
 }
 
-stays_light types-user 'kfpod-types = "*"' 'kfpod_types::KubernetesExecutorConfig::default()'
-stays_light driver-user $'kfpod-driver = "*"\nk8s-openapi = { version = "*", features = ["v1_34"] }' \
+from_git="{ git = 'file://$scratch/source' }"
+stays_light types-user "kfpod-types = $from_git" 'kfpod_types::KubernetesExecutorConfig::default()'
+stays_light driver-user "kfpod-driver = $from_git"$'\nk8s-openapi = { version = "*", features = ["v1_34"] }' \
   'kfpod_driver::Options::default()'

@@ -132,9 +132,5 @@ def test_importing_it_loads_neither_grpc_nor_the_sdk():
     )
 
 
-def test_the_extra_and_the_client_need_the_same():
-    wheel, client = (
-        tomllib.loads((ROOT / folder / "pyproject.toml").read_text()) for folder in (".", "clients/python")
-    )
-    assert wheel["project"]["optional-dependencies"]["grpc"] == client["project"]["dependencies"]
-    assert "dependencies" not in wheel["project"]
+def test_it_needs_no_other_package():
+    assert "dependencies" not in tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]

@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class SitePolicy(_message.Message):
-    __slots__ = ("rules",)
+    __slots__ = ("rules", "launcher_images")
     class Rule(_message.Message):
         __slots__ = ("name", "match", "set", "extras", "override", "require", "forbid", "allow", "max", "severity", "message")
         class MaxEntry(_message.Message):
@@ -98,5 +98,7 @@ class SitePolicy(_message.Message):
         host_paths: _containers.RepeatedScalarFieldContainer[str]
         def __init__(self, images: _Optional[_Iterable[str]] = ..., secrets: _Optional[_Iterable[str]] = ..., config_maps: _Optional[_Iterable[str]] = ..., claims: _Optional[_Iterable[str]] = ..., tolerations: _Optional[_Iterable[str]] = ..., service_accounts: _Optional[_Iterable[str]] = ..., priority_classes: _Optional[_Iterable[str]] = ..., runtime_classes: _Optional[_Iterable[str]] = ..., host_paths: _Optional[_Iterable[str]] = ...) -> None: ...
     RULES_FIELD_NUMBER: _ClassVar[int]
+    LAUNCHER_IMAGES_FIELD_NUMBER: _ClassVar[int]
     rules: _containers.RepeatedCompositeFieldContainer[SitePolicy.Rule]
-    def __init__(self, rules: _Optional[_Iterable[_Union[SitePolicy.Rule, _Mapping]]] = ...) -> None: ...
+    launcher_images: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, rules: _Optional[_Iterable[_Union[SitePolicy.Rule, _Mapping]]] = ..., launcher_images: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -190,8 +190,8 @@ fn an_author_gets_only_the_extras_that_the_operator_allows() {
 
 #[test]
 fn the_overlay_mounts_the_policy_where_the_webhook_reads_it() {
-    let spec = shipped_one("deploy-policy", "Deployment")["spec"]["template"]["spec"].take();
-    let (container, map) = (&spec["containers"][0], shipped_one("deploy-policy", "ConfigMap"));
+    let spec = shipped_one("deploy/policy", "Deployment")["spec"]["template"]["spec"].take();
+    let (container, map) = (&spec["containers"][0], shipped_one("deploy/policy", "ConfigMap"));
     let file =
         format!("{}/policy.yaml", container["volumeMounts"][1]["mountPath"].as_str().unwrap());
     assert!(container["args"].as_array().unwrap().contains(&json!(format!("--policy={file}"))));

@@ -69,7 +69,7 @@ impl Webhook {
     /// With `--policy=site.yaml` among the flags, it starts with no rules and the overlay's registration.
     pub(crate) fn start(test: &str, flags: &[&str]) -> Self {
         let manifests =
-            if flags.contains(&"--policy=site.yaml") { "deploy-policy" } else { "deploy" };
+            if flags.contains(&"--policy=site.yaml") { "deploy/policy" } else { "deploy/base" };
         let (_turn, namespace, folder) =
             (take_turn(), Namespace::new(test), TempDir::new().unwrap());
         namespace.run(&format!("label namespace {} kfpod/webhook=enabled", namespace.name));

@@ -220,21 +220,21 @@ fn the_shipped_manifests_are_admitted_and_their_pod_is_restricted() {
     // A dry run needs the namespace, and no registration of the same name.
     let _turn = take_turn();
     kubectl("delete --ignore-not-found mutatingwebhookconfiguration kfpod-webhook", "").unwrap();
-    kubectl("apply -f -", &shipped_one("deploy", "Namespace").to_string()).unwrap();
+    kubectl("apply -f -", &shipped_one("deploy/base", "Namespace").to_string()).unwrap();
     let dry_run = |object: &Value| {
         kubectl("create --dry-run=server --warnings-as-errors -o name -f -", &object.to_string())
     };
     let is_built_in = |object: &&Value| {
         object["apiVersion"] != "cert-manager.io/v1" && object["kind"] != "Namespace"
     };
-    let admitted: Vec<_> = shipped("deploy")
+    let admitted: Vec<_> = shipped("deploy/base")
         .iter()
         .filter(is_built_in)
         .map(|object| dry_run(object).unwrap())
         .collect();
     assert_eq!(admitted.len(), 4, "{admitted:?}");
 
-    let spec = &shipped_one("deploy", "Deployment")["spec"]["template"]["spec"];
+    let spec = &shipped_one("deploy/base", "Deployment")["spec"]["template"]["spec"];
     let metadata = json!({"name": "replica", "namespace": "kfpod-system"});
     let mut pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
     assert_eq!(dry_run(&pod).unwrap(), "pod/replica\n");

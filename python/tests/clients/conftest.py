@@ -1,4 +1,4 @@
-"""A real `kfpod serve` on loopback, and the programs that `make test-clients` provides."""
+"""A real `kfpod serve` on loopback, and the grpcurl that `make test-clients` provides."""
 
 import json
 import os
@@ -12,21 +12,12 @@ import pytest
 os.environ["no_grpc_proxy"] = "127.0.0.1"  # noqa: SIM112
 
 
-def program(variable):
-    path = shutil.which(os.environ.get(variable, ""))
-    if not path:
-        pytest.fail(f"{variable} must name a program; run `make test-clients`", pytrace=False)
-    return path
-
-
-@pytest.fixture(scope="session")
-def binary():
-    return program("KFPOD")
-
-
 @pytest.fixture(scope="session")
 def grpcurl():
-    return program("GRPCURL")
+    path = shutil.which(os.environ.get("GRPCURL", ""))
+    if not path:
+        pytest.fail("GRPCURL must name a program; run `make test-clients`", pytrace=False)
+    return path
 
 
 @pytest.fixture(scope="session")

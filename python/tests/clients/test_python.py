@@ -1,4 +1,4 @@
-"""The installed Python client, beside the official SDK."""
+"""The Python client, beside the official SDK."""
 
 import json
 import runpy
@@ -22,7 +22,8 @@ from kfpod.v1.pod_service_pb2 import (
     Specs,
 )
 
-CLIENTS = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[3]
+CLIENTS = ROOT / "clients"
 POD = "containers: [{name: main}]"
 ONE_COPY = """
 from kfp.kubernetes.kubernetes_executor_config_pb2 import KubernetesExecutorConfig
@@ -45,7 +46,7 @@ def stub(address):
 def test_it_shares_the_sdks_modules(modules, runtime, monkeypatch):
     monkeypatch.setenv("PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION", runtime)
     script = f"import sys; path = list(sys.path); import {modules}; assert sys.path == path{ONE_COPY}"
-    result = subprocess.run([sys.executable, "-I", "-c", script], capture_output=True, text=True)
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stderr == ""
     assert result.stdout.split() == [
         "kfp.kubernetes.kubernetes_executor_config_pb2",
@@ -103,7 +104,7 @@ def test_rust_and_python_read_each_others_bytes(binary, name):
 
     text = (CLIENTS / "testdata" / name).read_bytes()
     if name == "config.json":
-        message = runpy.run_path(str(CLIENTS / "python/example.py"))["config"]()
+        message = runpy.run_path(str(ROOT / "python/examples/apply.py"))["config"]()
     else:
         message = json_format.Parse(text, KubernetesExecutorConfig())
     assert json.loads(convert(message.SerializeToString(), "json")) == json.loads(text)

@@ -1,3 +1,4 @@
+# From the repository's root: docker build --file deploy/Dockerfile .
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .

@@ -3,7 +3,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-  - ../deploy
+  - ../base
 configMapGenerator:
   - name: kfpod-policy
     namespace: kfpod-system

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-CLIENTS = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[3]
+CLIENTS = ROOT / "clients"
 CONFIG = json.loads((CLIENTS / "testdata/config.json").read_text())
 POD = json.loads((CLIENTS / "testdata/pod.json").read_text())
 SECRET_FIELD = "config.secretAsEnv[0].secretNameParameter"
@@ -26,8 +27,7 @@ def output(*command):
 @pytest.fixture(scope="module", params=["python", "go"])
 def example(request, tmp_path_factory):
     if request.param == "python":
-        # -I keeps the script's folder off sys.path, so that the installed package is the one used.
-        return [sys.executable, "-I", CLIENTS / "python/example.py"]
+        return [sys.executable, ROOT / "python/examples/apply.py"]
     built = tmp_path_factory.mktemp("go") / "example"
     output("go", "-C", CLIENTS / "go", "build", "-o", built, "./example")
     return [built]
@@ -59,7 +59,7 @@ def test_grpcurl_checks_health(grpcurl, address, service):
 
 
 def apply_command(grpcurl, address, secret):
-    pod = (CLIENTS.parent / "examples/apply/pod.yaml").read_text()
+    pod = (ROOT / "examples/apply/pod.yaml").read_text()
     request = json.dumps({"config": CONFIG, "pod": pod, "values": {"inputs": {"secret": secret}}})
     return [grpcurl, "-plaintext", "-d", request, address, "kfpod.v1.PodService/Apply"]
 

@@ -1,4 +1,4 @@
-# Installs `kfpod webhook`. It needs cert-manager, and an image built from the Dockerfile: see docs/webhook.md.
+# Installs `kfpod webhook`. It needs cert-manager, and an image built from ../Dockerfile: see docs/webhook.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
