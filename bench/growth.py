@@ -19,6 +19,8 @@ class Case:
     flags: Sequence[str] = ()
     refusal: str = ""
     """What the command says, if it is meant to refuse the input."""
+    settings: Callable[[int], str] | None = None
+    """The project's `kfpod.toml`, for an input of some size."""
 
 
 def cases() -> Iterator[Case]:
@@ -57,11 +59,41 @@ def cases() -> Iterator[Case]:
         "a pod with 10,000 variables", "apply", lambda size: [config, _pod(size)], flags=["-o", "patch"]
     )
 
+    yield Case("a chain of 10,000 tasks", "needs", lambda size: [pipelines.chain(size)])
+    yield Case(
+        "a task with 10,000 variables",
+        "render",
+        lambda size: [pipelines.one_task({"env": _variables(size)})],
+        flags=["--explain"],
+    )
+    yield Case(
+        "a task with 10,000 arguments that all change",
+        "diff",
+        lambda size: [
+            pipelines.one_task({"args": [f"--{side}-{index}" for index in range(size)]})
+            for side in ("old", "new")
+        ],
+    )
+    yield Case(
+        "10,000 tasks with an ignore for each",
+        "check",
+        lambda size: [pipelines.faulty(size)],
+        settings=_ignores,
+    )
+
+
+def _ignores(tasks: int) -> str:
+    entry = '[[ignore]]\ntasks = ["step-{}"]\nrules = ["invalid-volume-name"]\nreason = "It is known."\n'
+    return 'backend = "2.17.0"\n' + "".join(map(entry.format, range(tasks)))
+
+
+def _variables(count: int) -> list[Tree]:
+    return [{"name": f"OPTION_{index}", "value": "auto"} for index in range(count)]
+
 
 def _pull_secret(name: Tree) -> str:
     return json.dumps({"imagePullSecret": [{"secretNameParameter": name}]})
 
 
 def _pod(variables: int) -> str:
-    env = [{"name": f"OPTION_{index}", "value": "auto"} for index in range(variables)]
-    return json.dumps({"containers": [{"name": "main", "image": "busybox", "env": env}]})
+    return json.dumps({"containers": [{"name": "main", "image": "busybox", "env": _variables(variables)}]})

@@ -63,6 +63,30 @@ def loop_with_fault(items: int) -> str:
     return _text(spec, platform)
 
 
+def chain(tasks: int) -> str:
+    """Tasks that wait for each other in a row, and each ask for another amount of memory."""
+    spec, platform = json.loads(json.dumps(_tasks(tasks, inputs=1)))
+    for index, executor in enumerate(spec["deploymentSpec"]["executors"].values()):
+        executor["container"]["resources"]["resourceMemoryLimit"] = f"{100 + index}Mi"
+    return _text(spec, platform)
+
+
+def one_task(container: Tree) -> str:
+    """One task, with these fields in its container."""
+    spec, platform = _tasks(1, inputs=1)
+    spec["deploymentSpec"]["executors"]["exec-step-0"]["container"] |= container
+    return _text(spec, platform)
+
+
+def faulty(tasks: int) -> str:
+    """Each task has an `invalid-volume-name` of its own."""
+    spec, platform = _tasks(tasks, inputs=1)
+    configs = platform["platforms"]["kubernetes"]["deploymentSpec"]["executors"]
+    for index, executor in enumerate(configs):
+        configs[executor] = {"secretAsVolume": [{"secretName": f"login.{index}", "mountPath": "/login"}]}
+    return _text(spec, platform)
+
+
 def _text(spec: Tree, platform: Tree) -> str:
     # JSON has no anchors, so this unshares the parts that PyYAML would write as aliases.
     documents = json.loads(json.dumps([spec, platform]))

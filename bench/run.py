@@ -158,7 +158,10 @@ def check_python(bench: Bench) -> Row:
 def scaling(bench: Bench, case: growth.Case) -> Row:
     def command(size: int) -> Command:
         files = [bench.file(f"{size}-{index}", text) for index, text in enumerate(case.files(size))]
-        return [bench.kfpod, case.command, *files, *case.flags]
+        settings: Command = []
+        if case.settings:
+            settings = ["--config", bench.file(f"{size}.toml", case.settings(size))]
+        return [bench.kfpod, case.command, *files, *case.flags, *settings]
 
     work = f"`kfpod {' '.join([case.command, *case.flags])}` on {case.what}"
     return cost(bench, work, (command(10_000), command(1_000)), "1,000", at_most=12, refusal=case.refusal)
