@@ -1,0 +1,1 @@
+imagePullPolicy: Always

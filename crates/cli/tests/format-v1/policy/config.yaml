@@ -1,0 +1,4 @@
+imagePullPolicy: Never
+secretAsVolume: [{secretName: lake-prod, mountPath: /login}]
+tolerations: [{key: reserved, operator: Exists}]
+podMetadata: {labels: {tier: batch}}

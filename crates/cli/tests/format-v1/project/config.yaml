@@ -1,0 +1,2 @@
+secretAsVolume: [{secretNameParameter: {componentInputParameter: login}, mountPath: /login}]
+tolerations: [{key: reserved, operator: Exists}]

@@ -1,0 +1,2 @@
+# PIPELINE DEFINITION
+root: {dag: [
