@@ -2,7 +2,8 @@
 #![no_main]
 
 use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
-use kfpod_policy::{Kind, Outcome, Role, SitePolicy};
+use kfpod_policy::{Kind, Outcome, SitePolicy};
+use kfpod_stock::Role;
 use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

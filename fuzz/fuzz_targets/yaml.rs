@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let mut values: Vec<Value> = documents.iter().map(Node::to_json).collect();
     for value in &values {
-        assert_reads_as(to_yaml(value).unwrap().as_bytes(), std::slice::from_ref(value));
+        assert_reads_as(to_yaml(value).as_bytes(), std::slice::from_ref(value));
     }
 
     let mut drafts: Vec<Draft> = documents.iter().map(Draft::from).collect();

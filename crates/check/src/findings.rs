@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Cause, Pipeline, Problem, Release, Stage};
-use kfpod_policy::{SitePolicy, Source};
+use kfpod_policy::{InputField, SitePolicy};
 use kfpod_types::FieldPath;
 
 use crate::{Finding, Location, Rule, python};
@@ -47,7 +47,7 @@ impl<'p> Findings<'p> {
         let Problem { path, origin, message, .. } = problem.clone();
         let hit = Hit { path, origin, message, help };
         if let (Cause::Policy(violation), Some(policy)) = (&problem.cause, self.policy)
-            && let Source::Policy(condition) = &violation.source
+            && let InputField::Policy(condition) = &violation.source
         {
             let keys = [Ok(hit.path.clone()), Err(hit.message.clone())];
             let keys =

@@ -22,7 +22,7 @@ impl Explainer<'_> {
     pub(crate) fn yaml(&self, index: usize, object: &Value) -> Result<String, Fault> {
         let mut values = Vec::new();
         leaves(object, FieldPath::default(), &mut values);
-        let (yaml, mut commented) = (to_yaml(object)?, String::new());
+        let (yaml, mut commented) = (to_yaml(object), String::new());
         let mut lines = yaml.split_terminator('\n');
         for (field, value) in values {
             // Each value starts on a line of its own, after those that only open a map or a list.

@@ -7,7 +7,8 @@ use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use clap::ValueEnum;
 use kfpod_check::Failure;
 use kfpod_document::{Fault, mask_credentials, printable, to_yaml, write_json};
-use kfpod_driver::{PodSpecPatch, Severity};
+use kfpod_driver::Severity;
+use kfpod_k8s::manifest::PodSpecPatch;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -131,7 +132,7 @@ pub(crate) fn print_json_data(value: &impl Serialize) -> Result<(), Stop> {
 }
 
 pub(crate) fn print_yaml(documents: impl IntoIterator<Item = Value>) -> Result<(), Stop> {
-    print_documents(documents.into_iter().map(|document| to_yaml(&document)))
+    print_documents(documents.into_iter().map(|document| Ok(to_yaml(&document))))
 }
 
 pub(crate) fn print_documents(

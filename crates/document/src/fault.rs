@@ -6,7 +6,6 @@ use kfpod_types::FieldPath;
 
 /// One thing that is wrong with, or unknown in, a file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub struct Fault {
     /// The value that it is about. Empty for the whole file.
     pub path: FieldPath,

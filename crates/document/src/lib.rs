@@ -15,6 +15,7 @@
 pub mod codec;
 mod credential;
 mod draft;
+mod emit;
 mod escape;
 mod fault;
 mod format;
@@ -32,10 +33,11 @@ mod write;
 
 pub use credential::{credential_kind, mask_credentials};
 pub use draft::Draft;
+pub use emit::to_yaml;
 pub use escape::{in_quotes, needs_escape, printable};
 pub use fault::{Fault, Faults};
 pub use node::Node;
 pub use parse::NO_BREAK_SPACE;
 pub use rewrite::Rewritten;
 pub use text::Text;
-pub use write::{to_json_text, to_yaml, write_json};
+pub use write::{to_json_text, write_json};

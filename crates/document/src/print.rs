@@ -2,58 +2,49 @@
 
 use serde_json::{Value, json};
 
-use crate::Fault;
 use crate::draft::{Draft, Part};
 use crate::node::{Content, Node};
 use crate::scalar::Scalar;
 use crate::to_yaml;
 
 /// Appends block YAML that is indented to `column`.
-pub(crate) fn yaml(draft: &Draft, column: usize, out: &mut String) -> Result<(), Fault> {
+pub(crate) fn yaml(draft: &Draft, column: usize, out: &mut String) {
     match &draft.expanded().0 {
         Part::List(items) if !items.is_empty() => {
-            items.iter().try_for_each(|item| yaml_entry(None, item, column, out))
+            items.iter().for_each(|item| yaml_entry(None, item, column, out))
         }
         Part::Map(map) if !map.is_empty() => {
-            map.iter().try_for_each(|(key, value)| yaml_entry(Some(key), value, column, out))
+            map.iter().for_each(|(key, value)| yaml_entry(Some(key), value, column, out))
         }
         Part::Original(node) if let Some(text) = unquoted(node) => {
-            indent(&format!("{text}\n"), column, out);
-            Ok(())
+            indent(&format!("{text}\n"), column, out)
         }
-        leaf => to_yaml(&leaf_value(leaf)).map(|text| indent(&text, column, out)),
+        leaf => indent(&to_yaml(&leaf_value(leaf)), column, out),
     }
 }
 
 /// Appends a map's entry or, with no key, a list's item.
-pub(crate) fn yaml_entry(
-    key: Option<&str>,
-    value: &Draft,
-    column: usize,
-    out: &mut String,
-) -> Result<(), Fault> {
+pub(crate) fn yaml_entry(key: Option<&str>, value: &Draft, column: usize, out: &mut String) {
     let entry = |value| to_yaml(&key.map_or_else(|| json!([value]), |key| json!({key: value})));
     // The key and its colon, or the dash, and then `rest`.
-    let head = |rest: &str, out: &mut String| -> Result<(), Fault> {
-        let line = format!("{} {rest}", entry(Value::Null)?.trim_end_matches(" null\n"));
+    let head = |rest: &str, out: &mut String| {
+        let line = format!("{} {rest}", entry(Value::Null).trim_end_matches(" null\n"));
         indent(&format!("{}\n", line.trim_ascii_end()), column, out);
-        Ok(())
     };
     let value = value.expanded();
     let nested = match &value.0 {
         Part::Original(node) if let Some(text) = unquoted(node) => return head(text, out),
         Part::List(items) if !items.is_empty() => column,
         Part::Map(map) if !map.is_empty() => column + 2,
-        leaf => return entry(leaf_value(leaf)).map(|text| indent(&text, column, out)),
+        leaf => return indent(&entry(leaf_value(leaf)), column, out),
     };
     if key.is_some() {
-        head("", out)?;
+        head("", out);
         return yaml(&value, nested, out);
     }
     let dash = out.len() + column;
-    yaml(&value, column + 2, out)?;
+    yaml(&value, column + 2, out);
     out.replace_range(dash..=dash, "-");
-    Ok(())
 }
 
 /// Appends JSON as serde_json indents it, for a value on a line that is indented to `column`.

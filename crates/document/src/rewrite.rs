@@ -8,7 +8,6 @@ use crate::{Draft, Node, Text, escape, print, splice};
 
 /// What [`Text::rewrite_and_read`] gives.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Rewritten {
     /// The new file.
     pub bytes: Vec<u8>,
@@ -81,7 +80,7 @@ impl Text {
                 print::json(draft, 0, &mut body);
                 body.push('\n');
             } else {
-                print::yaml(draft, 0, &mut body)?;
+                print::yaml(draft, 0, &mut body);
             }
         }
         if is_json {

@@ -16,7 +16,7 @@ pub(crate) fn patches(text: &str, documents: &[Node], drafts: &[Draft]) -> Optio
         lines.find(|line| !line.is_empty() && !line.starts_with('#')) == Some("---");
     for draft in drafts.get(documents.len()..)? {
         let mut document = String::from(if std::mem::take(&mut has_marker) { "" } else { "---\n" });
-        print::yaml(draft, 0, &mut document).ok()?;
+        print::yaml(draft, 0, &mut document);
         splicer.patches.push((text.len()..text.len(), document));
     }
 
@@ -72,11 +72,11 @@ impl<'a> Splicer<'a> {
             let made = self.patches.len();
             if self.map(value, new).or_else(|| self.list(value, new, end)).is_none() {
                 self.patches.truncate(made);
-                self.patches.push((start..end, entry(Some(name), new, column)?.split_off(column)));
+                self.patches.push((start..end, entry(Some(name), new, column).split_off(column)));
             }
         }
         for (name, new) in drafts.iter().filter(|(name, _)| node.get(name).is_none()) {
-            self.patches.push((end..end, entry(Some(name), new, column)?));
+            self.patches.push((end..end, entry(Some(name), new, column)));
         }
         Some(())
     }
@@ -89,7 +89,7 @@ impl<'a> Splicer<'a> {
         items.iter().zip(drafts).try_for_each(|(item, new)| self.map(item, new))?;
         let column = indent_of(self.line_before(items.first()?.span.start)?);
         for new in drafts.get(items.len()..)? {
-            self.patches.push((end..end, entry(None, new, column)?));
+            self.patches.push((end..end, entry(None, new, column)));
         }
         Some(())
     }
@@ -102,7 +102,7 @@ impl<'a> Splicer<'a> {
         let rest = format!("{} {}", before.trim_ascii(), after.trim_ascii());
         let mut lines =
             if rest == " " { String::new() } else { format!("{}\n", rest.trim_ascii()) };
-        print::yaml(draft, 0, &mut lines).ok()?;
+        print::yaml(draft, 0, &mut lines);
         self.patches.push((start - before.len()..start + line.len(), lines));
         Some(())
     }
@@ -138,9 +138,10 @@ impl<'a> Splicer<'a> {
     }
 }
 
-fn entry(key: Option<&str>, value: &Draft, column: usize) -> Option<String> {
+fn entry(key: Option<&str>, value: &Draft, column: usize) -> String {
     let mut lines = String::new();
-    print::yaml_entry(key, value, column, &mut lines).ok().map(|()| lines)
+    print::yaml_entry(key, value, column, &mut lines);
+    lines
 }
 
 fn last_leaf(node: &Node) -> &Node {

@@ -6,7 +6,6 @@ use kfpod_types::FieldPath;
 
 /// The kind of a [`Diagnostic`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Code {
     /// A value breaks one of Kubernetes' rules, or a required one is absent.
     InvalidValue,
@@ -77,7 +76,6 @@ impl fmt::Display for Severity {
 
 /// One thing that the driver refused, repaired or left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Diagnostic {
     /// Its kind, for programs.
     pub code: Code,
@@ -103,7 +101,6 @@ impl fmt::Display for Diagnostic {
 
 /// The config has errors, and the pod is unchanged.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Refusal {
     /// Every error, and the warnings and notes too.
     pub diagnostics: Vec<Diagnostic>,

@@ -42,7 +42,7 @@ pub use diagnostic::{Code, Diagnostic, Refusal, Severity};
 pub use field::Field;
 pub use k8s_openapi;
 pub use limits::MAX_ITEMS;
-pub use manifest::{PodSpecPatch, edit_pod, manifest_of};
+pub use manifest::{edit_pod, manifest_of};
 pub use options::Options;
 pub use settings::{Applied, Mount, Setting, Settings};
 pub use values::{Parameters, Resolved, Unknown, Values, to_proto};

@@ -1,22 +1,16 @@
 //! Applies settings to Kubernetes manifests that are held as JSON.
 
-mod difference;
-mod patch;
-mod templates;
-
 use k8s_openapi::api::core::v1::{PodSpec, PodTemplateSpec};
+use kfpod_k8s::manifest::{PodTemplates, Template, apply_difference, find_templates};
+use kfpod_k8s::validate;
 use kfpod_types::FieldPath;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
-pub use patch::PodSpecPatch;
-use templates::{Found, Template};
-
 use crate::field::At;
 use crate::report::Report;
 use crate::{Code, Diagnostic, Options, Refusal, Settings};
-use kfpod_k8s::validate;
 
 /// A stream of documents as one manifest: the only document, or else a `List` of them.
 pub fn manifest_of(documents: Vec<Value>) -> Value {
@@ -63,7 +57,7 @@ impl Edited {
         if self.pod != self.before {
             let [before, after] =
                 [&self.before, &self.pod].map(|pod| serde_json::to_value(pod).unwrap_or_default());
-            difference::apply(json, &before, after);
+            apply_difference(json, &before, after);
         }
     }
 }
@@ -81,7 +75,7 @@ impl Settings {
     ) -> Result<Vec<Diagnostic>, Refusal> {
         let mut report = self.take_report();
         let mut draft = manifest.clone();
-        let Found { templates, unreachable } = templates::find(&mut draft);
+        let PodTemplates { templates, unreachable } = find_templates(&mut draft);
         for (owner, path) in &unreachable {
             let message =
                 format!("is left unchanged: {owner} has this container outside a pod template");
@@ -151,7 +145,7 @@ impl Settings {
                 );
             }
         }
-        difference::apply(template.value, &before, after);
+        apply_difference(template.value, &before, after);
     }
 }
 

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 /// Who reads a string after it is filled in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Reader {
     /// Nobody interprets it.
     Plain,

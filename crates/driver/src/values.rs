@@ -24,7 +24,6 @@ pub enum Resolved {
 
 /// Describes a value that is known only at run time.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub struct Unknown {
     /// What the value is, for people, such as `output train.model`.
     pub source: String,

@@ -2,6 +2,7 @@
 
 mod folder;
 pub mod image;
+pub mod manifest;
 pub mod requests;
 mod security;
 pub mod validate;

@@ -15,7 +15,7 @@ use crate::record::Record;
 use crate::rule::{Rule, bare_pod};
 use crate::selector::Answer;
 use crate::uses::{self, List, Use};
-use crate::{Context, Kind, Outcome, SitePolicy, Source, Violation, amounts, top};
+use crate::{Context, InputField, Kind, Outcome, SitePolicy, Violation, amounts, top};
 
 impl SitePolicy {
     /// Gives the pod the extras in its annotation `kfpod/extras` and the settings of its rules, and
@@ -130,7 +130,7 @@ fn add_extras(pod: &mut PodTemplateSpec, outcome: &mut Outcome) -> PodExtras {
     let written =
         Merge { extras: &extras, overrides: true, has_own_account: false, unknown_amounts: &[] }
             .into_pod(spec);
-    outcome.origins.extend(written.into_iter().map(|(to, from)| (to, Source::Extras(from))));
+    outcome.origins.extend(written.into_iter().map(|(to, from)| (to, InputField::Extras(from))));
     extras
 }
 
@@ -142,7 +142,7 @@ fn of_extras(kind: Kind, severity: Severity, field: FieldPath, message: String) 
         rule: None,
         severity,
         field: FieldPath::default(),
-        source: Source::Extras(field),
+        source: InputField::Extras(field),
         message,
     }
 }
@@ -197,7 +197,11 @@ fn check_authors_part(
         all.any(|own| amounts::parse(own) == amounts::parse(amount))
     };
     let has_lists = rules.iter().any(|rule| rule.conditions.has_lists());
-    let uses = if has_lists { uses::of(policy, pod, has_own_account, context) } else { Vec::new() };
+    let uses = if has_lists {
+        uses::of(policy.launcher_images(), pod, has_own_account, context)
+    } else {
+        Vec::new()
+    };
     for rule in rules {
         let mut reported = std::collections::HashSet::new();
         for used in &uses {
@@ -216,5 +220,5 @@ fn uses_of(policy: &SitePolicy, rule: &Rule, context: &dyn Context) -> Vec<Use> 
     }
     let (mut pod, mut has_own_account) = (bare_pod(), false);
     rule.shape((&mut pod, Role::Task), &mut has_own_account, context, &mut Outcome::default());
-    uses::of(policy, &pod, has_own_account, &())
+    uses::of(policy.launcher_images(), &pod, has_own_account, &())
 }

@@ -4,7 +4,8 @@
 //!
 //! ```
 //! use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
-//! use kfpod_policy::{Role, SitePolicy};
+//! use kfpod_policy::SitePolicy;
+//! use kfpod_stock::Role;
 //! use serde_json::json;
 //!
 //! let file = b"
@@ -25,6 +26,7 @@
 mod amounts;
 pub mod annotation;
 mod apply;
+mod checks;
 mod conditions;
 mod context;
 pub mod extras;
@@ -37,8 +39,7 @@ mod selector;
 mod uses;
 
 pub use context::{Context, UnknownAmount};
-pub use kfpod_stock::Role;
-pub use outcome::{Kind, Outcome, Source, Violation};
+pub use outcome::{InputField, Kind, Outcome, Violation};
 pub use policy::SitePolicy;
 pub use record::KEY as RECORD_KEY;
 

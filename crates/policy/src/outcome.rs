@@ -5,19 +5,18 @@ use kfpod_types::FieldPath;
 
 /// What [`SitePolicy::apply`](crate::SitePolicy::apply) did and found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Outcome {
     /// The index of each rule that is for this pod.
     pub rules: Vec<usize>,
     /// Each field of the pod that was written, in order, with where its value is from.
-    pub origins: Vec<(FieldPath, Source)>,
+    pub origins: Vec<(FieldPath, InputField)>,
     /// An error among them denies the pod.
     pub violations: Vec<Violation>,
 }
 
 /// A field of the policy, or of the extras that the author asked for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Source {
+pub enum InputField {
     /// A field of the `PodExtras` in the pod's annotation.
     Extras(FieldPath),
     /// A field of the policy, such as `rules[2].forbid.images`.
@@ -26,7 +25,6 @@ pub enum Source {
 
 /// One way in which a pod breaks a rule, or could not be checked.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Violation {
     /// Its kind, for programs.
     pub kind: Kind,
@@ -37,14 +35,13 @@ pub struct Violation {
     /// The offending field of the pod, as it was before the policy. It is empty for the whole pod.
     pub field: FieldPath,
     /// The condition or the setting that it is about.
-    pub source: Source,
+    pub source: InputField,
     /// The value and what is wrong with it, and then the rule's own message. Its wording may change.
     pub message: String,
 }
 
 /// The kind of a [`Violation`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Kind {
     /// The pod breaks `require`, `forbid`, `allow` or `max`.
     Broken,

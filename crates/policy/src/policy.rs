@@ -7,8 +7,6 @@ use std::sync::Arc;
 
 use kfpod_document::codec::{self, Decoded, Encoding};
 use kfpod_document::{Fault, Faults, Node, Text};
-use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodTemplateSpec};
-use kfpod_stock::own;
 use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::{self, site_policy};
 
@@ -96,9 +94,8 @@ impl SitePolicy {
         &self.0.rules
     }
 
-    /// Whether the container is Argo's or KFP's own, and no author's.
-    pub(crate) fn is_backends(&self, container: &Container, pod: &PodTemplateSpec) -> bool {
-        own::is_container(container, pod, &|image| self.0.launcher_images.find(image).is_some())
+    pub(crate) fn launcher_images(&self) -> &Globs {
+        &self.0.launcher_images
     }
 }
 

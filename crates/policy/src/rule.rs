@@ -14,7 +14,7 @@ use kfpod_types::kfpod::v1::site_policy;
 use crate::conditions::Conditions;
 use crate::extras::{self, Merge};
 use crate::selector::{Answer, NO_NAMESPACE, Selector};
-use crate::{Context, Kind, Outcome, Source, Violation, record, top};
+use crate::{Context, InputField, Kind, Outcome, Violation, record, top};
 
 #[derive(Debug)]
 pub(crate) struct Rule {
@@ -116,7 +116,7 @@ impl Rule {
     ) {
         let overrides = self.written.r#override;
         let source = |part: &'static str, field: &FieldPath| {
-            Source::Policy(self.field.clone().field(part).join(field))
+            InputField::Policy(self.field.clone().field(part).join(field))
         };
         if let Some(config) = &self.written.set {
             let values = WorkflowValues(|variable: &str| context.workflow_value(variable));
@@ -180,7 +180,7 @@ impl Rule {
             message = format!("{message}. {}", own.join(" "));
         }
         let (rule, source) =
-            (Some(self.written.name.clone()), Source::Policy(self.field.clone().join(part)));
+            (Some(self.written.name.clone()), InputField::Policy(self.field.clone().join(part)));
         Violation { kind, rule, severity, field, source, message }
     }
 }

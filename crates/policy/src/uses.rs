@@ -5,8 +5,8 @@ use kfpod_stock::own;
 use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::site_policy::Uses;
 
-use crate::globs::{self, Subject};
-use crate::{Context, SitePolicy, top};
+use crate::globs::{self, Globs, Subject};
+use crate::{Context, top};
 
 /// A list of `forbid` and `allow`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +70,8 @@ pub(crate) struct Use {
     pub(crate) list: List,
     pub(crate) value: String,
     pub(crate) field: FieldPath,
+    /// It is an image that would count as KFP's own if `launcherImages` had it.
+    pub(crate) may_be_launcher: bool,
     /// All else that decides what the pod gets from it. `None` for a volume that nothing mounts.
     manner: Option<String>,
 }
@@ -84,7 +86,7 @@ impl Use {
 
 /// `has_own_account` says that the account was asked for, even if it is one that KFP gives runs.
 pub(crate) fn of(
-    policy: &SitePolicy,
+    launcher_images: &Globs,
     pod: &PodTemplateSpec,
     has_own_account: bool,
     context: &dyn Context,
@@ -103,10 +105,16 @@ pub(crate) fn of(
         spec.containers.iter().enumerate().map(|item| ("containers", item)).chain(init)
     {
         let at = of_spec(list).index(index);
-        let is_authors =
-            !policy.is_backends(container, pod) || context.has_init_container(&container.name);
+        let is_configured = context.has_init_container(&container.name);
+        let is_listed = |image: &str| launcher_images.find(image).is_some();
+        let is_authors = is_configured || !own::is_container(container, pod, &is_listed);
         if is_authors {
+            let first = uses.len();
             of_container(container, &at, &mut uses);
+            let could_be_listed = !is_configured && own::is_container(container, pod, &|_| true);
+            for used in uses[first..].iter_mut().filter(|used| used.list == List::Images) {
+                used.may_be_launcher = could_be_listed;
+            }
         }
         for (position, mount) in container.volume_mounts.iter().flatten().enumerate() {
             let Some(&index) = by_name.get(mount.name.as_str()) else { continue };
@@ -135,7 +143,13 @@ pub(crate) fn of(
     }
 
     let mut add = |list, value: &str, field, manner: String| {
-        uses.push(Use { list, value: value.to_owned(), field, manner: Some(manner) });
+        uses.push(Use {
+            list,
+            value: value.to_owned(),
+            field,
+            may_be_launcher: false,
+            manner: Some(manner),
+        });
     };
     for (index, secret) in spec.image_pull_secrets.iter().flatten().enumerate() {
         add(
@@ -168,7 +182,7 @@ pub(crate) fn of(
 fn of_container(container: &Container, at: &FieldPath, uses: &mut Vec<Use>) {
     let mut add = |list, value: &String, field, manner: &dyn std::fmt::Debug| {
         let manner = Some(format!("{} {manner:?}", container.name));
-        uses.push(Use { list, value: value.clone(), field, manner });
+        uses.push(Use { list, value: value.clone(), field, may_be_launcher: false, manner });
     };
     // The main container's command can be large, and no policy sets it.
     let is_main = container.name == kfpod_driver::MAIN;
@@ -213,6 +227,7 @@ fn of_volume(volume: &Volume, field: FieldPath, manner: Option<String>, uses: &m
             list,
             value,
             field: field.clone(),
+            may_be_launcher: false,
             manner: manner.clone(),
         }));
     }

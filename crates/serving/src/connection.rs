@@ -16,7 +16,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::{Instant, Sleep};
 
 use crate::Reservation;
-use crate::connections::Activity;
+use crate::activity::Activity;
 
 /// When each answer was ready, oldest first. One whose room is given back has been sent.
 type Answers = VecDeque<(Instant, Weak<Reservation>)>;

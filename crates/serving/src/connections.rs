@@ -1,15 +1,14 @@
 //! Caps a server's connections, so that idle ones can never keep a new client out.
 
 use std::io;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::task::Waker;
 use std::time::Duration;
 
-use futures_util::task::AtomicWaker;
 use tokio::time::Instant;
 
 use crate::Connection;
+use crate::activity::Activity;
 
 /// The most connections that a server keeps, if it may have that many descriptors.
 const MAX_CONNECTIONS: usize = 1024;
@@ -61,43 +60,6 @@ fn cap() -> usize {
 #[cfg(not(unix))]
 fn cap() -> usize {
     MAX_CONNECTIONS
-}
-
-/// What one connection is doing.
-pub(crate) struct Activity {
-    started: Instant,
-    /// In microseconds since `started`.
-    last_read: AtomicU64,
-    pub(crate) requests: AtomicUsize,
-    is_closed: AtomicBool,
-    task: AtomicWaker,
-}
-
-impl Activity {
-    pub(crate) fn since(started: Instant) -> Self {
-        let (last_read, requests, is_closed, task) = Default::default();
-        let activity = Self { started, last_read, requests, is_closed, task };
-        activity.note_read();
-        activity
-    }
-
-    pub(crate) fn note_read(&self) {
-        self.last_read.store(self.started.elapsed().as_micros() as u64, Relaxed);
-    }
-
-    /// Wakes this task when the connection has to make room.
-    pub(crate) fn wake_on_close(&self, waker: &Waker) {
-        self.task.register(waker);
-    }
-
-    pub(crate) fn is_closed(&self) -> bool {
-        self.is_closed.load(Relaxed)
-    }
-
-    fn close(&self) {
-        self.is_closed.store(true, Relaxed);
-        self.task.wake();
-    }
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //! any release may change it.
 #![doc(hidden)]
 
+mod activity;
 mod connection;
 mod connections;
 mod memory;

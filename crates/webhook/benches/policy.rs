@@ -5,8 +5,9 @@ use std::hint::black_box;
 use std::io::{self, Write};
 use std::time::Instant;
 
+use kfpod_policy::SitePolicy;
 use kfpod_stock::{Release, pod};
-use kfpod_webhook::{Policy, SitePolicy, review};
+use kfpod_webhook::{WebhookOptions, review};
 use serde_json::{Value, json};
 
 const RULES: usize = 200;
@@ -41,9 +42,9 @@ fn main() -> Outcome<()> {
     let request = json!({"uid": "1", "operation": "CREATE", "kind": {"kind": "Pod"}, "namespace": "team", "object": pod});
     let request = json!({"request": request});
 
-    let with_rules = |count: usize| -> Outcome<Policy> {
+    let with_rules = |count: usize| -> Outcome<WebhookOptions> {
         let file = json!({"rules": (0..count).map(rule).collect::<Value>()}).to_string();
-        let mut policy = Policy::default();
+        let mut policy = WebhookOptions::default();
         policy.site = Some(SitePolicy::read("site.json", file.as_bytes())?);
         Ok(policy)
     };

@@ -6,11 +6,12 @@ use kfpod_document::mask_credentials;
 use kfpod_driver::k8s_openapi::api::core::v1::{PodTemplateSpec, Toleration};
 use kfpod_driver::{Options, Refusal, Resolved, Settings, Severity, edit_pod};
 use kfpod_policy::annotation::{self, EXTRAS_KEY, WorkflowValues};
-use kfpod_policy::{Context, Outcome, Role, SitePolicy};
+use kfpod_policy::{Context, Outcome, SitePolicy};
+use kfpod_stock::Role;
 use kfpod_stock::pod::RUN_ID_LABEL;
 use serde_json::{Value, json};
 
-use crate::Policy;
+use crate::WebhookOptions;
 use crate::defaults::Received;
 
 /// A denial ends up in the workflow's status, where room is short.
@@ -20,8 +21,8 @@ const MAX_FAULTS: usize = 20;
 ///
 /// Only the creation of a pod of a KFP run is changed or denied, and without a site policy only that
 /// of a task with one of the annotations. Reviewing the changed pod again changes nothing.
-pub fn review(review: &Value, policy: &Policy) -> Option<Value> {
-    review_within(review, policy, &|_| true).ok().map(|(answer, _)| answer)
+pub fn review(review: &Value, options: &WebhookOptions) -> Option<Value> {
+    review_within(review, options, &|_| true).ok().map(|(answer, _)| answer)
 }
 
 /// Why a review has no answer.
@@ -33,17 +34,17 @@ pub(crate) enum Unanswered {
 /// Like [`review`], with what the site policy did. `has_room` decides whether the changed pod may become JSON.
 pub(crate) fn review_within(
     review: &Value,
-    policy: &Policy,
+    options: &WebhookOptions,
     has_room: &dyn Fn(&PodTemplateSpec) -> bool,
 ) -> Result<(Value, Outcome), Unanswered> {
     let request = &review["request"];
     let uid = request["uid"].as_str().ok_or(Unanswered::Malformed)?;
     let mut response = json!({"uid": uid, "allowed": true});
-    let Some(role) = role_of(request, policy) else {
+    let Some(role) = role_of(request, options) else {
         return Ok((with_response(response), Outcome::default()));
     };
     let mut mutation =
-        Mutation { request, policy, warnings: Vec::new(), outcome: Outcome::default() };
+        Mutation { request, options, warnings: Vec::new(), outcome: Outcome::default() };
     let mut changed = request["object"].clone();
     let edited = edit_pod(&mut changed, |pod| {
         mutation.apply(pod, role)?;
@@ -88,13 +89,13 @@ fn with_response(response: Value) -> Value {
 }
 
 /// The role of a pod that the webhook has to look at.
-pub(crate) fn role_of(request: &Value, policy: &Policy) -> Option<Role> {
+pub(crate) fn role_of(request: &Value, options: &WebhookOptions) -> Option<Role> {
     let is_creation = request["operation"] == "CREATE"
         && request["kind"]["kind"] == "Pod"
         && request["object"]["kind"].as_str().is_none_or(|kind| kind == "Pod")
         && request["subResource"].as_str().is_none_or(str::is_empty);
     let role = Role::of(&request["object"]).filter(|_| is_creation)?;
-    (policy.site.is_some() || (role == Role::Task && annotations_of(request) != [None, None]))
+    (options.site.is_some() || (role == Role::Task && annotations_of(request) != [None, None]))
         .then_some(role)
 }
 
@@ -118,7 +119,7 @@ impl From<Refusal> for Stop {
 
 struct Mutation<'a> {
     request: &'a Value,
-    policy: &'a Policy,
+    options: &'a WebhookOptions,
     warnings: Vec<String>,
     outcome: Outcome,
 }
@@ -129,7 +130,7 @@ impl Mutation<'_> {
             annotations_of(self.request).map(|value| value.filter(|_| role == Role::Task));
         let refuse =
             |key: &str, reason: String| Stop::Invalid(format!("the annotation {key} {reason}"));
-        let has_more = extras.is_some() || self.policy.site.is_some();
+        let has_more = extras.is_some() || self.options.site.is_some();
         let received =
             has_more.then(|| Received::remove_defaults(pod.spec.get_or_insert_default()));
         if let Some(encoded) = config {
@@ -138,17 +139,17 @@ impl Mutation<'_> {
         let Some(received) = received else { return Ok(()) };
         if let Some(encoded) = extras {
             let lacking = annotation::decode_extras(encoded)
-                .map(|(extras, _)| self.policy.lacking_for(&extras));
+                .map(|(extras, _)| self.options.lacking_for(&extras));
             lacking.and_then(require_none).map_err(|reason| refuse(EXTRAS_KEY, reason))?;
         }
 
         let context = Admission {
             request: self.request,
-            defaults: &self.policy.defaults,
+            defaults: &self.options.defaults,
             received: &received,
         };
         self.outcome =
-            self.policy.site.as_ref().unwrap_or(&SitePolicy::default()).apply(pod, role, &context);
+            self.options.site.as_ref().unwrap_or(&SitePolicy::default()).apply(pod, role, &context);
         received.finish(pod.spec.get_or_insert_default());
         let lines = |severity| {
             let violations = self
@@ -170,11 +171,11 @@ impl Mutation<'_> {
     fn apply_config(&mut self, pod: &mut PodTemplateSpec, encoded: &str) -> Result<(), String> {
         let (config, has_unknown_fields) = annotation::decode(encoded)?;
         require_none(
-            self.policy.lacking(&config, self.request["namespace"].as_str().unwrap_or_default()),
+            self.options.lacking(&config, self.request["namespace"].as_str().unwrap_or_default()),
         )?;
         let values = WorkflowValues(|variable: &str| workflow_value(self.request, variable));
         let diagnostics = Settings::resolve(config, &values)
-            .apply(pod, &self.policy.defaults)
+            .apply(pod, &self.options.defaults)
             .map_err(|refusal| {
                 let errors = refusal
                     .diagnostics

@@ -125,7 +125,7 @@ impl Received {
                     .or_insert_with(|| limit.clone());
             }
         }
-        // The API server respells amounts: 1024Mi comes back as 1Gi.
+        // The API server rewrites amounts: 1024Mi comes back as 1Gi.
         for (before, after) in
             [(before.limits, &mut after.limits), (before.requests, &mut after.requests)]
         {

@@ -4,7 +4,7 @@
 //! never calls the API server.
 //!
 //! ```
-//! use kfpod_webhook::{Policy, review};
+//! use kfpod_webhook::{WebhookOptions, review};
 //! use serde_json::json;
 //!
 //! let pod = json!({
@@ -13,7 +13,7 @@
 //!     "spec": {"initContainers": [{"name": "kfp-launcher"}], "containers": [{"name": "main"}]},
 //! });
 //! let request = json!({"uid": "1", "operation": "CREATE", "kind": {"kind": "Pod"}, "object": pod});
-//! let answer = review(&json!({"request": request}), &Policy::default()).unwrap();
+//! let answer = review(&json!({"request": request}), &WebhookOptions::default()).unwrap();
 //! assert_eq!(answer["response"]["patchType"], "JSONPatch");
 //! ```
 
@@ -22,7 +22,7 @@ mod certificate;
 mod cost;
 mod defaults;
 mod metrics;
-mod policy;
+mod options;
 mod refusal;
 mod reviewers;
 mod server;
@@ -30,6 +30,5 @@ mod site;
 mod upload;
 
 pub use admission::review;
-pub use kfpod_policy::SitePolicy;
-pub use policy::{Permission, Policy, UnknownPermission};
+pub use options::{Permission, UnknownPermission, WebhookOptions};
 pub use server::serve;

@@ -110,13 +110,12 @@ impl fmt::Display for Permission {
 /// No permission has that name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("expected one of {}", all_names().collect::<Vec<_>>().join(", "))]
-#[non_exhaustive]
 pub struct UnknownPermission;
 
 /// The operator's choices.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Policy {
+pub struct WebhookOptions {
     /// What a config may use. The default is a fixed list, which does not grow when KFP adds a field.
     /// Of today's permissions it lacks `initContainers`, which run any image, and
     /// `crossNamespaceAffinity`, which can keep other tenants' pods off nodes.
@@ -129,14 +128,14 @@ pub struct Policy {
     pub site_file: Option<PathBuf>,
 }
 
-impl Default for Policy {
+impl Default for WebhookOptions {
     fn default() -> Self {
         let allowed = DEFAULT_NAMES.iter().copied().map(Permission).collect();
         Self { allowed, defaults: Options::default(), site: None, site_file: None }
     }
 }
 
-impl Policy {
+impl WebhookOptions {
     /// What an author's extras need and are not allowed.
     pub(crate) fn lacking_for(&self, asked: &PodExtras) -> Vec<&'static str> {
         let needed = extras::fields(asked)

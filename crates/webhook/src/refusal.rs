@@ -5,7 +5,9 @@ use axum::response::{IntoResponse, Response};
 use kfpod_serving::Busy;
 
 use crate::metrics::Outcome;
-use crate::upload::MAX_REVIEW_BYTES;
+
+/// The API server takes objects of up to 3 MiB.
+pub(crate) const MAX_REVIEW_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Refusal {

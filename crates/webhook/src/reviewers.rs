@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::admission::{Unanswered, review_within, role_of, too_large};
 use crate::metrics::{Outcome, RuleOutcome};
-use crate::{Policy, cost};
+use crate::{WebhookOptions, cost};
 
 const SMALL_WORKERS: usize = 2;
 const SMALL_QUEUE: usize = 512;
@@ -67,16 +67,16 @@ impl Reviewers {
         &self,
         body: Bytes,
         room: &Reservation,
-        policy: Arc<Policy>,
+        options: Arc<WebhookOptions>,
     ) -> Result<Option<Answer>, Busy> {
         let mut attempt = None;
         if body.len() <= SMALL_BYTES {
-            let (body, policy) = (body.clone(), policy.clone());
-            attempt = self.small.run(move || small_review(&body, &policy)).await?;
+            let (body, options) = (body.clone(), options.clone());
+            attempt = self.small.run(move || small_review(&body, &options)).await?;
         }
         if matches!(attempt, None | Some(Attempt::TooLarge(_))) {
             room.count_as_large(body.len())?;
-            attempt = self.large.run(move || large_review(&body, &policy)).await?;
+            attempt = self.large.run(move || large_review(&body, &options)).await?;
         }
         let Some(Attempt::Answered(answer)) = attempt else { return Ok(None) };
         room.resize(answer.json.len())?;
@@ -93,13 +93,13 @@ enum Attempt {
 }
 
 /// Each step is taken only if the estimate so far allows it.
-fn attempt(body: &[u8], policy: &Policy, limit: usize) -> Attempt {
+fn attempt(body: &[u8], options: &WebhookOptions, limit: usize) -> Attempt {
     let too_costly =
         || Attempt::TooLarge(format!("it needs more than {} MiB of memory", limit >> 20));
     let Some(left) = limit.checked_sub(cost::of_text(body)) else { return too_costly() };
     let Ok(json) = serde_json::from_slice::<Value>(body) else { return Attempt::Malformed };
     let request = &json["request"];
-    if role_of(request, policy).is_some() {
+    if role_of(request, options).is_some() {
         let product = cost::of_affinity_product(request).filter(|_| limit < LARGE_COST);
         if cost::of_changes(request).saturating_add(product.unwrap_or(0)) > left {
             return too_costly();
@@ -108,7 +108,7 @@ fn attempt(body: &[u8], policy: &Policy, limit: usize) -> Attempt {
     let has_room = |pod: &PodTemplateSpec| {
         pod.spec.as_ref().is_none_or(|spec| spec.affinity.is_none()) || cost::of_value(pod) <= limit
     };
-    match review_within(&json, policy, &has_room)
+    match review_within(&json, options, &has_room)
         .map(|(answer, outcome)| (Answer::new(&answer), outcome))
     {
         Err(Unanswered::Malformed) => Attempt::Malformed,
@@ -118,21 +118,21 @@ fn attempt(body: &[u8], policy: &Policy, limit: usize) -> Attempt {
         }
         Ok((answer, outcome)) => {
             let rules =
-                policy.site.iter().flat_map(|site| RuleOutcome::all(site, &outcome)).collect();
+                options.site.iter().flat_map(|site| RuleOutcome::all(site, &outcome)).collect();
             Attempt::Answered(Answer { rules, ..answer })
         }
     }
 }
 
-fn small_review(body: &[u8], policy: &Policy) -> Attempt {
-    let attempt = attempt(body, policy, SMALL_COST);
+fn small_review(body: &[u8], options: &WebhookOptions) -> Attempt {
+    let attempt = attempt(body, options, SMALL_COST);
     log_denial(&attempt, body);
     attempt
 }
 
 /// It denies what is too large even here.
-fn large_review(body: &[u8], policy: &Policy) -> Attempt {
-    let mut attempt = attempt(body, policy, LARGE_COST);
+fn large_review(body: &[u8], options: &WebhookOptions) -> Attempt {
+    let mut attempt = attempt(body, options, LARGE_COST);
     if let Attempt::TooLarge(reason) = &attempt {
         let Some(identity) = Identity::of(body) else { return Attempt::Malformed };
         let message = format!("the pod with its config is too large for the webhook: {reason}");

@@ -24,7 +24,7 @@ use crate::metrics::Metrics;
 use crate::refusal::Refusal;
 use crate::reviewers::{Answer, Reviewers};
 use crate::site::Current;
-use crate::{Policy, upload};
+use crate::{WebhookOptions, upload};
 
 /// Room for the small reviews and answers that are in flight, and for the large ones.
 const SMALL_SHARE_BYTES: usize = 16 << 20;
@@ -38,7 +38,7 @@ const HTTP1_BUFFER_BYTES: usize = 32 << 10;
 const GRACE: Duration = Duration::from_secs(10);
 
 struct Webhook {
-    policy: Current,
+    options: Current,
     memory: Memory,
     reviewers: Reviewers,
     metrics: Metrics,
@@ -51,13 +51,13 @@ pub async fn serve(
     listener: TcpListener,
     certificate: &Path,
     key: &Path,
-    policy: Policy,
+    options: WebhookOptions,
     stop: impl Future<Output = ()>,
 ) -> io::Result<()> {
     let certificate = Certificate::load(certificate, key).await?;
     let webhook = Arc::new(Webhook {
         memory: Memory::new(SMALL_SHARE_BYTES, LARGE_SHARE_BYTES),
-        policy: Current::load(policy).await?,
+        options: Current::load(options).await?,
         reviewers: Reviewers::new()?,
         metrics: Metrics::new(),
     });
@@ -87,7 +87,7 @@ pub async fn serve(
         let metrics = &webhook.metrics;
         tokio::join!(
             certificate.reload_on_change(metrics),
-            webhook.policy.reload_on_change(metrics),
+            webhook.options.reload_on_change(metrics),
             on_stop
         )
     };
@@ -125,7 +125,7 @@ async fn mutate(
         let (body, room) = upload.await.map_err(|_| Refusal::TimedOut)??;
         let answer = webhook
             .reviewers
-            .answer(body, &room, webhook.policy.get())
+            .answer(body, &room, webhook.options.get())
             .await?
             .ok_or(Refusal::Malformed)?;
         Ok::<_, Refusal>((answer, room))

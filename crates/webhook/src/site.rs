@@ -9,7 +9,7 @@ use kfpod_document::{Fault, Faults, Text};
 use kfpod_policy::SitePolicy;
 use tokio::sync::watch;
 
-use crate::Policy;
+use crate::WebhookOptions;
 use crate::metrics::Metrics;
 
 /// The first rules of a file that is still being written are a valid policy. So a change counts
@@ -20,22 +20,22 @@ const POLL: Duration = Duration::from_millis(400);
 type Content = Result<Vec<u8>, String>;
 
 pub(crate) struct Current {
-    policy: watch::Sender<Arc<Policy>>,
+    options: watch::Sender<Arc<WebhookOptions>>,
     first_read: Option<Content>,
 }
 
 impl Current {
-    pub(crate) async fn load(mut policy: Policy) -> io::Result<Self> {
+    pub(crate) async fn load(mut options: WebhookOptions) -> io::Result<Self> {
         let mut first_read = None;
-        if let Some(path) = &policy.site_file {
+        if let Some(path) = &options.site_file {
             let content = first_read.insert(read(path).await);
-            policy.site = Some(parse(path, content).map_err(io::Error::other)?);
+            options.site = Some(parse(path, content).map_err(io::Error::other)?);
         }
-        Ok(Self { policy: watch::Sender::new(Arc::new(policy)), first_read })
+        Ok(Self { options: watch::Sender::new(Arc::new(options)), first_read })
     }
 
-    pub(crate) fn get(&self) -> Arc<Policy> {
-        self.policy.borrow().clone()
+    pub(crate) fn get(&self) -> Arc<WebhookOptions> {
+        self.options.borrow().clone()
     }
 
     /// Goes on for as long as there is a file. While that is broken, the last good policy stays.
@@ -55,9 +55,9 @@ impl Current {
                 match site {
                     Ok(site) => {
                         let rules = site.written_rules().len();
-                        self.policy.send_replace(Arc::new(Policy {
+                        self.options.send_replace(Arc::new(WebhookOptions {
                             site: Some(site),
-                            ..Policy::clone(&self.get())
+                            ..WebhookOptions::clone(&self.get())
                         }));
                         tracing::info!(rules, "policy reloaded");
                     }

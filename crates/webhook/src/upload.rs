@@ -4,10 +4,7 @@ use axum::body::{Body, Bytes, HttpBody};
 use http_body_util::BodyExt;
 use kfpod_serving::{Memory, Reservation};
 
-use crate::refusal::Refusal;
-
-/// The API server takes objects of up to 3 MiB.
-pub(crate) const MAX_REVIEW_BYTES: usize = 8 << 20;
+use crate::refusal::{MAX_REVIEW_BYTES, Refusal};
 
 pub(crate) async fn read(mut body: Body, memory: &Memory) -> Result<(Bytes, Reservation), Refusal> {
     let kept = keep(&mut body, memory).await;

@@ -1,6 +1,6 @@
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Cause, Problem};
-use kfpod_policy::{Kind, Source};
+use kfpod_policy::{InputField, Kind};
 
 use super::{Definition, Detect};
 use crate::python;
@@ -28,7 +28,7 @@ def pipeline():
 
 fn help(problem: &Problem) -> Option<String> {
     let Cause::Policy(violation) = &problem.cause else { return None };
-    let Source::Policy(field) = &violation.source else { return None };
+    let InputField::Policy(field) = &violation.source else { return None };
     let help = match (violation.kind, field.fields().last()?) {
         (Kind::Unchecked | Kind::LeftOut, _) => {
             "to check it now, give the namespace with `-n`, or a value with `-p` or `--task-output`"

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use kfpod_document::Node;
-use kfpod_driver::{
-    Code, Diagnostic, Parameters, PodSpecPatch, Resolved, Settings, Values, manifest_of,
-};
+use kfpod_driver::{Code, Diagnostic, Parameters, Resolved, Settings, Values, manifest_of};
+use kfpod_k8s::manifest::PodSpecPatch;
 use kfpod_types::{FieldPath, Segment};
 use serde_json::Value;
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use kfpod_driver::PodSpecPatch;
+use kfpod_k8s::manifest::PodSpecPatch;
 use kfpod_pipeline::{Release, RenderOptions, Rendering};
 use serde_json::json;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::Args;
-use kfpod_webhook::{Permission, Policy, UnknownPermission};
+use kfpod_webhook::{Permission, UnknownPermission, WebhookOptions};
 
 use crate::arguments::{self, DefaultFlags};
 use crate::daemon::{self, LogFlags};
@@ -44,7 +44,8 @@ pub(crate) struct Webhook {
 }
 
 fn allow_help() -> String {
-    let names: Vec<String> = Policy::default().allowed.iter().map(Permission::to_string).collect();
+    let names: Vec<String> =
+        WebhookOptions::default().allowed.iter().map(Permission::to_string).collect();
     format!(
         "The only fields that a task's config and extras may use, such as extras.runtimeClassName. `default` stands for the default list [default: {}]",
         names.join(", ")
@@ -52,12 +53,16 @@ fn allow_help() -> String {
 }
 
 fn permissions(text: &str) -> Result<BTreeSet<Permission>, UnknownPermission> {
-    Ok(if text.trim() == "default" { Policy::default().allowed } else { [text.parse()?].into() })
+    Ok(if text.trim() == "default" {
+        WebhookOptions::default().allowed
+    } else {
+        [text.parse()?].into()
+    })
 }
 
 impl Webhook {
     pub(crate) fn run(self) -> Result<(), Stop> {
-        let mut policy = Policy::default();
+        let mut policy = WebhookOptions::default();
         policy.defaults = self.defaults.options();
         if !self.allow.is_empty() {
             policy.allowed = self.allow.into_iter().flatten().collect();

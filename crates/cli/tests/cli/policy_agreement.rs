@@ -6,7 +6,7 @@ use kfpod_document::codec::{self, Encoding};
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Arguments, ComposeOptions, Pipeline, SitePolicy, changes};
 use kfpod_sdk::{Editor, SetOptions};
-use kfpod_webhook::{Policy, review};
+use kfpod_webhook::{WebhookOptions, review};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
@@ -142,7 +142,7 @@ fn pods(pipeline: &Pipeline, options: ComposeOptions) -> Vec<Value> {
 }
 
 /// The changed pod, or the denial.
-fn admit(pod: &Value, namespace: &str, policy: &Policy) -> Result<Value, String> {
+fn admit(pod: &Value, namespace: &str, policy: &WebhookOptions) -> Result<Value, String> {
     let request = json!({"uid": "1", "operation": "CREATE", "kind": {"kind": "Pod"}, "namespace": namespace, "object": pod});
     let response = review(&json!({"request": request}), policy).unwrap()["response"].take();
     if response["allowed"] == false {
@@ -164,7 +164,7 @@ proptest! {
         text in pipeline(), site in policy(ACTIONS), namespace in select(&["team-a", "team-b", "other"][..]),
     ) {
         let pipeline = Pipeline::read(text.as_bytes()).unwrap();
-        let mut webhook = Policy::default();
+        let mut webhook = WebhookOptions::default();
         webhook.allowed.extend(["priorityClassName", "resources", "envFrom"].map(|name| format!("extras.{name}").parse::<kfpod_webhook::Permission>().unwrap()));
         webhook.site = Some(site.clone());
         let run = pipeline.compose(&Arguments::default(), options(namespace, Some(&site))).unwrap();

@@ -9,7 +9,6 @@ use crate::{Fault, Text};
 
 /// A way to store a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Encoding {
     /// Protobuf's wire format.
     Binary,

@@ -34,7 +34,6 @@ use kfpod_types::FieldPath;
 
 /// What was read, and what in the input the schema lacks.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Decoded<T> {
     /// The result.
     pub message: T,

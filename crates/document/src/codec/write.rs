@@ -11,7 +11,7 @@ pub(super) fn message(message: &DynamicMessage, encoding: Encoding) -> Result<Ve
     let text = match encoding {
         Encoding::Binary => return Ok(with_sorted_maps(message)?.encode_to_vec()),
         Encoding::Json => to_json_text(&json(message)?),
-        Encoding::Yaml => to_yaml(&json(message)?)?,
+        Encoding::Yaml => to_yaml(&json(message)?),
         Encoding::Text => {
             let options =
                 FormatOptions::new().pretty(true).skip_unknown_fields(true).expand_any(false);

@@ -171,7 +171,7 @@ fn unused_values_are_null_unless_an_alias_may_need_them() {
         json!({"a": {"list": [{"x": "]"}], "kept": {"y": 1}, "n": -1}, "b": ["a", {"z": 2}]});
     let expected = json!({"a": {"list": null, "kept": {"y": 1}, "n": null}, "b": ["a", {"z": 2}]});
     assert_eq!(pruned(&whole.to_string()), expected);
-    assert_eq!(pruned(&kfpod_document::to_yaml(&whole).unwrap()), expected);
+    assert_eq!(pruned(&kfpod_document::to_yaml(&whole)), expected);
     assert_eq!(pruned("a: {x: [&one {kept: 1}], <<: *one}"), json!({"a": {"x": null, "kept": 1}}));
     assert_eq!(pruned("a: &all {x: 1}\nb: *all")["b"], json!({"x": 1}));
 }

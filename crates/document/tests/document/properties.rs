@@ -94,14 +94,14 @@ proptest! {
     #[test]
     fn any_text_survives_yaml_and_json(text in text()) {
         let value = everywhere(&text);
-        prop_assert_eq!(&read(to_yaml(&value).unwrap()), &value);
+        prop_assert_eq!(&read(to_yaml(&value)), &value);
         prop_assert_eq!(&read(value.to_string()), &value);
     }
 
     #[test]
     fn any_text_survives_a_rewrite(old in text(), new in text()) {
         let mut value = everywhere(&old);
-        let block = to_yaml(&value).unwrap() + "end: 0 # kept\n";
+        let block = to_yaml(&value) + "end: 0 # kept\n";
         value["end"] = 0.into();
         let json = value.to_string();
         value["map"][&new] = everywhere(&new);

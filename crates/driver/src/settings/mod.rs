@@ -25,7 +25,7 @@ use kfpod_types::kfp_kubernetes::SecurityContext;
 use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 
 pub use volumes::Mount;
-use volumes::Source;
+use volumes::VolumeKind;
 
 use crate::field::{At, Field};
 use crate::limits::{self, MAX_ITEMS};
@@ -52,7 +52,6 @@ const AFFINITY: At = At::Field(&SPEC, "affinity");
 
 /// What [`Settings::apply_with_origins`] did.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Applied {
     /// The errors, warnings and notes.
     pub diagnostics: Vec<Diagnostic>,

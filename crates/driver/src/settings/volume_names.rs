@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::core::v1::{PodSpec, Volume};
 
-use super::{Mount, Setting, Source, repeats};
+use super::{Mount, Setting, VolumeKind, repeats};
 use crate::Code;
 use crate::field::At;
 use crate::report::Report;
@@ -34,7 +34,7 @@ impl VolumeNames {
     pub(super) fn add(
         &mut self,
         (at, wanted): (At, String),
-        source: Source,
+        source: VolumeKind,
         volumes: &mut Vec<Volume>,
         report: &mut Report,
     ) -> String {
@@ -79,8 +79,8 @@ pub(super) fn contested_claim<'a>(
 ) -> Option<&'a String> {
     volumes.iter().find_map(|present| {
         let (ephemeral, claim) = match (&added.source, &present.persistent_volume_claim) {
-            (Source::Claim, _) if present.ephemeral.is_some() => (&present.name, &added.name),
-            (Source::Ephemeral(_), Some(claim)) => (&added.name, &claim.claim_name),
+            (VolumeKind::Claim, _) if present.ephemeral.is_some() => (&present.name, &added.name),
+            (VolumeKind::Ephemeral(_), Some(claim)) => (&added.name, &claim.claim_name),
             _ => return None,
         };
         (*claim == format!("{pod}-{ephemeral}")).then_some(claim)
@@ -88,7 +88,7 @@ pub(super) fn contested_claim<'a>(
 }
 
 /// Returns the index of the volume, which is new unless the pod has it.
-fn add_volume(wanted: &str, source: Source, volumes: &mut Vec<Volume>) -> usize {
+fn add_volume(wanted: &str, source: VolumeKind, volumes: &mut Vec<Volume>) -> usize {
     let is_equal = |index: &usize| has_source(&volumes[*index], wanted, &source);
     if source.is_object() {
         let equal = (0..volumes.len()).filter(is_equal);
@@ -131,17 +131,19 @@ pub(super) fn candidate_names(name: &str) -> impl Iterator<Item = String> {
 }
 
 /// Equality that looks past the defaults which the API server fills in. `name` is the mount's.
-fn has_source(present: &Volume, name: &str, source: &Source) -> bool {
+fn has_source(present: &Volume, name: &str, source: &VolumeKind) -> bool {
     const DEFAULT_MODE: i32 = 0o644;
     let is_alike = match source {
-        Source::Claim => {
+        VolumeKind::Claim => {
             present.persistent_volume_claim.as_ref().is_some_and(|own| own.claim_name == name)
         }
-        Source::Secret { .. } => {
+        VolumeKind::Secret { .. } => {
             present.secret.as_ref().is_some_and(|own| own.secret_name.as_deref() == Some(name))
         }
-        Source::ConfigMap { .. } => present.config_map.as_ref().is_some_and(|own| own.name == name),
-        Source::Ephemeral(_) | Source::EmptyDir(_) => true,
+        VolumeKind::ConfigMap { .. } => {
+            present.config_map.as_ref().is_some_and(|own| own.name == name)
+        }
+        VolumeKind::Ephemeral(_) | VolumeKind::EmptyDir(_) => true,
     };
     if !is_alike {
         return false;

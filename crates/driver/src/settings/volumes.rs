@@ -25,7 +25,7 @@ pub struct Mount {
     pub(super) name: String,
     /// The setting's field that holds the name.
     pub(super) name_field: &'static str,
-    pub(super) source: Source,
+    pub(super) source: VolumeKind,
     pub(super) mount_path: String,
     pub(super) sub_path: Option<String>,
 }
@@ -49,7 +49,7 @@ impl Setting<Mount> {
 
 /// What a volume holds. k8s-openapi's `Volume` has room for thirty kinds, and is slow to move.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Source {
+pub(super) enum VolumeKind {
     Claim,
     Secret { optional: bool },
     ConfigMap { optional: bool },
@@ -57,7 +57,7 @@ pub(super) enum Source {
     EmptyDir(EmptyDirVolumeSource),
 }
 
-impl Source {
+impl VolumeKind {
     /// Whether it says which data it is. Two emptyDirs are alike, and yet two folders.
     pub(super) fn is_object(&self) -> bool {
         !matches!(self, Self::Ephemeral(_) | Self::EmptyDir(_))
@@ -136,7 +136,7 @@ fn mount(
     r: &mut Resolver,
     at: At,
     (name_field, name): (&'static str, String),
-    source: Source,
+    source: VolumeKind,
     mount_path: String,
 ) -> Mount {
     let rule = |path: &str| {
@@ -185,7 +185,7 @@ pub(super) fn claim(r: &mut Resolver, at: At, claim: PvcMount) -> Mount {
         );
     }
 
-    let mount = mount(r, at, name, Source::Claim, mount_path);
+    let mount = mount(r, at, name, VolumeKind::Claim, mount_path);
     Mount {
         sub_path: unless_empty(r.valid(at.field("subPath"), sub_path, validate::sub_path)),
         ..mount
@@ -197,7 +197,7 @@ pub(super) fn secret(r: &mut Resolver, at: At, secret: SecretAsVolume) -> Mount 
     let SecretAsVolume { secret_name, secret_name_parameter, mount_path, optional } = secret;
     let name = Name::of_secret(secret_name, secret_name_parameter);
     let name = (name.field(), r.name(at, name, validate::object_name));
-    mount(r, at, name, Source::Secret { optional: optional == Some(true) }, mount_path)
+    mount(r, at, name, VolumeKind::Secret { optional: optional == Some(true) }, mount_path)
 }
 
 #[allow(deprecated)]
@@ -206,7 +206,7 @@ pub(super) fn config_map(r: &mut Resolver, at: At, config_map: ConfigMapAsVolume
         config_map;
     let name = Name::of_config_map(config_map_name, config_map_name_parameter);
     let name = (name.field(), r.name(at, name, validate::object_name));
-    mount(r, at, name, Source::ConfigMap { optional: optional == Some(true) }, mount_path)
+    mount(r, at, name, VolumeKind::ConfigMap { optional: optional == Some(true) }, mount_path)
 }
 
 fn chosen_name(r: &mut Resolver, at: At, name: String) -> (&'static str, String) {
@@ -246,7 +246,7 @@ pub(super) fn ephemeral(r: &mut Resolver, at: At, volume: GenericEphemeralVolume
     };
     let metadata = metadata
         .and_then(|metadata| metadata::resolve_for_claim(r, at.field("metadata"), metadata));
-    let source = Source::Ephemeral(Box::new(PersistentVolumeClaimTemplate { metadata, spec }));
+    let source = VolumeKind::Ephemeral(Box::new(PersistentVolumeClaimTemplate { metadata, spec }));
     mount(r, at, name, source, mount_path)
 }
 
@@ -271,9 +271,9 @@ pub(super) fn shared_memory(r: &mut Resolver, at: At, memory: EnabledSharedMemor
 }
 
 /// A size that is null or unknown is left out, and the volume stays.
-fn folder_of(r: &mut Resolver, medium: String, size_at: At, size: String) -> Source {
+fn folder_of(r: &mut Resolver, medium: String, size_at: At, size: String) -> VolumeKind {
     let size = r.setting(|r| r.valid(size_at, size, validate::size_limit));
-    Source::EmptyDir(EmptyDirVolumeSource {
+    VolumeKind::EmptyDir(EmptyDirVolumeSource {
         medium: unless_empty(medium),
         size_limit: size.and_then(unless_empty).map(Quantity),
         ..Default::default()

@@ -1,6 +1,7 @@
 //! `PodSpecPatch`.
 
-use kfpod_driver::{Options, PodSpecPatch};
+use kfpod_driver::Options;
+use kfpod_k8s::manifest::PodSpecPatch;
 
 use crate::support::{config, yaml};
 

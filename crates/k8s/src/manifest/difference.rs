@@ -4,9 +4,9 @@ use serde_json::Value;
 
 /// Changes `original` where `after` differs from `before`, and nowhere else.
 ///
-/// Items of lists are matched by position, since the driver appends to a list or changes an item
-/// in place.
-pub(super) fn apply(original: &mut Value, before: &Value, after: Value) {
+/// Items of lists are matched by position, so `after` may append to a list or change an item in
+/// place, and must not reorder one.
+pub fn apply_difference(original: &mut Value, before: &Value, after: Value) {
     if *before == after {
         return;
     }
@@ -16,7 +16,7 @@ pub(super) fn apply(original: &mut Value, before: &Value, after: Value) {
             for (key, value) in after {
                 match before.get(&key) {
                     Some(old) if *old == value => {}
-                    old => apply(
+                    old => apply_difference(
                         original.entry(key).or_insert(Value::Null),
                         old.unwrap_or(&Value::Null),
                         value,
@@ -27,7 +27,7 @@ pub(super) fn apply(original: &mut Value, before: &Value, after: Value) {
         (Value::Array(original), Value::Array(before), Value::Array(after)) => {
             original.resize(after.len(), Value::Null);
             for (index, (item, value)) in original.iter_mut().zip(after).enumerate() {
-                apply(item, before.get(index).unwrap_or(&Value::Null), value);
+                apply_difference(item, before.get(index).unwrap_or(&Value::Null), value);
             }
         }
         (original, _, after) => *original = after,

@@ -4,11 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
 
-use super::templates;
+use super::templates::find_templates;
 
 /// A strategic merge patch of a PodSpec: Argo's `podSpecPatch`.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct PodSpecPatch {
     /// The patch. A list that strategic merge replaces, such as `tolerations`, is there whole.
     pub patch: Value,
@@ -30,14 +29,14 @@ impl PodSpecPatch {
 
 fn only_pod(manifest: &Value) -> Option<(Value, Option<Value>)> {
     let mut manifest = manifest.clone();
-    let [template] = <[_; 1]>::try_from(templates::find(&mut manifest).templates).ok()?;
+    let [template] = <[_; 1]>::try_from(find_templates(&mut manifest).templates).ok()?;
     if template.is_bare_spec {
         return Some((template.value.take(), None));
     }
     Some((template.value.get("spec")?.clone(), template.value.get("metadata").cloned()))
 }
 
-/// The key by which strategic merge matches the items of a list that the driver changes.
+/// The key by which strategic merge matches the items of a list that a task's settings change.
 fn merge_key(parent: &str, list: &str) -> Option<&'static str> {
     match (parent, list) {
         (
@@ -60,7 +59,7 @@ fn object(field: &str, before: &Value, after: &Value) -> Map<String, Value> {
             (Some(old), ..) if old == value => continue,
             (Some(old @ Value::Object(_)), Value::Object(_), _) => object(key, old, value).into(),
             (Some(Value::Array(old)), Value::Array(items), Some(id)) => {
-                // Strategic merge puts new items first, and the driver appends them.
+                // Strategic merge puts new items first, and `after` has them last.
                 if items.len() > old.len() {
                     let order = items.iter().map(|item| json!({ id: item.get(id) })).collect();
                     patch.insert(format!("$setElementOrder/{key}"), order);

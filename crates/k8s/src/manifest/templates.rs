@@ -4,36 +4,42 @@ use k8s_openapi::api::core::v1::NodeSelectorRequirement;
 use kfpod_types::FieldPath;
 use serde_json::Value;
 
-use kfpod_k8s::validate::quote;
+use crate::validate::quote;
 
-pub(super) struct Template<'a> {
+/// A pod, or the template of a workload's pods.
+pub struct Template<'a> {
     /// An object with `metadata` and `spec`, or a bare PodSpec.
-    pub(super) value: &'a mut Value,
-    pub(super) is_bare_spec: bool,
-    pub(super) path: FieldPath,
+    pub value: &'a mut Value,
+    /// Whether [`Self::value`] is a bare PodSpec.
+    pub is_bare_spec: bool,
+    /// Where it is in the manifest.
+    pub path: FieldPath,
     /// The object that holds it, for messages.
-    pub(super) owner: String,
+    pub owner: String,
     /// Its controller restarts the pods, and the API server refuses a deadline for them.
-    pub(super) runs_for_ever: bool,
+    pub runs_for_ever: bool,
     /// What its workload requires of the pods' labels.
-    pub(super) label_tests: Vec<NodeSelectorRequirement>,
+    pub label_tests: Vec<NodeSelectorRequirement>,
 }
 
+/// What [`find_templates`] found.
 #[derive(Default)]
-pub(super) struct Found<'a> {
-    pub(super) templates: Vec<Template<'a>>,
+pub struct PodTemplates<'a> {
+    /// In the order of the manifest.
+    pub templates: Vec<Template<'a>>,
     /// Each object that names an image outside any pod template, as an Argo Workflow does, with the
     /// first such place in it.
-    pub(super) unreachable: Vec<(String, FieldPath)>,
+    pub unreachable: Vec<(String, FieldPath)>,
 }
 
-pub(super) fn find(manifest: &mut Value) -> Found<'_> {
-    let mut found = Found::default();
+/// Searches a PodSpec, a Pod, anything that holds pod templates, or a `List` or an array of those.
+pub fn find_templates(manifest: &mut Value) -> PodTemplates<'_> {
+    let mut found = PodTemplates::default();
     in_manifest(manifest, FieldPath::default(), &mut found);
     found
 }
 
-fn in_manifest<'a>(manifest: &'a mut Value, path: FieldPath, found: &mut Found<'a>) {
+fn in_manifest<'a>(manifest: &'a mut Value, path: FieldPath, found: &mut PodTemplates<'a>) {
     let text =
         |pointer| manifest.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
     let (kind, name) = (text("/kind"), text("/metadata/name"));

@@ -3,8 +3,8 @@
 use kfpod_driver::k8s_openapi::api::core::v1::{Pod, PodTemplateSpec};
 use kfpod_driver::{Options, Resolved, Severity};
 use kfpod_policy::annotation::{self, EXTRAS_KEY};
-use kfpod_policy::{Context, Kind, Role, SitePolicy, Source, UnknownAmount, Violation};
-use kfpod_stock::{argo, pod};
+use kfpod_policy::{Context, InputField, Kind, SitePolicy, UnknownAmount, Violation};
+use kfpod_stock::{Role, argo, pod};
 use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec as Executor;
 
@@ -118,8 +118,8 @@ pub(super) fn apply(
 
     let (task, extras) = (c.task.call.field(), extras.unwrap_or_default());
     let origin = |source| match source {
-        Source::Extras(field) => Origin::new(Layer::Annotation, extras.clone().join(&field)),
-        Source::Policy(field) => {
+        InputField::Extras(field) => Origin::new(Layer::Annotation, extras.clone().join(&field)),
+        InputField::Policy(field) => {
             Origin { in_policy: Some(field), ..Origin::new(Layer::Policy, task.clone()) }
         }
     };
@@ -132,8 +132,8 @@ pub(super) fn apply(
             violation.severity = Severity::Note;
         }
         let Origin { layer, path, value, .. } = match &violation.source {
-            of_extras @ Source::Extras(_) => origin(of_extras.clone()),
-            Source::Policy(_) => origin_in(&c.origins, &violation.field),
+            of_extras @ InputField::Extras(_) => origin(of_extras.clone()),
+            InputField::Policy(_) => origin_in(&c.origins, &violation.field),
         };
         let path = match layer {
             Layer::Backend | Layer::Defaults => task.clone(),

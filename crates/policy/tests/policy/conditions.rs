@@ -125,7 +125,11 @@ fn a_launcher_is_kfps_only_by_what_no_author_can_forge() {
              containers: [{{name: wait, image: '{executor}'}}, {{name: main, image: 'trainer:1'}}]}}}}"
         );
         let mut pod = serde_json::from_value(crate::yaml(&pod)).unwrap();
-        let outcome = policy.apply(&mut pod, kfpod_policy::Role::Task, &());
+        let outcome = policy.apply(&mut pod, kfpod_stock::Role::Task, &());
         assert_eq!(outcome.violations.is_empty(), is_kfps, "{launcher} {command}");
+        for violation in outcome.violations {
+            // With another command, listing the image would not help.
+            assert_eq!(violation.message.contains("launcherImages"), command == copy);
+        }
     }
 }

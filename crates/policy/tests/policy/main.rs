@@ -7,7 +7,8 @@ mod settings;
 
 use kfpod_document::Text;
 use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
-use kfpod_policy::{Role, SitePolicy};
+use kfpod_policy::SitePolicy;
+use kfpod_stock::Role;
 use serde_json::{Value, json};
 
 fn yaml(text: &str) -> Value {

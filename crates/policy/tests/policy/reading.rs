@@ -35,7 +35,7 @@ fn nothing_switches_a_rule_off_in_silence() {
         ("match: {namespaces: ['a.*']}, require: {deadline: true}", "'a.*'", "holds '.'"),
         ("forbid: {images: ['https://ghcr.io/*']}", "'https://ghcr.io/*'", "without a scheme"),
         ("except: {namespaces: ['*']}, require: {deadline: true}", "except", "every pod"),
-        ("match: {roles: [driver]}, forbid: {secrets: [a]}", "{", "is for no task"),
+        ("match: {roles: [driver]}, forbid: {secrets: [a]}", "name", "is for no task"),
         ("max: {gpu: 1}", "1", "is not a Kubernetes resource"),
         ("max: {memory: 5GB}", "5GB", "is not a quantity"),
         ("require: {limits: [ram]}", "ram", "is not a Kubernetes resource"),

@@ -1,6 +1,6 @@
 //! The pods that are turned away.
 
-use kfpod_webhook::{Permission, Policy, review};
+use kfpod_webhook::{Permission, WebhookOptions, review};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -53,7 +53,7 @@ fn the_default_permissions_are_a_fixed_list() {
         tolerations genericEphemeralVolume nodeAffinity podAffinity enabledSharedMemory \
         emptyDirMounts securityContext podResourceClaims";
     let expected = expected.split(' ').map(|name| name.parse().unwrap()).collect();
-    assert_eq!(Policy::default().allowed, expected);
+    assert_eq!(WebhookOptions::default().allowed, expected);
 }
 
 #[test]
@@ -101,6 +101,6 @@ fn only_the_listed_fields_are_allowed() {
 #[test]
 fn what_is_no_review_gets_no_answer() {
     for json in [json!(null), json!([]), json!({"request": {}}), json!({"request": {"uid": 1}})] {
-        assert_eq!(review(&json, &Policy::default()), None);
+        assert_eq!(review(&json, &WebhookOptions::default()), None);
     }
 }

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kfpod_policy::annotation;
 use kfpod_types::prost::Message;
-use kfpod_webhook::Policy;
+use kfpod_webhook::WebhookOptions;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -21,10 +21,10 @@ genericEphemeralVolume: [{volumeName: work, mountPath: /work, accessModes: [Read
 initContainers: [{name: fetch, image: fetcher, resources: {limits: {cpu: '0.5'}}}]
 ";
 
-fn with_init_containers() -> Policy {
-    let mut policy = Policy::default();
-    policy.allowed.insert("initContainers".parse().unwrap());
-    policy
+fn with_init_containers() -> WebhookOptions {
+    let mut options = WebhookOptions::default();
+    options.allowed.insert("initContainers".parse().unwrap());
+    options
 }
 
 #[test]
@@ -101,11 +101,11 @@ fn other_pods_and_operations_are_left_alone_even_with_a_bad_annotation() {
 
 #[test]
 fn the_operators_defaults_beat_the_config_with_a_warning() {
-    let mut policy = Policy::default();
-    policy.defaults.run_as_user = Some(1000);
-    policy.defaults.run_as_non_root = Some(true);
-    policy.defaults.host_users = Some(false);
-    let request = Request::of("securityContext: {runAsUser: 0, runAsGroup: 7}").under(policy);
+    let mut options = WebhookOptions::default();
+    options.defaults.run_as_user = Some(1000);
+    options.defaults.run_as_non_root = Some(true);
+    options.defaults.host_users = Some(false);
+    let request = Request::of("securityContext: {runAsUser: 0, runAsGroup: 7}").under(options);
     let pod = request.patched();
     assert_eq!(pod["spec"]["hostUsers"], false);
     assert_eq!(

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use kfpod_document::codec;
 use kfpod_policy::annotation;
 use kfpod_types::KubernetesExecutorConfig;
-use kfpod_webhook::{Policy, review};
+use kfpod_webhook::{WebhookOptions, review};
 use serde_json::{Value, json};
 
 pub(crate) const SPREAD: &str =
@@ -15,17 +15,17 @@ pub(crate) fn config(yaml: &str) -> KubernetesExecutorConfig {
     codec::decode(yaml.as_bytes(), None).unwrap().message
 }
 
-pub(crate) fn allowing(permissions: &[&str]) -> Policy {
-    let mut policy = Policy::default();
-    policy.allowed = permissions.iter().map(|name| name.parse().unwrap()).collect();
-    policy
+pub(crate) fn allowing(permissions: &[&str]) -> WebhookOptions {
+    let mut options = WebhookOptions::default();
+    options.allowed = permissions.iter().map(|name| name.parse().unwrap()).collect();
+    options
 }
 
 /// The creation of a task's pod in the namespace `team`.
 #[derive(Clone)]
 pub(crate) struct Request {
     json: Value,
-    policy: Policy,
+    options: WebhookOptions,
 }
 
 impl Request {
@@ -63,7 +63,7 @@ impl Request {
             "namespace": "team",
             "object": pod,
         });
-        Self { json, policy: Policy::default() }
+        Self { json, options: WebhookOptions::default() }
     }
 
     /// Sets a field of the request. Its parent must exist.
@@ -73,8 +73,8 @@ impl Request {
         self
     }
 
-    pub(crate) fn under(self, policy: Policy) -> Self {
-        Self { policy, ..self }
+    pub(crate) fn under(self, options: WebhookOptions) -> Self {
+        Self { options, ..self }
     }
 
     pub(crate) fn pod(&self) -> Value {
@@ -82,7 +82,7 @@ impl Request {
     }
 
     pub(crate) fn response(&self) -> Value {
-        let answer = review(&json!({"request": self.json}), &self.policy).unwrap();
+        let answer = review(&json!({"request": self.json}), &self.options).unwrap();
         assert_eq!(answer["apiVersion"], "admission.k8s.io/v1");
         assert_eq!(answer["kind"], "AdmissionReview");
         assert_eq!(answer["response"]["uid"], "review-1");
