@@ -69,7 +69,6 @@ stays_light() {
   echo "ok: $1 builds with no tokio, tonic or kube"
 }
 
-from_git="{ git = 'file://$scratch/source' }"
-stays_light types-user "kfpod-types = $from_git" 'kfpod_types::KubernetesExecutorConfig::default()'
-stays_light driver-user "kfpod-driver = $from_git"$'\nk8s-openapi = { version = "*", features = ["v1_34"] }' \
+stays_light types-user 'kfpod-types.path = "../source"' 'kfpod_types::KubernetesExecutorConfig::default()'
+stays_light driver-user $'kfpod-driver.path = "../source/crates/driver"\nk8s-openapi = { version = "*", features = ["v1_34"] }' \
   'kfpod_driver::Options::default()'

@@ -30,7 +30,7 @@ def test_a_finding_of_an_object_has_the_line_of_its_call():
     [finding] = kfpod.check(training, params={"secret": "db.creds"}, backend="2.15.0")
     assert (finding.rule, finding.severity, finding.task) == ("invalid-volume-name", "error", "inner/train")
     assert (finding.file, finding.line) == (
-        "tests/python/test_package.py",
+        "python/tests/test_package.py",
         inspect.getsourcelines(inner.pipeline_func)[1] + 2,
     )
     assert kfpod.check(training, params={"secret": "fine"}) == []
