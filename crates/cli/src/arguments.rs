@@ -1,17 +1,68 @@
 //! Flags that several commands share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use kfpod_document::{Fault, Node};
-use kfpod_driver::{Options, Severity};
+use kfpod_driver::Options;
 use kfpod_k8s::validate::{self, Violation};
-use kfpod_pipeline::{Argument, Arguments, SitePolicy};
-use kfpod_stock::{Release, UnknownRelease};
+use kfpod_pipeline::Site;
+use kfpod_stock::Release;
+use kfpod_workspace::{Error, Project, RunValues, SiteOverrides, Values};
 
-use crate::input::Input;
-use crate::messages::{Stop, say};
-use crate::project::Params;
+use crate::messages::Stderr;
+
+#[derive(Args)]
+#[command(next_help_heading = "The site, where a flag beats the project's settings")]
+pub(crate) struct SiteFlags {
+    /// The release of KFP that runs the pipeline, or a distribution such as kubeflow-1.10
+    #[arg(long, value_name = "VERSION")]
+    pub(crate) backend: Option<Release>,
+
+    /// A site policy
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+
+    /// The namespace in which the pipeline runs [default: with a cluster, the context's]
+    #[arg(short, long, value_parser = namespace)]
+    namespace: Option<String>,
+
+    /// The settings [default: the nearest kfpod.toml, or pyproject.toml with [tool.kfpod], from the working folder up]
+    #[arg(long = "config", value_name = "FILE")]
+    settings_file: Option<PathBuf>,
+
+    /// Read no settings
+    #[arg(long, conflicts_with = "settings_file")]
+    no_config: bool,
+
+    #[command(flatten)]
+    defaults: DefaultFlags,
+}
+
+impl SiteFlags {
+    pub(crate) fn project(&self) -> Result<Project, Error> {
+        match &self.settings_file {
+            Some(path) => Project::open(path),
+            None if self.no_config => Ok(Project::default()),
+            None => Project::discover(),
+        }
+    }
+
+    pub(crate) fn overrides(&self) -> SiteOverrides {
+        SiteOverrides {
+            backend: self.backend,
+            policy: self.policy.clone(),
+            without_project_policy: false,
+            namespace: self.namespace.clone(),
+            defaults: self.defaults.options(),
+        }
+    }
+
+    pub(crate) fn resolve(&self) -> Result<(Project, Site), Error> {
+        let project = self.project()?;
+        let site = self.overrides().resolve(&project, &Stderr)?;
+        Ok((project, site))
+    }
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Values")]
@@ -31,124 +82,21 @@ pub(crate) struct ValueFlags {
     /// Tasks' outputs, as YAML or JSON: {task path: {key: value}}
     #[arg(long, value_name = "FILE")]
     task_outputs: Option<PathBuf>,
-
-    /// What the project's settings have in the place of `--params`.
-    #[arg(skip)]
-    pub(crate) of_project: Option<Params>,
-}
-
-/// A value as the user gave it.
-pub(crate) enum Given<'a> {
-    Flag(&'a str),
-    File(&'a Node),
-}
-
-/// What a value is for.
-pub(crate) enum Target<'a> {
-    Input(&'a str),
-    Output { task: &'a str, key: &'a str },
 }
 
 impl ValueFlags {
-    /// The values, for a pipeline to read by its declared types.
-    pub(crate) fn arguments(&self) -> Result<Arguments, Stop> {
-        let mut arguments = Arguments::default();
-        match self.of_project.as_ref().filter(|_| self.params.is_none()) {
-            None => {}
-            Some(Params::Table(values)) => values
-                .iter()
-                .for_each(|(name, value)| arguments.set_fallback_input(name, value.clone())),
-            Some(Params::File(path)) => {
-                let file = Input::read(path)?;
-                for (name, value) in entries(&file, "{name: value}")? {
-                    given(&file, name, value);
-                    arguments.set_fallback_input(name, value);
-                }
-            }
-        }
-        self.read(|target, given| {
-            let value = match given {
-                Given::Flag(text) => Argument::text(text),
-                Given::File(node) => node.into(),
-            };
-            match target {
-                Target::Input(name) => arguments.set_input(name, value),
-                Target::Output { task, key } => arguments.set_task_output(task, key, value),
-            }
-        })?;
-        Ok(arguments)
-    }
-
-    pub(crate) fn are_given(&self) -> bool {
-        !self.inputs.is_empty()
-            || !self.outputs.is_empty()
-            || self.params.is_some()
-            || self.task_outputs.is_some()
-    }
-
-    /// What gave the input its value.
-    pub(crate) fn source_of(&self, input: &str) -> String {
-        match &self.params {
-            _ if self.inputs.iter().any(|(name, _)| name == input) => "-p".to_owned(),
-            Some(file) => format!("--params {}", file.display()),
-            None if self.of_project.is_some() => "the project's params".to_owned(),
-            None => "the run's parameters".to_owned(),
+    pub(crate) fn given(&self) -> Values {
+        Values {
+            inputs: self.inputs.clone(),
+            params: self.params.clone(),
+            outputs: self.outputs.clone(),
+            task_outputs: self.task_outputs.clone(),
         }
     }
 
-    /// Hands over every value, those from flags last.
-    pub(crate) fn read(&self, mut take: impl FnMut(Target, Given)) -> Result<(), Stop> {
-        if let Some(path) = &self.params {
-            let file = Input::read(path)?;
-            for (name, value) in entries(&file, "{name: value}")? {
-                take(Target::Input(name), given(&file, name, value));
-            }
-        }
-        if let Some(path) = &self.task_outputs {
-            const SHAPE: &str = "{task path: {key: value}}";
-            let file = Input::read(path)?;
-            for (task, outputs) in entries(&file, SHAPE)? {
-                for (key, value) in
-                    outputs.entries().ok_or_else(|| wrong_shape(&file, outputs, SHAPE))?
-                {
-                    take(Target::Output { task, key }, given(&file, key, value));
-                }
-            }
-        }
-        self.inputs.iter().for_each(|(name, value)| take(Target::Input(name), Given::Flag(value)));
-        self.outputs
-            .iter()
-            .for_each(|(task, key, value)| take(Target::Output { task, key }, Given::Flag(value)));
-        Ok(())
+    pub(crate) fn resolve(&self, project: &Project) -> Result<RunValues, Error> {
+        self.given().resolve(project, &Stderr)
     }
-}
-
-/// The entries of the one map that the file holds.
-fn entries<'a>(file: &'a Input, shape: &str) -> Result<Vec<(&'a str, &'a Node)>, Stop> {
-    match file.documents()? {
-        [] => Ok(Vec::new()),
-        [document] => {
-            document.entries().map(Vec::from_iter).ok_or_else(|| wrong_shape(file, document, shape))
-        }
-        [_, second, ..] => Err(wrong_shape(file, second, shape)),
-    }
-}
-
-fn wrong_shape(file: &Input, node: &Node, shape: &str) -> Stop {
-    file.refuse(Fault::new(format!("expected one map of the form {shape}")).at(node.span()))
-}
-
-/// A name with nothing after it is null in YAML, but its author may have meant the default or `''`.
-fn given<'a>(file: &Input, name: &str, value: &'a Node) -> Given<'a> {
-    if value.is_blank() {
-        let place = file.place(Some(value.span()));
-        let help = "write null if that is meant, or else give a value or remove the line";
-        say(
-            Severity::Warning,
-            format_args!("{place}: {name:?} has no value, and is read as null; {help}"),
-        );
-    }
-    Given::File(value)
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -197,21 +145,6 @@ impl DefaultFlags {
     }
 }
 
-/// Reads `--policy`. Any fault is exit 2, since it is none of the pipeline's.
-pub(crate) fn policy(path: Option<&Path>) -> Result<Option<SitePolicy>, Stop> {
-    let Some(file) = path.map(Input::read).transpose()? else { return Ok(None) };
-    let policy = SitePolicy::read(&file.name, &file.bytes);
-    policy.map(Some).map_err(|faults| file.refuse(faults).max(Stop::Unusable))
-}
-
-/// Reads `--namespace`.
-pub(crate) fn namespace(text: &str) -> Result<String, Violation> {
+fn namespace(text: &str) -> Result<String, Violation> {
     validate::dns_label(text).map(|()| text.to_owned())
-}
-
-/// Reads `--backend`, and warns of a number that no release has yet.
-pub(crate) fn backend(text: &str) -> Result<Release, UnknownRelease> {
-    let release: Release = text.parse()?;
-    release.remark().inspect(|remark| say(Severity::Warning, remark));
-    Ok(if release > Release::default() { release.known() } else { release })
 }

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use kfpod_cluster::{Cluster, ClusterError, ConnectOptions};
+use kfpod_pipeline::Site;
+use kfpod_workspace::Error;
 use tokio::runtime::Runtime;
-
-use crate::messages::{Stop, unusable};
 
 #[derive(Args)]
 #[command(next_help_heading = "The cluster, chosen as with kubectl")]
@@ -20,10 +20,6 @@ pub(crate) struct ClusterFlags {
     /// The kubeconfig's context [default: its current one]
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
-
-    /// The namespace in which the pipeline runs, also for a policy to match on [default: the context's]
-    #[arg(short, long, value_parser = crate::arguments::namespace)]
-    pub(crate) namespace: Option<String>,
 }
 
 pub(crate) struct Connection {
@@ -36,32 +32,28 @@ impl ClusterFlags {
         self.kubeconfig.is_some() || self.context.is_some()
     }
 
-    pub(crate) fn connect(&self) -> Result<Connection, Stop> {
+    /// A site that has no namespace gets the context's.
+    pub(crate) fn connect(&self, site: &mut Site) -> Result<Connection, Error> {
         let mut options = ConnectOptions::default();
         options.kubeconfig.clone_from(&self.kubeconfig);
         options.context.clone_from(&self.context);
-        options.namespace.clone_from(&self.namespace);
-        let runtime = Runtime::new().map_err(unusable)?;
-        Ok(Connection {
-            cluster: runtime.block_on(Cluster::connect(&options)).map_err(unusable)?,
-            runtime,
-        })
+        options.namespace.clone_from(&site.namespace);
+        let runtime = Runtime::new().map_err(Error::unusable)?;
+        let cluster = runtime.block_on(Cluster::connect(&options)).map_err(Error::unusable)?;
+        site.namespace = Some(cluster.namespace().to_owned());
+        Ok(Connection { cluster, runtime })
     }
 }
 
 impl Connection {
-    pub(crate) fn namespace(&self) -> &str {
-        self.cluster.namespace()
-    }
-
     /// Waits for the answer, and then clears the line of [`progress`].
     pub(crate) fn ask<T>(
         &self,
         question: impl AsyncFnOnce(&Cluster) -> Result<T, ClusterError>,
-    ) -> Result<T, Stop> {
+    ) -> Result<T, Error> {
         let answer = self.runtime.block_on(question(&self.cluster));
         progress("");
-        answer.map_err(unusable)
+        answer.map_err(Error::unusable)
     }
 }
 

@@ -8,11 +8,10 @@ use std::pin::Pin;
 
 use clap::{Args, ValueEnum};
 use kfpod_document::in_quotes;
+use kfpod_workspace::Error;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
-
-use crate::messages::{Stop, unusable};
 
 pub(crate) type StopSignal = Pin<Box<dyn Future<Output = ()> + Send>>;
 
@@ -53,12 +52,12 @@ pub(crate) fn run<F>(
     flags: &LogFlags,
     max_threads: usize,
     serve: impl FnOnce(TcpListener, StopSignal) -> F,
-) -> Result<(), Stop>
+) -> Result<(), Error>
 where
     F: Future<Output = io::Result<()>>,
 {
     let listener = listener::bind(address)
-        .map_err(|error| unusable(format_args!("cannot listen on {address}: {error}")))?;
+        .map_err(|error| Error::unusable(format_args!("cannot listen on {address}: {error}")))?;
     let level = match flags.log {
         Level::Info => LevelFilter::INFO,
         Level::Warn => LevelFilter::WARN,
@@ -71,7 +70,7 @@ where
         .flatten_event(true)
         .log_internal_errors(false)
         .with_writer(|| EscapedLog);
-    tracing_subscriber::registry().with(lines).with(own).try_init().map_err(unusable)?;
+    tracing_subscriber::registry().with(lines).with(own).try_init().map_err(Error::unusable)?;
 
     let threads =
         std::thread::available_parallelism().map_or(1, |cores| cores.get().min(max_threads));
@@ -79,11 +78,11 @@ where
         .worker_threads(threads)
         .enable_all()
         .build()
-        .map_err(unusable)?;
+        .map_err(Error::unusable)?;
     let served = runtime.block_on(async { serve(listener, stop_signal()?).await });
     // Work that outlived the grace period is not waited for.
     runtime.shutdown_background();
-    served.map_err(unusable)
+    served.map_err(Error::unusable)
 }
 
 /// The handlers are in place when this returns, so that no signal after the first log line is missed.

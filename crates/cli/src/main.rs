@@ -1,19 +1,13 @@
-//! The `kfpod` command: arguments, files and printing.
+//! The `kfpod` command: arguments and printing.
 
 mod arguments;
-mod candidates;
 mod cluster;
 mod commands;
 mod daemon;
-mod in_place;
-mod input;
 mod messages;
 mod origins;
 mod output;
-mod pipeline_file;
-mod project;
-mod python;
-mod rule_name;
+mod problems;
 
 use std::process::ExitCode;
 use std::sync::LazyLock;
@@ -49,10 +43,10 @@ enum Command {
     Render(commands::render::Render),
     /// Say which tasks will fail or lose a setting on a stock KFP cluster
     Check(commands::check::Check),
-    /// Say what a rule of `kfpod check` finds, and how to mend it
+    /// Say what a rule of `kfpod check` finds, and how to fix it
     Explain(commands::explain::Explain),
     /// Say which nodes can take each task's pod, and why the others cannot
-    Place(commands::place::Place),
+    Place(commands::place::PlacePods),
     /// Show what another pipeline, release of KFP or policy does to the pods
     Diff(commands::diff::Diff),
     /// List the objects and images that a run needs, and its peak of each resource
@@ -88,5 +82,5 @@ fn main() -> ExitCode {
         Command::Schema(command) => command.run(),
         Command::Completions(command) => command.run(Cli::command()),
     };
-    outcome.map_or_else(ExitCode::from, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(|error| messages::exit_with(&error), |()| ExitCode::SUCCESS)
 }

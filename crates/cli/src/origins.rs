@@ -1,19 +1,15 @@
 //! `render --explain`: YAML with each field's origin as a comment.
 
 use kfpod_document::{Fault, printable, to_yaml};
-use kfpod_pipeline::{Layer, Origin, RenderOptions, Rendering};
+use kfpod_pipeline::{Layer, Origin, Rendering, Site};
 use kfpod_types::{FieldPath, Segment};
+use kfpod_workspace::{FilePosition, PipelineFile, RunValues, ValueOrigin};
 use serde_json::Value;
-
-use crate::arguments::ValueFlags;
-use crate::input;
-use crate::messages::Place;
-use crate::pipeline_file::PipelineFile;
 
 pub(crate) struct Explainer<'a> {
     pub(crate) file: &'a PipelineFile,
-    pub(crate) options: &'a RenderOptions,
-    pub(crate) values: &'a ValueFlags,
+    pub(crate) site: &'a Site,
+    pub(crate) values: &'a RunValues,
     pub(crate) rendering: &'a Rendering,
 }
 
@@ -64,13 +60,13 @@ impl Explainer<'_> {
             }
             _ => false,
         };
-        Some(match (origin.layer, &origin.in_policy, &self.options.policy) {
+        Some(match (origin.layer, &origin.in_policy, &self.site.policy) {
             _ if is_kfpods => "kfpod".to_owned(),
-            (Layer::Backend, ..) => format!("KFP {}", self.options.backend.unwrap_or_default()),
+            (Layer::Backend, ..) => format!("KFP {}", self.site.backend.unwrap_or_default()),
             (Layer::Defaults, ..) => "the operator's default".to_owned(),
             (_, Some(setting), Some(policy)) => {
                 let [_, Segment::Index(index), ..] = setting.segments() else { return None };
-                let place = input::place(policy.name(), policy.text(), policy.locate(setting));
+                let place = FilePosition::new(policy.name(), policy.text(), policy.locate(setting));
                 format!("{}, rule {}", line_of(&place), policy.written_rules().nth(*index)?.name)
             }
             (layer, ..) => {
@@ -82,7 +78,7 @@ impl Explainer<'_> {
                 };
                 format!(
                     "{}{}{through}{stand_in}",
-                    line_of(&self.file.place(&origin.path)),
+                    line_of(&self.file.position(&origin.path)),
                     self.value(origin)
                 )
             }
@@ -91,10 +87,16 @@ impl Explainer<'_> {
 
     fn value(&self, origin: &Origin) -> String {
         if let Some(input) = &origin.given_for {
-            return format!(", input {input} from {}", self.values.source_of(input));
+            let given_by = match self.values.origin(input, &self.file.pipeline) {
+                ValueOrigin::Text => "-p".to_owned(),
+                ValueOrigin::File(file) => format!("--params {}", file.display()),
+                ValueOrigin::Run => "the run's parameters".to_owned(),
+                ValueOrigin::Project => "the project's params".to_owned(),
+            };
+            return format!(", input {input} from {given_by}");
         }
         let Some(value) = &origin.value else { return String::new() };
-        let place = line_of(&self.file.place(value));
+        let place = line_of(&self.file.position(value));
         match value.segments() {
             [.., Segment::Key(input), Segment::Field(field)] if field == "defaultValue" => {
                 format!(", input {input} from its default at {place}")
@@ -104,7 +106,7 @@ impl Explainer<'_> {
     }
 }
 
-fn line_of(Place { file, position }: &Place) -> String {
+fn line_of(FilePosition { file, position }: &FilePosition) -> String {
     position.map_or_else(|| file.to_string(), |(line, _)| format!("{file}:{line}"))
 }
 

@@ -9,10 +9,11 @@ use kfpod_check::Failure;
 use kfpod_document::{Fault, mask_credentials, printable, to_yaml, write_json};
 use kfpod_driver::Severity;
 use kfpod_k8s::manifest::PodSpecPatch;
+use kfpod_workspace::Error;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::messages::{Stop, say, unusable, with_errors};
+use crate::messages::say;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -39,15 +40,17 @@ impl Format {
     pub(crate) fn answer<T>(
         self,
         mut empty: Value,
-        work: impl FnOnce() -> Result<T, Stop>,
-    ) -> Result<T, Stop> {
-        let (answer, errors) = with_errors(work);
-        if self == Self::Json && answer.is_err() {
+        work: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let answer = work();
+        if self == Self::Json
+            && let Err(refusal) = &answer
+        {
             let error = |error: &Failure| {
                 let (line, column) = error.position.unzip();
                 json!({"message": error.message, "file": error.file, "line": line, "column": column})
             };
-            empty["errors"] = errors.iter().map(error).collect();
+            empty["errors"] = refusal.failures().iter().map(error).collect();
             print_json(&empty)?;
         }
         answer
@@ -56,11 +59,11 @@ impl Format {
 
 /// Writes a result as it is made, so that it is never in memory whole. A reader that stops early,
 /// like `head`, is no error.
-fn stream(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Result<(), Stop> {
+fn stream(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Result<(), Error> {
     let mut stdout = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
     match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(unusable(format_args!("cannot write the result: {error}")))
+            Err(Error::unusable(format_args!("cannot write the result: {error}")))
         }
         _ => Ok(()),
     }
@@ -95,49 +98,49 @@ impl<W: Write> Write for Masked<W> {
     }
 }
 
-fn stream_report(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Stop> {
+fn stream_report(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
     stream(|out| {
         let mut masked = Masked { out, pending: Vec::new() };
         write(&mut masked).and_then(|()| masked.flush())
     })
 }
 
-pub(crate) fn print(report: impl Display) -> Result<(), Stop> {
+pub(crate) fn print(report: impl Display) -> Result<(), Error> {
     stream_report(|out| write!(out, "{report}"))
 }
 
-pub(crate) fn print_json(report: &impl Serialize) -> Result<(), Stop> {
+pub(crate) fn print_json(report: &impl Serialize) -> Result<(), Error> {
     stream_report(|out| write_json(out, report))
 }
 
-pub(crate) fn print_data(bytes: impl AsRef<[u8]>) -> Result<(), Stop> {
+pub(crate) fn print_data(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
     stream(|out| out.write_all(bytes.as_ref()))
 }
 
 /// Prints a user's own file: byte for byte, except that a terminal is shown escapes.
-pub(crate) fn print_file(bytes: &[u8]) -> Result<(), Stop> {
+pub(crate) fn print_file(bytes: &[u8]) -> Result<(), Error> {
     if !io::stdout().is_terminal() {
         return print_data(bytes);
     }
     let text = str::from_utf8(bytes).map_err(|_| {
-        unusable("the result would garble the terminal: redirect it, or use --in-place")
+        Error::unusable("the result would garble the terminal: redirect it, or use --in-place")
     })?;
     let mut lines = text.trim_start_matches('\u{feff}').lines();
     let shown = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t");
     stream(|out| lines.try_for_each(|line| writeln!(out, "{}", shown(line))))
 }
 
-pub(crate) fn print_json_data(value: &impl Serialize) -> Result<(), Stop> {
+pub(crate) fn print_json_data(value: &impl Serialize) -> Result<(), Error> {
     stream(|out| write_json(out, value))
 }
 
-pub(crate) fn print_yaml(documents: impl IntoIterator<Item = Value>) -> Result<(), Stop> {
+pub(crate) fn print_yaml(documents: impl IntoIterator<Item = Value>) -> Result<(), Error> {
     print_documents(documents.into_iter().map(|document| Ok(to_yaml(&document))))
 }
 
 pub(crate) fn print_documents(
     documents: impl Iterator<Item = Result<String, Fault>>,
-) -> Result<(), Stop> {
+) -> Result<(), Error> {
     stream(|out| {
         documents.enumerate().try_for_each(|(index, document)| {
             let marker = if index == 0 { "" } else { "---\n" };
@@ -146,7 +149,7 @@ pub(crate) fn print_documents(
     })
 }
 
-pub(crate) fn print_patch(patch: &PodSpecPatch) -> Result<(), Stop> {
+pub(crate) fn print_patch(patch: &PodSpecPatch) -> Result<(), Error> {
     if patch.loses_metadata {
         say(
             Severity::Warning,

@@ -48,6 +48,11 @@ impl Pipeline {
         self
     }
 
+    /// Whether the run or the job that holds it gives this input a value.
+    pub fn has_job_input(&self, name: &str) -> bool {
+        self.job_inputs.contains_key(name)
+    }
+
     /// The component of this name, or the root component for `None`.
     pub fn component(&self, name: Option<&str>) -> Option<&ComponentSpec> {
         name.map_or(Some(&self.root), |name| self.spec.components.get(name))

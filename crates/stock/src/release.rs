@@ -9,13 +9,14 @@ use crate::{Feature, distribution, distributions};
 /// A release of KFP's own backend, such as `2.5.0`. The default is the newest that this crate knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Release {
+    major: u16,
     minor: u16,
     patch: u16,
 }
 
 macro_rules! releases {
     ($($name:ident = ($minor:literal, $patch:literal), Argo $argo:literal;)+) => {
-        $(pub(crate) const $name: Release = Release { minor: $minor, patch: $patch };)+
+        $(pub(crate) const $name: Release = Release { major: 2, minor: $minor, patch: $patch };)+
         /// Each release, oldest first, with the Argo Workflows that its manifests install.
         const RELEASES: &[(Release, &str)] = &[$(($name, $argo)),+];
     };
@@ -68,7 +69,7 @@ impl Release {
     /// If it is newer than every known release, a sentence that says what its number may have meant.
     pub fn remark(self) -> Option<String> {
         (self > Self::default()).then(|| {
-            let meanings = other_meanings(&format!("2.{}", self.minor));
+            let meanings = other_meanings(&format!("{}.{}", self.major, self.minor));
             format!(
                 "KFP {self} is not known, and is taken to behave like {}{meanings}",
                 Self::default()
@@ -103,8 +104,8 @@ impl FromStr for Release {
             Some([2, 6..=13, ..]) => format!(
                 "KFP has no backend {number}, though its SDK may have that version: the one after 2.5.0 is 2.14.0"
             ),
-            Some(&[2, minor]) => return Ok(Self { minor, patch: 0 }),
-            Some(&[2, minor, patch]) => return Ok(Self { minor, patch }),
+            Some(&[major @ 2..=u16::MAX, minor]) => return Ok(Self { major, minor, patch: 0 }),
+            Some(&[major @ 2..=u16::MAX, minor, patch]) => return Ok(Self { major, minor, patch }),
             _ => format!(
                 "expected a KFP 2 release such as {}, or a distribution such as kubeflow-1.10",
                 Self::default()
@@ -130,7 +131,7 @@ fn other_meanings(number: &str) -> String {
 
 impl fmt::Display for Release {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "2.{}.{}", self.minor, self.patch)
+        write!(f, "{}.{}.{}", self.major, self.minor, self.patch)
     }
 }
 

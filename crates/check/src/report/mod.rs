@@ -6,6 +6,7 @@ mod gitlab;
 mod human;
 mod json;
 mod junit;
+mod rename;
 mod sarif;
 
 use std::ops::Range;

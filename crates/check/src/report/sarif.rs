@@ -19,7 +19,16 @@ pub(super) fn write(report: &Report) -> Value {
             "defaultConfiguration": {"level": rule.severity().to_string()},
         })
     };
-    let results = report.failures.iter().map(failure).chain(report.entries.iter().map(result));
+    let results =
+        report.failures.iter().filter_map(failure).chain(report.entries.iter().map(result));
+    // GitHub refuses a whole log for one result that has no location.
+    let of_the_run = report.failures.iter().filter(|failure| failure.file.is_none());
+    let notifications =
+        of_the_run.map(|failure| json!({"level": "error", "message": message(&failure.message)}));
+    let mut invocation = json!({"executionSuccessful": report.failures.is_empty()});
+    if let notifications @ [_, ..] = &*Vec::from_iter(notifications) {
+        invocation["toolExecutionNotifications"] = notifications.into();
+    }
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -27,7 +36,7 @@ pub(super) fn write(report: &Report) -> Value {
             "tool": {"driver": {"name": "kfpod", "version": env!("CARGO_PKG_VERSION"), "rules": Rule::all().map(rule).collect::<Value>()}},
             "columnKind": "unicodeCodePoints",
             "results": results.collect::<Value>(),
-            "invocations": [{"executionSuccessful": report.failures.is_empty()}],
+            "invocations": [invocation],
         }],
     })
 }
@@ -46,14 +55,14 @@ fn result(entry @ Entry { finding, .. }: &Entry) -> Value {
     })
 }
 
-fn failure(failure: &Failure) -> Value {
-    let location = |file: &String| json!({"physicalLocation": physical_location(file, failure.line_and_column())});
-    json!({
+fn failure(failure: &Failure) -> Option<Value> {
+    let location = physical_location(failure.file.as_ref()?, failure.line_and_column());
+    Some(json!({
         "ruleId": Failure::NAME,
         "level": "error",
         "message": message(&failure.message),
-        "locations": failure.file.iter().map(location).collect::<Value>(),
-    })
+        "locations": [{"physicalLocation": location}],
+    }))
 }
 
 fn physical_location(file: &str, (line, column): (usize, usize)) -> Value {

@@ -8,11 +8,11 @@ use kfpod_document::Node;
 use kfpod_driver::{Code, Diagnostic, Parameters, Resolved, Settings, Values, manifest_of};
 use kfpod_k8s::manifest::PodSpecPatch;
 use kfpod_types::{FieldPath, Segment};
+use kfpod_workspace::{Error, ErrorKind, FilePosition, Given, Input, Target};
 use serde_json::Value;
 
-use crate::arguments::{DefaultFlags, Given, Target, ValueFlags};
-use crate::input::Input;
-use crate::messages::{Place, Stop, say, unusable};
+use crate::arguments::{DefaultFlags, ValueFlags};
+use crate::messages::{Stderr, already_told, tell};
 use crate::output::{self, PodFormat};
 
 #[derive(Args)]
@@ -40,16 +40,30 @@ pub(crate) struct Apply {
 }
 
 impl Apply {
-    pub(crate) fn run(self) -> Result<(), Stop> {
+    pub(crate) fn run(self) -> Result<(), Error> {
         if self.pod.is_none() && io::stdin().is_terminal() {
-            return Err(unusable("no pod was given: name a file after the config, or pipe one in"));
+            return Err(Error::unusable(
+                "no pod was given: name a file after the config, or pipe one in",
+            ));
         }
         let config_file = Input::read(&self.config)?;
         let pod_file = Input::read(self.pod.as_deref().unwrap_or(Path::new("-")))?;
         // All three are read before any stops the command, so that one run shows every file's faults.
-        let config = config_file.config();
-        let (documents, values) = (pod_file.documents(), GivenValues::read(&self.values));
-        let (documents, values, config) = (documents?, values?, config?);
+        let (config, documents, values) = match (
+            config_file.config(&Stderr),
+            pod_file.documents(),
+            GivenValues::read(&self.values),
+        ) {
+            (Ok(config), Ok(documents), Ok(values)) => (config, documents, values),
+            (config, documents, values) => {
+                let mut all = Error::invalid([]);
+                for error in [config.err(), documents.err(), values.err()].into_iter().flatten() {
+                    all.kind = all.kind.max(error.kind);
+                    all.messages.extend(error.messages);
+                }
+                return Err(all);
+            }
+        };
 
         let mut options = self.defaults.options();
         options.container = self.container;
@@ -60,21 +74,16 @@ impl Apply {
         let mut after = before.clone();
         let outcome = Settings::resolve(config, &values).apply_json(&mut after, &options);
         for diagnostic in outcome.as_ref().unwrap_or_else(|refusal| &refusal.diagnostics) {
-            say(
-                diagnostic.severity,
-                format_args!(
-                    "{}: {diagnostic}",
-                    place(diagnostic, &config_file, &pod_file, documents)
-                ),
-            );
+            let at = position(diagnostic, &config_file, &pod_file, documents);
+            tell(at.message(diagnostic.severity, diagnostic));
         }
-        outcome.map_err(|_| Stop::Invalid)?;
+        outcome.map_err(|_| already_told(ErrorKind::Invalid))?;
 
         match (self.output, after) {
             (PodFormat::Patch, after) => {
                 let patch = PodSpecPatch::between(&before, &after);
                 output::print_patch(&patch.ok_or_else(|| {
-                    unusable(format_args!(
+                    Error::unusable(format_args!(
                         "{}: -o patch takes one pod, and this has several",
                         pod_file.name
                     ))
@@ -92,22 +101,22 @@ impl Apply {
     }
 }
 
-fn place<'a>(
+fn position(
     diagnostic: &Diagnostic,
-    config: &'a Input,
-    pod: &'a Input,
+    config: &Input,
+    pod: &Input,
     documents: &[Node],
-) -> Place<'a> {
+) -> FilePosition {
     if diagnostic.code != Code::InvalidPod {
-        return config.place_of_setting(diagnostic);
+        return config.position_of_setting(diagnostic);
     }
     match diagnostic.path.segments() {
-        [Segment::Index(index), rest @ ..] if documents.len() > 1 => pod.place(
+        [Segment::Index(index), rest @ ..] if documents.len() > 1 => pod.position(
             documents
                 .get(*index)
                 .map(|document| document.locate(&FieldPath::from_iter(rest.to_vec()))),
         ),
-        _ => pod.place_of(&diagnostic.path),
+        _ => pod.position_of(&diagnostic.path),
     }
 }
 
@@ -115,17 +124,17 @@ fn place<'a>(
 struct GivenValues(Parameters);
 
 impl GivenValues {
-    fn read(flags: &ValueFlags) -> Result<Self, Stop> {
+    fn read(flags: &ValueFlags) -> Result<Self, Error> {
         let mut parameters = Parameters::default();
-        flags.read(|target, given| {
+        flags.given().read(&Stderr, |target, given| {
             // A config declares no types, so a flag's value is text. JSON-valued settings parse it.
             let value = match given {
-                Given::Flag(text) => text.into(),
+                Given::Text(text) => text.into(),
                 Given::File(node) => node.to_json(),
             };
             match target {
                 Target::Input(name) => parameters.set_input(name, value),
-                Target::Output { task, key } => parameters.set_task_output(task, key, value),
+                Target::Output(task, key) => parameters.set_task_output(task, key, value),
             }
         })?;
         Ok(Self(parameters))

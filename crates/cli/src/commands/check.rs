@@ -1,24 +1,18 @@
 //! `kfpod check`.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
-use kfpod_check::{Backend, ClusterQuestions, Finding, Format, Report, check_run, merge_findings};
+use kfpod_check::{ClusterQuestions, Format, Report};
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Arguments, ComposeOptions, SitePolicy};
-use rayon::prelude::*;
+use kfpod_pipeline::Pipeline;
+use kfpod_workspace::{AskCluster, Error, ErrorKind, Levels, Repository, RuleName};
 
-use crate::arguments::{self, DefaultFlags, ValueFlags};
-use crate::candidates::{Candidate, Content};
-use crate::cluster::{ClusterFlags, Connection, progress};
-use crate::input;
-use crate::messages::{Stop, buffered, unusable, with_errors};
-use crate::output;
-use crate::pipeline_file::PipelineFile;
-use crate::project::{Flags, Project, ProjectFlags, Settings};
-use crate::rule_name::RuleName;
+use crate::arguments::{SiteFlags, ValueFlags};
+use crate::cluster::{ClusterFlags, progress};
+use crate::messages::{Stderr, already_told};
+use crate::{output, problems};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod check pipelines/ --backend 2.5.0 --deny-warnings")]
@@ -26,14 +20,6 @@ pub(crate) struct Check {
     /// Compiled pipelines, folders to search for them, or Python files to import. FILE.py:NAME chooses one pipeline
     #[arg(required = true, value_name = "PIPELINE|DIR|FILE.py")]
     paths: Vec<PathBuf>,
-
-    /// The release of KFP that will run them, or a distribution such as kubeflow-1.10 [default: the newest]
-    #[arg(long, value_name = "VERSION", value_parser = arguments::backend)]
-    backend: Option<Backend>,
-
-    /// A site policy, whose settings go into the pods and whose conditions are checked
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
 
     /// How to print the findings
     #[arg(long, default_value = "human")]
@@ -66,10 +52,7 @@ pub(crate) struct Check {
     connection: ClusterFlags,
 
     #[command(flatten)]
-    defaults: DefaultFlags,
-
-    #[command(flatten)]
-    project: ProjectFlags,
+    site: SiteFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -88,180 +71,60 @@ enum FormatFlag {
     Junit,
 }
 
-/// One file's report, and the arguments that it had a use for.
-type Checked = (Report, Vec<String>);
-
 impl Check {
-    pub(crate) fn run(mut self) -> Result<(), Stop> {
-        let flags = Flags {
-            backend: &mut self.backend,
-            policy: &mut self.policy,
-            namespace: &mut self.connection.namespace,
-            values: Some(&mut self.values),
-        };
-        let project = self.project.fill(flags)?;
-        let policy = arguments::policy(self.policy.as_deref())?;
+    pub(crate) fn run(self) -> Result<(), Error> {
         let mut report = Report::default();
-        let (outcome, errors) = with_errors(|| self.check_all(&project, policy, &mut report));
-        report.append(Report::failed(errors));
-        report.set_backend(self.backend.unwrap_or_default());
-        report.reweigh(|finding| self.level(&project.settings, finding));
-
-        let stop = outcome.unwrap_or_else(Some);
-        // A person has seen the errors by now, and a program needs its document whatever failed.
-        let has_result = outcome.is_ok()
-            && (stop.is_none() || report.files() + report.count(Severity::Error) > 0);
+        let outcome = self.check_all(&mut report);
+        if let Err(error) = &outcome {
+            report.append(Report::failed(error.failures()));
+        }
+        if matches!(self.format, FormatFlag::Github | FormatFlag::Gitlab | FormatFlag::Sarif) {
+            let repository = Repository::current();
+            report.rename_files(|file| repository.path_of(file));
+        }
+        let errors = report.count(Severity::Error);
+        // A person sees the errors on standard error, and a program needs its document whatever failed.
+        let has_result =
+            outcome.as_ref().is_ok_and(|refusal| refusal.is_none() || report.files() + errors > 0);
         if has_result || !matches!(self.format, FormatFlag::Human) {
             output::print(report.write(self.format()))?;
         }
-        stop.or((report.count(Severity::Error) > 0).then_some(Stop::Invalid)).map_or(Ok(()), Err)
+        let kind = outcome?.or((errors > 0).then_some(ErrorKind::Invalid));
+        kind.map_or(Ok(()), |kind| Err(already_told(kind)))
     }
 
-    /// Adds every file to the report. It returns the worst refusal of a file, and fails for what
-    /// concerns the whole run.
-    fn check_all(
-        &self,
-        project: &Project,
-        policy: Option<SitePolicy>,
-        report: &mut Report,
-    ) -> Result<Option<Stop>, Stop> {
-        let settings = &project.settings;
-        for (allow, deny) in [(&self.allow, &self.deny), (&settings.allow, &settings.deny)] {
-            if let Some(rule) = allow.iter().find(|rule| deny.contains(rule)) {
-                return Err(unusable(format_args!(
-                    "{rule} is both allowed and denied; choose one"
-                )));
-            }
-        }
-        let of_project = settings
-            .allow
-            .iter()
-            .chain(&settings.deny)
-            .filter(|_| self.policy == settings.policy && policy.is_some());
-        if let Some(rule) = self
-            .allow
-            .iter()
-            .chain(&self.deny)
-            .chain(of_project)
-            .find(|rule| !rule.is_known(policy.as_ref()))
-        {
-            return Err(unusable(format_args!("{rule} is no rule of the site policy")));
-        }
-        if !self.cluster
-            && (self.connection.are_given() || self.defaults.options() != Default::default())
-        {
-            return Err(unusable(
+    fn check_all(&self, report: &mut Report) -> Result<Option<ErrorKind>, Error> {
+        let (project, mut site) = self.site.resolve()?;
+        report.set_backend(site.backend.unwrap_or_default());
+        if !self.cluster && (self.connection.are_given() || site.defaults != Default::default()) {
+            return Err(Error::unusable(
                 "the flags for the cluster and the operator's defaults need --cluster",
             ));
         }
-        let arguments = self.values.arguments()?;
-        let mut candidates = Candidate::all(&self.paths, self.only_pipelines);
-        let excluded = candidates
-            .extract_if(.., |file| file.may_be_excluded() && project.excludes(&file.path))
-            .count();
-        report.append(Report::excluded(excluded));
-        let cluster = self.cluster.then(|| self.connection.connect()).transpose()?;
-        let mut options = kfpod_check::compose_options(self.backend.unwrap_or_default());
-        (options.defaults, options.policy) = (self.defaults.options(), policy);
-        options.namespace = cluster
-            .as_ref()
-            .map(|cluster| cluster.namespace().to_owned())
-            .or(self.connection.namespace.clone());
-        let check = |candidate| {
-            buffered(|| {
-                with_errors(|| {
-                    self.check(
-                        candidate,
-                        &arguments,
-                        &options,
-                        candidates.len() > 1,
-                        cluster.as_ref(),
-                    )
-                })
-            })
+        let values = self.values.resolve(&project)?;
+        let connection = self.cluster.then(|| self.connection.connect(&mut site)).transpose()?;
+        let ask = connection.map(|connection| {
+            move |pipeline: &Pipeline, questions: &ClusterQuestions| {
+                let show =
+                    |done, all| progress(format_args!("asking the cluster: {done} of {all}"));
+                connection.ask(async |cluster| cluster.answer(pipeline, questions, &show).await)
+            }
+        });
+        let check = kfpod_workspace::Check {
+            project: &project,
+            site: &site,
+            arguments: &values.arguments,
+            levels: &Levels {
+                allow: self.allow.clone(),
+                deny: self.deny.clone(),
+                deny_warnings: self.deny_warnings,
+            },
+            only_pipelines: self.only_pipelines,
+            cluster: ask.as_ref().map(|ask| ask as AskCluster),
+            refuse: problems::refuse,
+            listener: &Stderr,
         };
-        let outcomes: Vec<_> = candidates.par_iter().map(check).collect();
-
-        let mut stop = None;
-        let mut unused: BTreeSet<String> = arguments.names().collect();
-        for (candidate, outcome) in candidates.iter().zip(outcomes) {
-            match outcome.flush() {
-                (Ok((checked, used)), _) => {
-                    report.append(checked);
-                    unused.retain(|name| !used.contains(name));
-                }
-                (Err(refusal), mut errors) => {
-                    for error in &mut errors {
-                        error.file.get_or_insert_with(|| input::name_of(&candidate.path));
-                    }
-                    report.append(Report::failed(errors));
-                    stop = stop.max(Some(refusal));
-                }
-            }
-        }
-        project
-            .ignore(report, &candidates.iter().map(|file| file.path.as_path()).collect::<Vec<_>>());
-        match (stop, report.files(), unused.first()) {
-            (None, 0, _)
-                if !self.only_pipelines && excluded + report.count(Severity::Error) == 0 =>
-            {
-                Err(unusable(
-                    "no compiled pipeline was found; a Python file is checked only if you name it",
-                ))
-            }
-            (None, 1.., Some(name)) => {
-                Err(unusable(format_args!("no pipeline has an input or output {name:?}")))
-            }
-            _ => Ok(stop),
-        }
-    }
-
-    fn check(
-        &self,
-        candidate: &Candidate,
-        arguments: &Arguments,
-        options: &ComposeOptions,
-        has_others: bool,
-        cluster: Option<&Connection>,
-    ) -> Result<Checked, Stop> {
-        let name = input::name_of(&candidate.path);
-        let files = match candidate.read()? {
-            Content::Pipelines(files) => files,
-            Content::Exception(error) => {
-                return Ok((
-                    Report::of_pipelines(&name, 0, vec![error.finding()]),
-                    arguments.names().collect(),
-                ));
-            }
-            Content::Skipped => return Ok((Report::skipped(), Vec::new())),
-        };
-        let (mut found, mut used) = (Vec::new(), Vec::new());
-        for file in &files {
-            let arguments = if has_others || files.len() > 1 {
-                &arguments.known_to(&file.pipeline)
-            } else {
-                arguments
-            };
-            found.push((file.is_inner, findings(file, arguments, options, cluster)?));
-            used.extend(arguments.names());
-        }
-        Ok((Report::of_pipelines(&name, files.len(), merge_findings(found)), used))
-    }
-
-    /// What a flag says of a rule beats what the project's settings say.
-    fn level(&self, settings: &Settings, finding: &Finding) -> Option<Severity> {
-        let names = |rules: &[RuleName]| rules.iter().any(|rule| rule.names(finding));
-        let is_denied = match [&self.allow, &self.deny, &settings.allow, &settings.deny]
-            .map(|rules| names(rules))
-        {
-            [true, ..] | [_, false, true, _] => return None,
-            [_, true, ..] | [.., true] => true,
-            _ => {
-                finding.severity == Severity::Warning
-                    && self.deny_warnings.unwrap_or(settings.deny_warnings)
-            }
-        };
-        Some(if is_denied { Severity::Error } else { finding.severity })
+        check.run(&self.paths, report)
     }
 
     fn format(&self) -> Format {
@@ -277,29 +140,4 @@ impl Check {
             FormatFlag::Sarif => Format::Sarif,
         }
     }
-}
-
-fn findings(
-    file: &PipelineFile,
-    arguments: &Arguments,
-    options: &ComposeOptions,
-    cluster: Option<&Connection>,
-) -> Result<Vec<Finding>, Stop> {
-    let run = file
-        .pipeline
-        .compose(arguments, options.clone())
-        .map_err(|problems| file.refuse(problems))?;
-    let mut questions = ClusterQuestions::default();
-    let mut findings = check_run(&run, cluster.map(|_| &mut questions));
-    if let Some(cluster) = cluster {
-        let show = |done, all| progress(format_args!("asking the cluster: {done} of {all}"));
-        findings.extend(
-            cluster.ask(async |cluster| cluster.answer(&file.pipeline, &questions, &show).await)?,
-        );
-        findings.sort_by_key(|finding| (finding.location.line, finding.location.column));
-    }
-    Ok(match &file.source_map {
-        Some(map) => map.findings(findings),
-        None => findings,
-    })
 }

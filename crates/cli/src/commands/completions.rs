@@ -2,8 +2,8 @@
 
 use clap::{Args, Command};
 use clap_complete::Shell;
+use kfpod_workspace::Error;
 
-use crate::messages::Stop;
 use crate::output;
 
 #[derive(Args)]
@@ -16,7 +16,7 @@ pub(crate) struct Completions {
 }
 
 impl Completions {
-    pub(crate) fn run(self, mut command: Command) -> Result<(), Stop> {
+    pub(crate) fn run(self, mut command: Command) -> Result<(), Error> {
         // clap_complete panics when it cannot write, so it writes to memory.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, "kfpod", &mut script);

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use kfpod_document::codec::{self, Encoding};
+use kfpod_workspace::{Error, Input};
 
-use crate::input::Input;
-use crate::messages::{Stop, unusable};
+use crate::messages::Stderr;
 use crate::output;
 
 #[derive(Args)]
@@ -38,10 +38,10 @@ enum Target {
 }
 
 impl Convert {
-    pub(crate) fn run(self) -> Result<(), Stop> {
+    pub(crate) fn run(self) -> Result<(), Error> {
         let to = match self.to {
             Target::Binpb if io::stdout().is_terminal() => {
-                return Err(unusable(
+                return Err(Error::unusable(
                     "binary output would garble the terminal: redirect it, as in > config.binpb",
                 ));
             }
@@ -51,11 +51,8 @@ impl Convert {
             Target::Txtpb => Encoding::Text,
         };
         let file = Input::read(&self.file)?;
-        output::print_data(file.accept(codec::convert(
-            &file.bytes,
-            &self.message,
-            file.encoding,
-            to,
-        ))?)
+        output::print_data(
+            file.accept(codec::convert(&file.bytes, &self.message, file.encoding, to), &Stderr)?,
+        )
     }
 }

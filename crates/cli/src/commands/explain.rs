@@ -3,10 +3,9 @@
 use clap::Args;
 use kfpod_check::{Rule, UnknownRule};
 use kfpod_stock::{Release, distributions};
+use kfpod_workspace::{Error, RuleName};
 
-use crate::messages::Stop;
 use crate::output;
-use crate::rule_name::RuleName;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod explain invalid-volume-name")]
@@ -30,7 +29,7 @@ fn topic(text: &str) -> Result<Topic, UnknownRule> {
 }
 
 impl Explain {
-    pub(crate) fn run(self) -> Result<(), Stop> {
+    pub(crate) fn run(self) -> Result<(), Error> {
         let row = |rule: Rule| {
             format!("{:<28}{:<9}{}\n", rule.name(), rule.severity().to_string(), rule.summary())
         };

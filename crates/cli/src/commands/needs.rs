@@ -5,28 +5,20 @@ use std::path::PathBuf;
 use clap::Args;
 use kfpod_check::abbreviated;
 use kfpod_document::printable;
-use kfpod_pipeline::{ComposeOptions, NeededObject};
+use kfpod_pipeline::NeededObject;
+use kfpod_workspace::{Error, PipelineFile};
 use serde_json::{Map, Value, json};
 
-use crate::arguments::{self, ValueFlags};
-use crate::messages::Stop;
+use crate::arguments::{SiteFlags, ValueFlags};
+use crate::messages::Stderr;
 use crate::output::{self, Format};
-use crate::pipeline_file::PipelineFile;
-use crate::project::{Flags, ProjectFlags};
+use crate::problems;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod needs pipeline.yaml -p secret=lake-prod")]
 pub(crate) struct Needs {
     /// The compiled pipeline, or FILE.py or FILE.py:NAME to compile
     pipeline: PathBuf,
-
-    /// A site policy, whose settings go into the pods
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
-
-    /// The namespace in which the pipeline runs, for the policy to match on
-    #[arg(short, long, value_parser = arguments::namespace)]
-    namespace: Option<String>,
 
     /// How to print the answer
     #[arg(long, default_value = "human")]
@@ -36,24 +28,16 @@ pub(crate) struct Needs {
     values: ValueFlags,
 
     #[command(flatten)]
-    project: ProjectFlags,
+    site: SiteFlags,
 }
 
 impl Needs {
-    pub(crate) fn run(mut self) -> Result<(), Stop> {
-        self.project.fill(Flags {
-            backend: &mut None,
-            policy: &mut self.policy,
-            namespace: &mut self.namespace,
-            values: Some(&mut self.values),
-        })?;
-        let mut options = ComposeOptions::default();
-        options.policy = arguments::policy(self.policy.as_deref())?;
-        (options.namespace, options.without_commands) = (self.namespace, true);
+    pub(crate) fn run(self) -> Result<(), Error> {
         let needs = self.format.answer(to_json(&Default::default()), || {
-            let file = PipelineFile::read(&self.pipeline)?;
-            let run = file.pipeline.compose(&self.values.arguments()?, options);
-            run.and_then(|run| run.needs()).map_err(|problems| file.refuse(problems))
+            let (project, site) = self.site.resolve()?;
+            let file = PipelineFile::read(&self.pipeline, &Stderr)?;
+            let run = file.compose(&self.values.resolve(&project)?.arguments, &site, true);
+            run.and_then(|run| run.needs()).map_err(|problems| problems::refuse(&file, problems))
         })?;
         match self.format {
             Format::Human => output::print(to_text(&needs)),

@@ -1,33 +1,28 @@
 //! `kfpod place`.
 
-use std::io::{BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{ArgAction, Args};
-use kfpod_cluster::{Occupants, PlaceOptions, Placements, read_nodes, read_pods};
+use kfpod_cluster::{PlaceOptions, Placements, read_pods};
 use kfpod_document::Text;
-use kfpod_pipeline::{Pipeline, Release, RenderOptions, Rendering, SitePolicy};
+use kfpod_driver::Severity;
+use kfpod_pipeline::{Pipeline, RenderOptions, Rendering, Site};
+use kfpod_workspace::{
+    Error, ErrorKind, Input, PipelineFile, Project, PythonFile, Values, read_nodes, read_occupants,
+};
 use serde_json::json;
 
-use crate::arguments::{self, ValueFlags};
+use crate::arguments::{SiteFlags, ValueFlags};
 use crate::cluster::{ClusterFlags, progress};
-use crate::input::{self, Input};
-use crate::messages::{Stop, unusable};
+use crate::messages::{Stderr, already_told, say};
 use crate::output::{self, Format};
-use crate::pipeline_file::PipelineFile;
-use crate::project::{Flags, ProjectFlags};
-use crate::python::PythonFile;
-
-/// kubectl prints 25 to 50 KB of JSON for a node, and a cluster can have 5,000.
-const MAX_LIST_BYTES: u64 = 500 << 20;
-/// A longer list of pods in JSON is read as it arrives.
-const STREAMED_BYTES: u64 = 16 << 20;
+use crate::problems;
 
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  kubectl get nodes -o json | kfpod place pipeline.yaml --nodes -\n  kubectl get pod NAME -o json | kfpod place - --now"
 )]
-pub(crate) struct Place {
+pub(crate) struct PlacePods {
     /// The compiled pipeline, FILE.py or FILE.py:NAME to compile, or a Pod
     #[arg(value_name = "PIPELINE|POD")]
     pipeline: PathBuf,
@@ -52,14 +47,6 @@ pub(crate) struct Place {
     #[arg(long = "task", value_name = "GLOB")]
     tasks: Vec<String>,
 
-    /// Place the pods that this release of KFP makes, and not the pods as they are written
-    #[arg(long, value_name = "VERSION", value_parser = arguments::backend)]
-    backend: Option<Release>,
-
-    /// A site policy, whose settings go into the pods
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
-
     /// How to print the answer
     #[arg(long, default_value = "human")]
     format: Format,
@@ -71,62 +58,53 @@ pub(crate) struct Place {
     cluster: ClusterFlags,
 
     #[command(flatten)]
-    project: ProjectFlags,
+    site: SiteFlags,
 }
 
-impl Place {
-    pub(crate) fn run(mut self) -> Result<(), Stop> {
-        self.project.fill(Flags {
-            backend: &mut self.backend,
-            policy: &mut self.policy,
-            namespace: &mut self.cluster.namespace,
-            values: Some(&mut self.values),
+impl PlacePods {
+    pub(crate) fn run(self) -> Result<(), Error> {
+        let (placements, site) = self.format.answer(json!({"tasks": []}), || {
+            let (project, mut site) = self.site.resolve()?;
+            Ok((self.placements(&project, &mut site)?, site))
         })?;
-        let policy = arguments::policy(self.policy.as_deref())?;
-        let placements = self.format.answer(json!({"tasks": []}), || self.placements(policy))?;
         match self.format {
             Format::Human => output::print(&placements)?,
             Format::Json => output::print_json(&placements)?,
         }
         // Without a backend or a policy, the question is about the tasks alone.
-        let is_of_run = self.backend.is_some() || self.policy.is_some();
+        let is_of_run = site.backend.is_some() || site.policy.is_some();
         let is_stuck =
             is_of_run && placements.system_pods.iter().any(|(_, own)| own.fits.is_empty());
-        if placements.all_fit() && !is_stuck { Ok(()) } else { Err(Stop::Invalid) }
+        if placements.all_fit() && !is_stuck {
+            Ok(())
+        } else {
+            Err(already_told(ErrorKind::Invalid))
+        }
     }
 
-    fn placements(&self, policy: Option<SitePolicy>) -> Result<Placements, Stop> {
+    fn placements(&self, project: &Project, site: &mut Site) -> Result<Placements, Error> {
         if self.nodes.is_some() && !self.now && self.cluster.are_given() {
-            return Err(unusable(
+            return Err(Error::unusable(
                 "--nodes cannot be used with --kubeconfig or --context, unless --now asks that cluster",
             ));
         }
         let subject = self.read()?;
         let connection =
-            (self.nodes.is_none() || self.now).then(|| self.cluster.connect()).transpose()?;
+            (self.nodes.is_none() || self.now).then(|| self.cluster.connect(site)).transpose()?;
         let rendering = match subject {
             Subject::Pods(pods) => pods,
             Subject::Pipeline(file) => {
                 let mut options = RenderOptions::default();
-                (options.tasks, options.backend, options.policy) =
-                    (self.tasks.clone(), self.backend, policy);
-                options.namespace = connection
-                    .as_ref()
-                    .map(|cluster| cluster.namespace().to_owned())
-                    .or(self.cluster.namespace.clone());
-                options.without_commands = true;
+                (options.tasks, options.without_commands) = (self.tasks.clone(), true);
                 let rendering = file
-                    .pipeline
-                    .render(&self.values.arguments()?, &options)
-                    .map_err(|problems| file.refuse(problems))?;
-                file.report(&rendering.problems);
+                    .render(&self.values.resolve(project)?.arguments, site, options)
+                    .map_err(|problems| problems::refuse(&file, problems))?;
+                problems::warn(&file, &rendering.problems);
                 rendering
             }
         };
         let nodes = match (&self.nodes, &connection) {
-            (Some(path), _) => {
-                input::parse_large(path, input::open(path)?, MAX_LIST_BYTES, read_nodes)?
-            }
+            (Some(path), _) => read_nodes(path)?,
             (None, Some(connection)) => connection.ask(async |cluster| {
                 cluster.nodes_for_placement(&|count| progress(format_args!("{count} nodes"))).await
             })?,
@@ -140,23 +118,32 @@ impl Place {
             })?),
             None => self.pods.as_deref().map(read_occupants).transpose()?,
         };
+        if let Some(node) = options.occupants.as_ref().and_then(|pods| pods.foreign_node(&nodes)) {
+            let help = "check that the pods and the nodes are of one cluster";
+            say(
+                Severity::Warning,
+                format_args!(
+                    "every pod is on a node that is not among the nodes, such as {node}, so the nodes count as empty; {help}"
+                ),
+            );
+        }
         Ok(Placements::with(&rendering, &nodes, &options))
     }
 
-    fn read(&self) -> Result<Subject, Stop> {
+    fn read(&self) -> Result<Subject, Error> {
         if PythonFile::named(&self.pipeline).is_some() {
-            return Ok(Subject::Pipeline(Box::new(PipelineFile::read(&self.pipeline)?)));
+            return Ok(Subject::Pipeline(Box::new(PipelineFile::read(&self.pipeline, &Stderr)?)));
         }
         let input = Input::read(&self.pipeline)?;
         let read = Pipeline::read(&input.bytes);
         let text = read.is_err().then(|| Text::decode(&input.bytes).ok()).flatten();
         match text.as_ref().and_then(read_pods) {
-            None => {
-                Ok(Subject::Pipeline(Box::new(PipelineFile::new(input, read)?.with_warnings())))
-            }
-            Some(_) if !self.tasks.is_empty() || self.values.are_given() => {
-                Err(unusable("a Pod is placed as it is, so it takes no --task and no values"))
-            }
+            None => Ok(Subject::Pipeline(Box::new(
+                PipelineFile::new(input, read)?.with_warnings(&Stderr),
+            ))),
+            Some(_) if !self.tasks.is_empty() || self.values.given() != Values::default() => Err(
+                Error::unusable("a Pod is placed as it is, so it takes no --task and no values"),
+            ),
             Some(pods) => pods.map(Subject::Pods).map_err(|fault| input.refuse(fault)),
         }
     }
@@ -165,21 +152,4 @@ impl Place {
 enum Subject {
     Pipeline(Box<PipelineFile>),
     Pods(Rendering),
-}
-
-fn read_occupants(path: &Path) -> Result<Occupants, Stop> {
-    let (mut rest, mut start) = (input::open(path)?, Vec::new());
-    rest.by_ref()
-        .take(STREAMED_BYTES)
-        .read_to_end(&mut start)
-        .map_err(|error| input::unusable_file(path, error))?;
-    let is_streamed =
-        start.len() as u64 == STREAMED_BYTES && start.trim_ascii_start().starts_with(b"{");
-    let whole = std::io::Cursor::new(start).chain(rest);
-    if is_streamed {
-        Occupants::read_json(BufReader::new(whole))
-            .map_err(|fault| input::unusable_file(path, fault))
-    } else {
-        input::parse_large(path, whole, MAX_LIST_BYTES, Occupants::read)
-    }
 }

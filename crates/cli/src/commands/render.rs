@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 use kfpod_k8s::manifest::PodSpecPatch;
-use kfpod_pipeline::{Release, RenderOptions, Rendering};
+use kfpod_pipeline::{RenderOptions, Rendering};
+use kfpod_workspace::{Error, PipelineFile};
 use serde_json::json;
 
-use crate::arguments::{self, DefaultFlags, ValueFlags};
-use crate::messages::{Stop, unusable};
+use crate::arguments::{SiteFlags, ValueFlags};
+use crate::messages::Stderr;
 use crate::origins::Explainer;
 use crate::output::{self, PodFormat};
-use crate::pipeline_file::PipelineFile;
-use crate::project::{Flags, ProjectFlags};
+use crate::problems;
 
 #[derive(Args)]
 #[command(
@@ -26,14 +26,6 @@ pub(crate) struct Render {
     #[arg(long = "task", value_name = "GLOB")]
     tasks: Vec<String>,
 
-    /// Print the pods that this release of KFP makes, and not the pods as they are written
-    #[arg(long, value_name = "VERSION", value_parser = arguments::backend)]
-    backend: Option<Release>,
-
-    /// A site policy, whose settings go into the pods
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
-
     /// Add a comment to each field that says where its value comes from
     #[arg(long)]
     explain: bool,
@@ -41,10 +33,6 @@ pub(crate) struct Render {
     /// Fail when a value is known only at run time
     #[arg(long)]
     strict: bool,
-
-    /// The namespace to write into each object, and for a policy to match on
-    #[arg(short, long)]
-    namespace: Option<String>,
 
     /// What to print
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
@@ -54,49 +42,32 @@ pub(crate) struct Render {
     values: ValueFlags,
 
     #[command(flatten)]
-    defaults: DefaultFlags,
-
-    #[command(flatten)]
-    project: ProjectFlags,
+    site: SiteFlags,
 }
 
 impl Render {
-    pub(crate) fn run(mut self) -> Result<(), Stop> {
-        self.project.fill(Flags {
-            backend: &mut self.backend,
-            policy: &mut self.policy,
-            namespace: &mut self.namespace,
-            values: Some(&mut self.values),
-        })?;
+    pub(crate) fn run(self) -> Result<(), Error> {
         if self.explain && self.output != PodFormat::Yaml {
-            return Err(unusable("--explain writes comments, which only -o yaml can hold"));
+            return Err(Error::unusable("--explain writes comments, which only -o yaml can hold"));
         }
+        let (project, site) = self.site.resolve()?;
+        let file = PipelineFile::read(&self.pipeline, &Stderr)?;
+        let values = self.values.resolve(&project)?;
         let mut options = RenderOptions::default();
-        options.with_origins = self.explain;
-        options.policy = arguments::policy(self.policy.as_deref())?;
-        let file = PipelineFile::read(&self.pipeline)?;
-        options.tasks = self.tasks;
-        options.backend = self.backend;
-        options.strict = self.strict;
-        options.namespace = self.namespace;
-        options.defaults = self.defaults.options();
+        (options.tasks, options.strict, options.with_origins) =
+            (self.tasks, self.strict, self.explain);
         let rendering = file
-            .pipeline
-            .render(&self.values.arguments()?, &options)
-            .map_err(|problems| file.refuse(problems))?;
-        file.report(&rendering.problems);
+            .render(&values.arguments, &site, options)
+            .map_err(|problems| problems::refuse(&file, problems))?;
+        problems::warn(&file, &rendering.problems);
 
         // Claims come first, so that `kubectl create` makes them before the pods that mount them.
         let claims = rendering.claims.iter().map(|claim| json!(claim));
         let objects = claims.chain(rendering.pods.iter().map(|pod| json!(pod)));
         match self.output {
             PodFormat::Yaml if self.explain => {
-                let explainer = Explainer {
-                    file: &file,
-                    options: &options,
-                    values: &self.values,
-                    rendering: &rendering,
-                };
+                let explainer =
+                    Explainer { file: &file, site: &site, values: &values, rendering: &rendering };
                 output::print_documents(
                     objects.enumerate().map(|(index, object)| explainer.yaml(index, &object)),
                 )
@@ -109,9 +80,9 @@ impl Render {
 }
 
 /// The patch that makes the only pod of one that has nothing but a container `main`.
-fn patch(rendering: &Rendering) -> Result<PodSpecPatch, Stop> {
+fn patch(rendering: &Rendering) -> Result<PodSpecPatch, Error> {
     let not_one = || {
-        unusable(format_args!(
+        Error::unusable(format_args!(
             "-o patch takes one pod, and there are {}; choose one with --task",
             rendering.pods.len()
         ))

@@ -4,8 +4,8 @@ use clap::{Args, ValueEnum};
 use kfpod_document::codec::json_schema;
 use kfpod_types::KubernetesExecutorConfig;
 use kfpod_types::kfpod::v1::{PodExtras, SitePolicy};
+use kfpod_workspace::Error;
 
-use crate::messages::{Stop, unusable};
 use crate::output;
 
 #[derive(Args)]
@@ -26,12 +26,12 @@ enum Kind {
 }
 
 impl Schema {
-    pub(crate) fn run(self) -> Result<(), Stop> {
+    pub(crate) fn run(self) -> Result<(), Error> {
         let schema = match self.kind {
             Kind::Config => json_schema::<KubernetesExecutorConfig>(),
             Kind::Extras => json_schema::<PodExtras>(),
             Kind::Policy => json_schema::<SitePolicy>(),
         };
-        output::print_json(&schema.map_err(unusable)?)
+        output::print_json(&schema.map_err(Error::unusable)?)
     }
 }

@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use clap::Args;
 use kfpod_grpc::{ServerOptions, Tls};
+use kfpod_workspace::{Error, Input};
 
 use crate::daemon::{self, LogFlags};
-use crate::input::Input;
-use crate::messages::Stop;
 
 const CONNECTION_THREADS: usize = 4;
 
@@ -59,7 +58,7 @@ pub(crate) struct Serve {
 }
 
 impl Serve {
-    pub(crate) fn run(self) -> Result<(), Stop> {
+    pub(crate) fn run(self) -> Result<(), Error> {
         let mut options = ServerOptions::default();
         options.max_message_bytes = self.max_message_bytes;
         options.workers = self.workers;

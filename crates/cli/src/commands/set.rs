@@ -5,19 +5,16 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args};
 use kfpod_driver::Severity;
 use kfpod_pipeline::Pipeline;
-use kfpod_sdk::{Backend, Change, Editor, Error, OnConflict, Outcome, SetOptions};
+use kfpod_sdk::{Change, Editor, OnConflict, Outcome, SetOptions};
+use kfpod_workspace::{Error, ErrorKind, Input, LockedFile, PythonFile};
 
-use crate::arguments;
-use crate::in_place::LockedFile;
-use crate::input::{self, Input};
-use crate::messages::{Stop, buffered, say, tell, unusable};
-use crate::project::{Flags, ProjectFlags};
-use crate::python::PythonFile;
-use crate::{output, pipeline_file};
+use crate::arguments::SiteFlags;
+use crate::messages::{Stderr, already_told, say, tell};
+use crate::output;
 
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  kfpod set pipeline.yaml pull-secret.yaml --task 'train*' --in-place",
+    after_help = "--policy writes a site policy's settings into the tasks that its rules are for. --backend writes every task's settings in the spellings that the release reads.\n\nExample:\n  kfpod set pipeline.yaml pull-secret.yaml --task 'train*' --in-place",
     override_usage = "kfpod set [OPTIONS] <PIPELINE> [CONFIG]",
     group = ArgGroup::new("settings").args(["config", "extras"]).multiple(true),
 )]
@@ -32,14 +29,6 @@ pub(crate) struct Set {
     #[arg(long, value_name = "FILE")]
     extras: Option<PathBuf>,
 
-    /// Write a site policy's settings into the tasks that its rules are for
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
-
-    /// The namespace in which the pipeline runs, for the policy to match on
-    #[arg(short, long, value_parser = arguments::namespace)]
-    namespace: Option<String>,
-
     /// Only the tasks with this path, name or glob. Can be repeated
     #[arg(long = "task", value_name = "GLOB", requires = "settings")]
     tasks: Vec<String>,
@@ -47,10 +36,6 @@ pub(crate) struct Set {
     /// Let the config and the extras replace a task's own values
     #[arg(long = "override", requires = "settings")]
     overrides: bool,
-
-    /// Write every task's settings in the spellings that this release of KFP reads
-    #[arg(long, value_name = "VERSION", value_parser = arguments::backend)]
-    backend: Option<Backend>,
 
     /// Hand what the backend would ignore or refuse to `kfpod webhook`, in an annotation
     #[arg(long)]
@@ -65,59 +50,59 @@ pub(crate) struct Set {
     check: bool,
 
     #[command(flatten)]
-    project: ProjectFlags,
+    site: SiteFlags,
 }
 
 impl Set {
-    pub(crate) fn run(mut self) -> Result<(), Stop> {
+    pub(crate) fn run(self) -> Result<(), Error> {
         // The project's policy is written only when nothing else is asked for.
         let has_work = self.config.is_some()
             || self.extras.is_some()
-            || self.backend.is_some()
+            || self.site.backend.is_some()
             || self.via_webhook;
-        let policy = if has_work { &mut None } else { &mut self.policy };
-        self.project.fill(Flags {
-            backend: &mut self.backend,
-            policy,
-            namespace: &mut self.namespace,
-            values: None,
-        })?;
-        if !has_work && self.policy.is_none() && self.backend.is_none() {
-            return Err(unusable(
+        let mut overrides = self.site.overrides();
+        overrides.without_project_policy = has_work;
+        let site = overrides.resolve(&self.site.project()?, &Stderr)?;
+        if !has_work && site.policy.is_none() && site.backend.is_none() {
+            return Err(Error::unusable(
                 "nothing to set: give a CONFIG, --extras, --policy, --backend or --via-webhook",
             ));
         }
         if self.in_place && self.pipeline == Path::new("-") {
-            return Err(unusable("--in-place needs a file, and not standard input"));
+            return Err(Error::unusable("--in-place needs a file, and not standard input"));
         }
         let python = PythonFile::named(&self.pipeline);
         if python.is_some() && (self.in_place || self.check) {
-            return Err(unusable(
+            return Err(Error::unusable(
                 "a Python file is not changed; without --in-place and --check, set prints the compiled pipeline",
             ));
         }
         // The config can be slow to come, so it is read before the lock is taken.
         let config_file = self.config.as_deref().map(Input::read).transpose()?;
-        let config = config_file.as_ref().map(Input::config_without_unknown_fields).transpose()?;
+        let config = config_file
+            .as_ref()
+            .map(|file| file.config_without_unknown_fields(&Stderr))
+            .transpose()?;
         let mut options = SetOptions::default();
         options.extras =
-            self.extras.as_deref().map(|path| Input::read(path)?.extras()).transpose()?;
-        options.policy = arguments::policy(self.policy.as_deref())?;
-        let locked = self.in_place.then(|| LockedFile::lock(&self.pipeline)).transpose()?;
+            self.extras.as_deref().map(|path| Input::read(path)?.extras(&Stderr)).transpose()?;
+        options.policy = site.policy;
+        let locked =
+            self.in_place.then(|| LockedFile::lock(&self.pipeline, &Stderr)).transpose()?;
         let file = match &python {
             Some(python) => {
-                Input::new(Path::new("<compiled>"), pipeline_file::compile(python)?.text.into())
+                Input::new(Path::new("<compiled>"), python.compile(&Stderr)?.text.into())
             }
             None => Input::read(&self.pipeline)?,
         };
         let refuse = |error| refuse(error, &file, config_file.as_ref());
         let mut editor = Editor::from_bytes(file.bytes.clone()).map_err(refuse)?;
 
-        options.namespace = self.namespace;
+        options.namespace = site.namespace;
         options.tasks.clone_from(&self.tasks);
         options.on_conflict =
             if self.overrides { OnConflict::Override } else { OnConflict::KeepOwn };
-        options.backend = self.backend;
+        options.backend = site.backend;
         options.via_webhook = self.via_webhook;
         let outcome = editor.set(config.as_ref(), &options).map_err(refuse)?;
         let is_changed = editor.as_bytes() != file.bytes;
@@ -127,8 +112,8 @@ impl Set {
             Some(locked) => locked.replace(&file.bytes, &editor)?,
             None => output::print_file(editor.as_bytes())?,
         }
-        buffered(|| report(&outcome, self.check)).flush();
-        if self.check && is_changed { Err(Stop::Invalid) } else { Ok(()) }
+        report(&outcome, self.check);
+        if self.check && is_changed { Err(already_told(ErrorKind::Invalid)) } else { Ok(()) }
     }
 }
 
@@ -163,27 +148,22 @@ fn report(Outcome { changes, warnings, .. }: &Outcome, is_dry_run: bool) {
     warnings.iter().for_each(|warning| say(Severity::Warning, warning));
 }
 
-fn refuse(error: Error, pipeline: &Input, config: Option<&Input>) -> Stop {
+fn refuse(error: kfpod_sdk::Error, pipeline: &Input, config: Option<&Input>) -> Error {
+    use kfpod_sdk::Error::{Attach, Config, TooOldForWebhook};
     match (error, config) {
-        (Error::Pipeline(faults), _) => {
-            return input::refuse(
-                &pipeline.name,
-                Pipeline::text_of(&pipeline.bytes).as_ref(),
-                faults,
-            );
+        (kfpod_sdk::Error::Pipeline(faults), _) => {
+            Error::in_file(&pipeline.name, Pipeline::text_of(&pipeline.bytes).as_ref(), faults)
         }
-        (Error::Config(refusal), Some(config)) => {
-            refusal.diagnostics.iter().for_each(|error| {
-                say(Severity::Error, format_args!("{}: {error}", config.place_of_setting(error)))
-            });
-        }
-        (Error::Attach(tasks), _) => {
-            tasks.iter().for_each(|(task, reason)| {
-                say(Severity::Error, format_args!("{}: task {task}: {reason}", pipeline.name))
-            });
-        }
-        (usage @ Error::TooOldForWebhook(_), _) => return unusable(usage),
-        (other, _) => return unusable(format_args!("{}: {other}", pipeline.name)),
+        (Config(refusal), Some(config)) => Error::invalid(
+            refusal
+                .diagnostics
+                .iter()
+                .map(|error| config.position_of_setting(error).message(Severity::Error, error)),
+        ),
+        (Attach(tasks), _) => Error::invalid(tasks.iter().map(|(task, reason)| {
+            pipeline.position(None).message(Severity::Error, format_args!("task {task}: {reason}"))
+        })),
+        (usage @ TooOldForWebhook(_), _) => Error::unusable(usage),
+        (other, _) => Error::unusable(format_args!("{}: {other}", pipeline.name)),
     }
-    Stop::Invalid
 }

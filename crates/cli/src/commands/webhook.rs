@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use kfpod_webhook::{Permission, UnknownPermission, WebhookOptions};
+use kfpod_workspace::Error;
 
-use crate::arguments::{self, DefaultFlags};
+use crate::arguments::DefaultFlags;
 use crate::daemon::{self, LogFlags};
-use crate::messages::Stop;
 
 const CONNECTION_THREADS: usize = 2;
 
@@ -61,14 +61,14 @@ fn permissions(text: &str) -> Result<BTreeSet<Permission>, UnknownPermission> {
 }
 
 impl Webhook {
-    pub(crate) fn run(self) -> Result<(), Stop> {
+    pub(crate) fn run(self) -> Result<(), Error> {
         let mut policy = WebhookOptions::default();
         policy.defaults = self.defaults.options();
         if !self.allow.is_empty() {
             policy.allowed = self.allow.into_iter().flatten().collect();
         }
         // For its messages. The server reads the file by itself.
-        arguments::policy(self.policy.as_deref())?;
+        self.policy.as_deref().map(kfpod_workspace::read_policy).transpose()?;
         policy.site_file = self.policy;
         daemon::run(&self.listen, &self.log, CONNECTION_THREADS, |listener, stop| {
             kfpod_webhook::serve(listener, &self.tls_cert, &self.tls_key, policy, stop)

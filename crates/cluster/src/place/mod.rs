@@ -1,6 +1,7 @@
 //! Which nodes could take each task's pod.
 
 mod fit;
+mod json_stream;
 mod nodes;
 mod now;
 mod pods;

@@ -1,11 +1,11 @@
 //! Pods from a file or a cluster, cut down to what scheduling reads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::BufRead;
 
 use kfpod_document::{Fault, Text};
 use kfpod_driver::k8s_openapi::api::core::v1::{
-    Affinity, Container, Pod, PodAffinityTerm, PodSpec, ResourceRequirements, Toleration,
+    Affinity, Container, Node, Pod, PodAffinityTerm, PodSpec, ResourceRequirements, Toleration,
 };
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -17,6 +17,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
+use super::json_stream;
 use super::nodes::{items, refuse_misspelled_keys};
 
 #[derive(Deserialize)]
@@ -185,17 +186,24 @@ impl Occupants {
         Ok(occupants)
     }
 
-    /// Reads one `List` in JSON as it arrives, so that its size does not matter.
+    /// Like [`Self::read`], for JSON as it arrives, so that its size does not matter.
     pub fn read_json(reader: impl BufRead) -> Result<Self, Fault> {
-        #[derive(Deserialize)]
-        struct List {
-            items: Vec<MaybeOccupant>,
-        }
-        let list: List = serde_json::from_reader(reader)
-            .map_err(|error| Fault::new(format!("is no List of pods: {error}")))?;
         let mut occupants = Self::default();
-        occupants.extend(list.items);
+        json_stream::each_object(reader, is_unused, &mut |pod| {
+            let read =
+                Text::try_from(pod.to_string().into_bytes()).and_then(|text| Self::read(&text));
+            read.map(|Self(one)| occupants.0.extend(one)).map_err(|fault| fault.message)
+        })
+        .map_err(|error| Fault::new(error.to_string()))?;
         Ok(occupants)
+    }
+
+    /// The node of some pod, if no pod is on any of `nodes`: they may well be of another cluster.
+    pub fn foreign_node(&self, nodes: &[Node]) -> Option<&str> {
+        let names: HashSet<_> =
+            nodes.iter().filter_map(|node| node.metadata.name.as_ref()).collect();
+        let is_foreign = self.0.iter().all(|pod| !names.contains(&pod.node));
+        self.0.first().filter(|_| is_foreign).map(|pod| pod.node.as_str())
     }
 
     pub(crate) fn extend(&mut self, listed: impl IntoIterator<Item = MaybeOccupant>) {
@@ -223,6 +231,7 @@ fn each_pod(text: &Text, mut take: impl FnMut(ListedPod)) -> Result<(), Fault> {
         "spec.tolerations",
         "spec.affinity",
         "spec.initContainers",
+        "status.nominatedNodeName",
     ];
     let documents = text.documents_without(is_unused)?;
     if documents.is_empty() {
@@ -258,7 +267,7 @@ fn each_pod(text: &Text, mut take: impl FnMut(ListedPod)) -> Result<(), Fault> {
 fn is_unused(above: &str, key: &str) -> bool {
     match above {
         "metadata" => !matches!(key, "name" | "namespace" | "labels"),
-        "status" => !matches!(key, "phase" | "nominatedNodeName"),
+        "status" => !matches!(key, "phase" | "nominatedNodeName" | "nominated_node_name"),
         "spec" => matches!(key, "volumes" | "securityContext"),
         "" => matches!(
             key,

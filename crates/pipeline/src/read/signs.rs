@@ -30,20 +30,29 @@ pub(super) fn in_tree(node: &Node) -> bool {
 
 /// Whether bytes that cannot be parsed have a pipeline's words, in whatever encoding.
 pub(super) fn in_bytes(bytes: &[u8]) -> bool {
-    const WORDS: [&str; 7] = [
-        "#PIPELINEDEFINITION",
-        "componentRef",
-        "component_ref",
-        "executorLabel",
-        "executor_label",
-        "components:comp-",
-        "components:{comp-",
+    /// What only the SDK writes.
+    const PHRASES: [&str; 3] =
+        ["components:comp-", "componentref:name:comp-", "executorlabel:exec-"];
+    /// Other files, such as Helm templates, can have any one of these keys.
+    const KEYS: [&str; 7] = [
+        "componentref:",
+        "executorlabel:",
+        "taskinfo:",
+        "pipelineinfo:",
+        "inputdefinitions:",
+        "dag:tasks:",
+        "deploymentspec:executors:",
     ];
     /// The key `executors` of a `Struct`, in binary protobuf.
     const EXECUTORS: &[u8; 11] = b"\x0a\x09executors";
-    // Without zeros, UTF-16 and UTF-32 read as ASCII. Without spaces and quotes, JSON reads as YAML.
-    let letters = bytes.iter().filter(|byte| byte.is_ascii_graphic() && **byte != b'"');
+    // Without zeros, UTF-16 and UTF-32 read as ASCII. Without spaces, quotes and braces, JSON reads
+    // as YAML. Without underscores and case, both spellings of a key are one.
+    let letters = bytes.iter().filter(|byte| byte.is_ascii_graphic() && !b"\"{_".contains(byte));
     let letters: String = letters.map(|&byte| char::from(byte)).collect();
-    WORDS.iter().any(|word| letters.contains(word))
+    let (has_header, letters) =
+        (letters.contains("#PIPELINEDEFINITION"), letters.to_ascii_lowercase());
+    has_header
+        || PHRASES.iter().any(|phrase| letters.contains(phrase))
+        || KEYS.iter().filter(|key| letters.contains(*key)).count() > 1
         || bytes.array_windows().any(|part| part == EXECUTORS)
 }

@@ -7,27 +7,27 @@ use std::path::Path;
 use kfpod_sdk::Editor;
 
 use crate::input::{self, unusable_file};
-use crate::messages::Stop;
+use crate::message::{Error, Listener};
 
 /// Keeps other runs of kfpod from a file until it is dropped. Take it before reading the file.
-pub(crate) struct LockedFile<'a> {
+pub struct LockedFile<'a> {
     path: &'a Path,
     _lock: Option<File>,
 }
 
 impl<'a> LockedFile<'a> {
     /// Waits for a run that holds the file.
-    pub(crate) fn lock(path: &'a Path) -> Result<Self, Stop> {
+    pub fn lock(path: &'a Path, listener: &dyn Listener) -> Result<Self, Error> {
         if !fs::metadata(path).map_err(|cause| unusable_file(path, cause))?.is_file() {
             return Err(unusable_file(path, "--in-place needs a regular file"));
         }
-        let lock = lock(path)
+        let lock = lock(path, listener)
             .map_err(|cause| unusable_file(path, format_args!("cannot be locked: {cause}")))?;
         Ok(Self { path, _lock: lock })
     }
 
     /// Replaces the file, unless it no longer holds `original`: other programs take no lock.
-    pub(crate) fn replace(self, original: &[u8], editor: &Editor) -> Result<(), Stop> {
+    pub fn replace(self, original: &[u8], editor: &Editor) -> Result<(), Error> {
         let failed = |cause: &dyn std::fmt::Display| {
             unusable_file(self.path, format_args!("cannot be replaced: {cause}"))
         };
@@ -40,11 +40,13 @@ impl<'a> LockedFile<'a> {
 }
 
 #[cfg(unix)]
-fn lock(path: &Path) -> io::Result<Option<File>> {
+fn lock(path: &Path, listener: &dyn Listener) -> io::Result<Option<File>> {
     use std::fs::TryLockError;
     use std::os::unix::fs::MetadataExt;
 
     use kfpod_driver::Severity;
+
+    use crate::message::FilePosition;
 
     let mut has_waited = false;
     loop {
@@ -56,11 +58,10 @@ fn lock(path: &Path) -> io::Result<Option<File>> {
             Err(TryLockError::Error(error)) => return Err(error),
             Err(TryLockError::WouldBlock) => {
                 if !std::mem::replace(&mut has_waited, true) {
-                    let message = format_args!(
-                        "{}: waiting for another process to unlock it",
-                        path.display()
+                    let at = FilePosition::new(&input::name_of(path), None, None);
+                    listener.message(
+                        at.message(Severity::Note, "waiting for another process to unlock it"),
                     );
-                    crate::messages::say(Severity::Note, message);
                 }
                 file.lock()?;
             }
@@ -75,7 +76,7 @@ fn lock(path: &Path) -> io::Result<Option<File>> {
 
 /// A lock on Windows would keep this process, too, from reading the file.
 #[cfg(not(unix))]
-fn lock(_: &Path) -> io::Result<Option<File>> {
+fn lock(_: &Path, _: &dyn Listener) -> io::Result<Option<File>> {
     Ok(None)
 }
 

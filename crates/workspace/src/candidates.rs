@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use ignore::WalkBuilder;
 use kfpod_check::{PythonError, Trace};
 use kfpod_pipeline::Pipeline;
-use walkdir::WalkDir;
 
 use crate::input::{self, Input};
-use crate::messages::Stop;
-use crate::pipeline_file::{self, PipelineFile};
+use crate::message::{Error, Listener};
+use crate::pipeline_file::PipelineFile;
 use crate::python::PythonFile;
 
 /// A file that may be a pipeline.
 pub(crate) struct Candidate {
     pub(crate) path: PathBuf,
-    source: Source,
+    found: Found,
 }
 
 pub(crate) enum Content {
@@ -24,7 +24,7 @@ pub(crate) enum Content {
     Skipped,
 }
 
-enum Source {
+enum Found {
     /// The user named it, and says that it is a pipeline.
     Named,
     /// The user named it among files of any kind.
@@ -42,8 +42,8 @@ impl Candidate {
             if path.is_dir() {
                 candidates.extend(Self::in_folder(path));
             } else {
-                let source = if only_pipelines { Source::NamedAmongOthers } else { Source::Named };
-                candidates.push(Self { path: path.clone(), source });
+                let found = if only_pipelines { Found::NamedAmongOthers } else { Found::Named };
+                candidates.push(Self { path: path.clone(), found });
             }
         }
         let mut seen = BTreeSet::new();
@@ -53,52 +53,55 @@ impl Candidate {
 
     /// A file that the user names as a pipeline is checked, whatever the project excludes.
     pub(crate) fn may_be_excluded(&self) -> bool {
-        !matches!(self.source, Source::Named)
+        !matches!(self.found, Found::Named)
     }
 
+    /// Leaves out hidden entries, and what `.gitignore` and `.ignore` name.
     fn in_folder(folder: &Path) -> impl Iterator<Item = Self> {
-        walk(folder).filter_map(move |entry| match entry {
+        let entries = WalkBuilder::new(folder).sort_by_file_name(Ord::cmp).build();
+        entries.filter_map(move |entry| match entry {
             Ok(entry) => (has_a_pipelines_extension(entry.path()) && !entry.path().is_dir())
-                .then(|| Self { path: without_dot(entry.path()), source: Source::Folder }),
-            Err(error) => {
-                let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
-                let path = error.path().unwrap_or(folder).to_owned();
-                Some(Self { path, source: Source::ClosedFolder(cause) })
-            }
+                .then(|| Self { path: without_dot(entry.path()), found: Found::Folder }),
+            // Any other error is a line of an ignore file that is no glob, which git skips too.
+            Err(error) => error.io_error().map(|cause| {
+                let cause = std::error::Error::source(cause).unwrap_or(cause).to_string();
+                let path = path_of(&error).unwrap_or(folder).to_owned();
+                Self { path, found: Found::ClosedFolder(cause) }
+            }),
         })
     }
 
     /// Only a Python file that the user named is imported, since that runs its code.
-    pub(crate) fn read(&self) -> Result<Content, Stop> {
-        let is_named = matches!(self.source, Source::Named | Source::NamedAmongOthers);
+    pub(crate) fn read(&self, listener: &dyn Listener) -> Result<Content, Error> {
+        let is_named = matches!(self.found, Found::Named | Found::NamedAmongOthers);
         let Some(python) = PythonFile::named(&self.path).filter(|_| is_named) else {
             return Ok(self
                 .read_compiled()?
                 .map_or(Content::Skipped, |file| Content::Pipelines(vec![file])));
         };
-        match python.trace()? {
+        match python.trace(listener)? {
             Trace::Pipelines(all) => all
                 .into_iter()
                 .map(|traced| PipelineFile::traced(&python, traced))
                 .collect::<Result<_, _>>()
                 .map(Content::Pipelines),
             Trace::Error(error) => Ok(Content::Exception(error)),
-            _ if matches!(self.source, Source::NamedAmongOthers) && python.wanted.is_empty() => {
+            _ if matches!(self.found, Found::NamedAmongOthers) && python.wanted.is_empty() => {
                 Ok(Content::Skipped)
             }
-            other => Err(pipeline_file::no_pipeline(&python, &other)),
+            other => Err(python.no_pipeline(&other)),
         }
     }
 
     /// `None` for a file that is skipped, which is never one that looks like a pipeline.
-    fn read_compiled(&self) -> Result<Option<PipelineFile>, Stop> {
+    fn read_compiled(&self) -> Result<Option<PipelineFile>, Error> {
         /// How much of a file that is past the limit tells what it is.
         const START: u64 = 1 << 20;
-        let (path, may_be_skipped) = (&self.path, !matches!(self.source, Source::Named));
-        match (&self.source, path.metadata()) {
-            (Source::ClosedFolder(cause), _) => return Err(input::unusable_file(path, cause)),
+        let (path, may_be_skipped) = (&self.path, !matches!(self.found, Found::Named));
+        match (&self.found, path.metadata()) {
+            (Found::ClosedFolder(cause), _) => return Err(input::unusable_file(path, cause)),
             // Reading a pipe could take for ever.
-            (Source::Folder, Ok(file)) if !file.is_file() => return Ok(None),
+            (Found::Folder, Ok(file)) if !file.is_file() => return Ok(None),
             (_, Ok(file))
                 if may_be_skipped
                     && file.len() > Input::MAX_BYTES
@@ -118,12 +121,12 @@ impl Candidate {
     }
 }
 
-/// All that is in a folder but for hidden entries, in a stable order.
-pub(crate) fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<walkdir::DirEntry>> {
-    let is_shown = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown)
+fn path_of(error: &ignore::Error) -> Option<&Path> {
+    match error {
+        ignore::Error::WithPath { path, .. } => Some(path),
+        ignore::Error::WithDepth { err, .. } => path_of(err),
+        _ => None,
+    }
 }
 
 fn without_dot(path: &Path) -> PathBuf {

@@ -10,8 +10,9 @@ use serde::Deserialize;
 /// A rule, or `policy/NAME` for one rule of the site policy.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
-pub(crate) struct RuleName {
-    pub(crate) rule: Rule,
+pub struct RuleName {
+    /// The rule. For one of a site policy, it is `policy`.
+    pub rule: Rule,
     policy_rule: Option<String>,
 }
 

@@ -14,14 +14,16 @@ use kfpod_driver::{Diagnostic, Severity};
 use kfpod_types::kfpod::v1::PodExtras;
 use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 
-use crate::messages::{Place, Stop, say_at};
+use crate::message::{Error, FilePosition, Listener};
 
-pub(crate) struct Input {
+/// A file that was read whole.
+pub struct Input {
     /// What messages call it.
-    pub(crate) name: String,
-    pub(crate) bytes: Vec<u8>,
+    pub name: String,
+    /// Its content.
+    pub bytes: Vec<u8>,
     /// What the file's extension says.
-    pub(crate) encoding: Option<Encoding>,
+    pub encoding: Option<Encoding>,
     text: OnceLock<Result<Text, Fault>>,
     documents: OnceLock<Result<Vec<Node>, Fault>>,
 }
@@ -29,69 +31,85 @@ pub(crate) struct Input {
 impl Input {
     pub(crate) const MAX_BYTES: u64 = 64 << 20;
 
-    pub(crate) fn read(path: &Path) -> Result<Self, Stop> {
+    /// Reads a file, or standard input for `-`.
+    pub fn read(path: &Path) -> Result<Self, Error> {
         Ok(Self::new(path, read_bytes(path, open(path)?, Self::MAX_BYTES)?))
     }
 
-    pub(crate) fn new(path: &Path, bytes: Vec<u8>) -> Self {
+    /// Takes bytes as the content of the file at `path`.
+    pub fn new(path: &Path, bytes: Vec<u8>) -> Self {
         let (text, documents) = Default::default();
         Self { name: name_of(path), bytes, encoding: Encoding::of_path(path), text, documents }
     }
 
     /// The file as a YAML or JSON stream.
-    pub(crate) fn documents(&self) -> Result<&[Node], Stop> {
+    pub fn documents(&self) -> Result<&[Node], Error> {
         self.parse().as_deref().map_err(|fault| self.refuse(fault.clone()))
     }
 
-    /// Warns of the unknown fields of what was decoded from this file, or prints why nothing was.
-    pub(crate) fn accept<T>(&self, decoded: Result<Decoded<T>, Faults>) -> Result<T, Stop> {
+    /// Takes what was decoded from this file, with a warning for each unknown field.
+    pub fn accept<T>(
+        &self,
+        decoded: Result<Decoded<T>, Faults>,
+        listener: &dyn Listener,
+    ) -> Result<T, Error> {
         let decoded = decoded.map_err(|faults| self.refuse(faults))?;
         for fault in &decoded.unknown_fields {
-            say_at(Severity::Warning, &self.place(fault.span.clone()), fault);
+            listener.message(self.position(fault.span.clone()).message(Severity::Warning, fault));
         }
         Ok(decoded.message)
     }
 
-    pub(crate) fn refuse(&self, faults: impl Into<Faults>) -> Stop {
-        refuse(&self.name, self.text().as_ref().ok(), faults.into())
+    /// The error for faults in this file.
+    pub fn refuse(&self, faults: impl Into<Faults>) -> Error {
+        Error::in_file(&self.name, self.text().as_ref().ok(), faults.into())
     }
 
     /// The file as a task's config, with a warning for each unknown field.
-    pub(crate) fn config(&self) -> Result<KubernetesExecutorConfig, Stop> {
-        self.accept(Ok(self.decode_config()?))
+    pub fn config(&self, listener: &dyn Listener) -> Result<KubernetesExecutorConfig, Error> {
+        self.accept(Ok(self.decode_config(listener)?), listener)
     }
 
     /// The file as a config that is to be written elsewhere, where an unknown field would be lost.
-    pub(crate) fn config_without_unknown_fields(&self) -> Result<KubernetesExecutorConfig, Stop> {
-        let Decoded { message, unknown_fields, .. } = self.decode_config()?;
-        for fault in &unknown_fields {
-            say_at(Severity::Error, &self.place(fault.span.clone()), fault);
+    pub fn config_without_unknown_fields(
+        &self,
+        listener: &dyn Listener,
+    ) -> Result<KubernetesExecutorConfig, Error> {
+        let Decoded { message, unknown_fields, .. } = self.decode_config(listener)?;
+        if unknown_fields.is_empty() {
+            return Ok(message);
         }
-        if unknown_fields.is_empty() { Ok(message) } else { Err(Stop::Invalid) }
+        Err(Error::invalid(self.refuse(Faults(unknown_fields)).messages))
     }
 
     /// The file as extras, where an unknown field would be lost too.
-    pub(crate) fn extras(&self) -> Result<PodExtras, Stop> {
+    pub fn extras(&self, listener: &dyn Listener) -> Result<PodExtras, Error> {
         let decoded = codec::decode::<PodExtras>(&self.bytes, self.encoding);
         let Decoded { message, unknown_fields, .. } =
             decoded.map_err(|faults| self.refuse(faults))?;
-        let invalid = kfpod_policy::extras::faults(&message);
-        unknown_fields
-            .iter()
-            .for_each(|fault| say_at(Severity::Error, &self.place(fault.span.clone()), fault));
-        invalid
-            .iter()
-            .for_each(|fault| say_at(Severity::Error, &self.place_of(&fault.path), fault));
-        if !unknown_fields.is_empty() || !invalid.is_empty() {
-            return Err(Stop::Invalid);
+        let mut errors = self.refuse(Faults(unknown_fields)).messages;
+        for fault in kfpod_policy::extras::faults(&message) {
+            errors.push(self.position_of(&fault.path).message(Severity::Error, fault));
+        }
+        if !errors.is_empty() {
+            return Err(Error::invalid(errors));
         }
         if message == PodExtras::default() {
-            say_at(Severity::Warning, &self.place(None), "is empty, so it adds no setting");
+            self.warn_of_no_setting(listener);
         }
         Ok(message)
     }
 
-    fn decode_config(&self) -> Result<Decoded<KubernetesExecutorConfig>, Stop> {
+    fn warn_of_no_setting(&self, listener: &dyn Listener) {
+        listener.message(
+            self.position(None).message(Severity::Warning, "is empty, so it adds no setting"),
+        );
+    }
+
+    fn decode_config(
+        &self,
+        listener: &dyn Listener,
+    ) -> Result<Decoded<KubernetesExecutorConfig>, Error> {
         let decoded = codec::decode::<KubernetesExecutorConfig>(&self.bytes, self.encoding);
         let is_of_another_kind = |fault: &Fault| {
             matches!(fault.path.to_string().as_str(), "kind" | "containers" | "root" | "platforms")
@@ -110,29 +128,30 @@ impl Input {
         let decoded = decoded.map_err(|faults| self.refuse(faults))?;
         // A failed redirect leaves such a file. One that is meant to be empty can say `{}`.
         if decoded.message == Default::default() && self.parse().as_ref().is_ok_and(Vec::is_empty) {
-            say_at(Severity::Warning, &self.place(None), "is empty, so it adds no setting");
+            self.warn_of_no_setting(listener);
         }
         Ok(decoded)
     }
 
     /// The position of a diagnostic's field in this config.
-    pub(crate) fn place_of_setting(&self, diagnostic: &Diagnostic) -> Place<'_> {
+    pub fn position_of_setting(&self, diagnostic: &Diagnostic) -> FilePosition {
         let constant = diagnostic.path.clone().field("runtimeValue").field("constant");
-        self.place_of(&constant.join(&diagnostic.within))
+        self.position_of(&constant.join(&diagnostic.within))
     }
 
     /// `name:line:column` for a value of the file's only document, or else the name.
-    pub(crate) fn place_of(&self, path: &FieldPath) -> Place<'_> {
+    pub fn position_of(&self, path: &FieldPath) -> FilePosition {
         match self.parse().as_deref() {
             Ok([document]) if document.entries().is_some() => {
-                self.place(Some(document.locate(path)))
+                self.position(Some(document.locate(path)))
             }
-            _ => self.place(None),
+            _ => self.position(None),
         }
     }
 
-    pub(crate) fn place(&self, span: Option<Range<usize>>) -> Place<'_> {
-        place(&self.name, self.text().as_ref().ok(), span)
+    /// The position of these bytes of the text.
+    pub fn position(&self, span: Option<Range<usize>>) -> FilePosition {
+        FilePosition::new(&self.name, self.text().as_ref().ok(), span)
     }
 
     fn text(&self) -> &Result<Text, Fault> {
@@ -150,14 +169,14 @@ pub(crate) fn parse_large<T>(
     source: impl Read,
     max_bytes: u64,
     parse: impl FnOnce(&Text) -> Result<T, Fault>,
-) -> Result<T, Stop> {
+) -> Result<T, Error> {
     let name = name_of(path);
     let text = Text::try_from(read_bytes(path, source, max_bytes)?)
-        .map_err(|fault| refuse(&name, None, fault.into()))?;
-    parse(&text).map_err(|fault| refuse(&name, Some(&text), fault.into()))
+        .map_err(|fault| Error::in_file(&name, None, fault.into()))?;
+    parse(&text).map_err(|fault| Error::in_file(&name, Some(&text), fault.into()))
 }
 
-fn read_bytes(path: &Path, source: impl Read, max_bytes: u64) -> Result<Vec<u8>, Stop> {
+fn read_bytes(path: &Path, source: impl Read, max_bytes: u64) -> Result<Vec<u8>, Error> {
     let bytes = read_start(source, max_bytes + 1).map_err(|cause| unusable_file(path, cause))?;
     if bytes.len() as u64 > max_bytes {
         return Err(unusable_file(
@@ -169,7 +188,7 @@ fn read_bytes(path: &Path, source: impl Read, max_bytes: u64) -> Result<Vec<u8>,
 }
 
 /// A file, or standard input for `-`.
-pub(crate) fn open(path: &Path) -> Result<Box<dyn Read>, Stop> {
+pub(crate) fn open(path: &Path) -> Result<Box<dyn Read>, Error> {
     static STDIN_IS_TAKEN: AtomicBool = AtomicBool::new(false);
     if path != Path::new("-") {
         Ok(Box::new(File::open(path).map_err(|cause| unusable_file(path, cause))?))
@@ -186,36 +205,11 @@ pub(crate) fn read_start(source: impl Read, length: u64) -> io::Result<Vec<u8>> 
     Ok(bytes)
 }
 
-/// Prints why a file cannot be read or written.
-pub(crate) fn unusable_file(path: &Path, cause: impl Display) -> Stop {
-    say_at(Severity::Error, &place(&name_of(path), None, None), cause);
-    Stop::Unusable
+/// The error for a file that cannot be read or written.
+pub(crate) fn unusable_file(path: &Path, cause: impl Display) -> Error {
+    Error::in_file(&name_of(path), None, Fault::new(cause.to_string()).into())
 }
 
 pub(crate) fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() }
-}
-
-pub(crate) fn place<'a>(
-    file: &'a str,
-    text: Option<&Text>,
-    span: Option<Range<usize>>,
-) -> Place<'a> {
-    Place {
-        file: file.into(),
-        position: text.zip(span).map(|(text, span)| text.position(span.start)),
-    }
-}
-
-/// Prints why a file cannot be used.
-pub(crate) fn refuse(name: &str, text: Option<&Text>, Faults(faults): Faults) -> Stop {
-    for fault in &faults {
-        say_at(Severity::Error, &place(name, text, fault.span.clone()), fault);
-    }
-    // A fault with a path is in a file that could be read.
-    if faults.iter().any(|fault| fault.path.segments().is_empty()) {
-        Stop::Unusable
-    } else {
-        Stop::Invalid
-    }
 }

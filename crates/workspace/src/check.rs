@@ -1,0 +1,151 @@
+//! Checks files and folders into one report.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use kfpod_check::{ClusterQuestions, Finding, Report, check_run, merge_findings};
+use kfpod_driver::Severity;
+use kfpod_pipeline::{Arguments, Pipeline, Problems, Site};
+use rayon::prelude::*;
+
+use crate::candidates::{Candidate, Content};
+use crate::input;
+use crate::levels::Levels;
+use crate::message::{Error, ErrorKind, Listener};
+use crate::pipeline_file::PipelineFile;
+use crate::project::Project;
+
+/// Puts a run's questions to a cluster, and returns what the answers show.
+pub type AskCluster<'a> =
+    &'a (dyn Fn(&Pipeline, &ClusterQuestions) -> Result<Vec<Finding>, Error> + Sync);
+
+/// How to check a set of files.
+pub struct Check<'a> {
+    /// Its excludes, ignores and levels apply.
+    pub project: &'a Project,
+    /// Where the pipelines run.
+    pub site: &'a Site,
+    /// Each value goes to the pipelines that have a use for it.
+    pub arguments: &'a Arguments,
+    /// Which rules are left out, and which are errors.
+    pub levels: &'a Levels,
+    /// Skips named files that are no pipelines, as is done in folders.
+    pub only_pipelines: bool,
+    /// The cluster to ask, if any.
+    pub cluster: Option<AskCluster<'a>>,
+    /// Words the problems that keep a pipeline from having a run.
+    pub refuse: fn(&PipelineFile, Problems) -> Error,
+    /// Gets Python's output, and the errors of each file that cannot be checked, in the files' order.
+    pub listener: &'a dyn Listener,
+}
+
+/// One file's report, with the arguments and the ignores that it had a use for.
+struct Checked {
+    report: Report,
+    arguments: Vec<String>,
+    ignores: BTreeSet<usize>,
+}
+
+impl Check<'_> {
+    /// Adds every file to the report. It returns the worst refusal of a file, and fails for what
+    /// concerns the whole run.
+    pub fn run(&self, paths: &[PathBuf], report: &mut Report) -> Result<Option<ErrorKind>, Error> {
+        let project = self.project;
+        self.levels.validate(&project.settings, self.site.policy.as_ref())?;
+        let mut candidates = Candidate::all(paths, self.only_pipelines);
+        let excluded = candidates
+            .extract_if(.., |file| file.may_be_excluded() && project.excludes(&file.path))
+            .count();
+        report.append(Report::excluded(excluded));
+        let outcomes: Vec<_> =
+            candidates.par_iter().map(|file| self.check(file, candidates.len() > 1)).collect();
+
+        let (mut worst, mut ignores) = (None, BTreeSet::new());
+        let mut unused: BTreeSet<String> = self.arguments.names().collect();
+        for (candidate, outcome) in candidates.iter().zip(outcomes) {
+            match outcome {
+                Ok(checked) => {
+                    report.append(checked.report);
+                    unused.retain(|name| !checked.arguments.contains(name));
+                    ignores.extend(checked.ignores);
+                }
+                Err(error) => {
+                    let mut failures = error.failures();
+                    for failure in &mut failures {
+                        failure.file.get_or_insert_with(|| input::name_of(&candidate.path));
+                    }
+                    report.append(Report::failed(failures));
+                    worst = worst.max(Some(error.kind));
+                    error.messages.into_iter().for_each(|message| self.listener.message(message));
+                }
+            }
+        }
+        let checked: Vec<_> = candidates.iter().map(|file| file.path.as_path()).collect();
+        project.note_unused_ignores(report, &ignores, &checked);
+        let expects_more = !self.only_pipelines && excluded + report.count(Severity::Error) == 0;
+        report.reweigh(|finding| self.levels.severity(&project.settings, finding));
+        match (worst, report.files(), unused.first()) {
+            (None, 0, _) if expects_more => Err(Error::unusable(
+                "no compiled pipeline was found; a Python file is checked only if you name it, and so is a file that git ignores",
+            )),
+            (None, 1.., Some(name)) => {
+                Err(Error::unusable(format_args!("no pipeline has an input or output {name:?}")))
+            }
+            _ => Ok(worst),
+        }
+    }
+
+    fn check(&self, candidate: &Candidate, has_others: bool) -> Result<Checked, Error> {
+        let name = input::name_of(&candidate.path);
+        let (mut used, mut tasks) = (Vec::new(), Vec::new());
+        let mut report = match candidate.read(self.listener)? {
+            Content::Skipped => Report::skipped(),
+            Content::Exception(error) => {
+                used.extend(self.arguments.names());
+                Report::of_pipelines(&name, 0, vec![error.finding()])
+            }
+            Content::Pipelines(files) => {
+                let mut found = Vec::new();
+                for file in &files {
+                    let is_shared = has_others || files.len() > 1;
+                    let arguments = if is_shared {
+                        &self.arguments.known_to(&file.pipeline)
+                    } else {
+                        self.arguments
+                    };
+                    let findings = self.findings(file, arguments)?;
+                    if self.project.has_ignores() && !file.is_inner {
+                        tasks.extend(
+                            file.pipeline.outline().into_iter().flatten().map(|task| task.path),
+                        );
+                        tasks.extend(findings.iter().flat_map(|finding| finding.tasks.clone()));
+                    }
+                    found.push((file.is_inner, findings));
+                    used.extend(arguments.names());
+                }
+                Report::of_pipelines(&name, files.len(), merge_findings(found))
+            }
+        };
+        let ignores = self.project.ignore(&mut report, &tasks);
+        Ok(Checked { report, arguments: used, ignores })
+    }
+
+    fn findings(&self, file: &PipelineFile, arguments: &Arguments) -> Result<Vec<Finding>, Error> {
+        let site =
+            Site { backend: Some(self.site.backend.unwrap_or_default()), ..self.site.clone() };
+        let run = file
+            .compose(arguments, &site, true)
+            .map_err(|problems| (self.refuse)(file, problems))?;
+        let mut questions = ClusterQuestions::default();
+        let mut findings = check_run(&run, self.cluster.map(|_| &mut questions));
+        if let Some(ask) = self.cluster {
+            findings.extend(ask(&file.pipeline, &questions)?);
+            findings.sort_by_key(|finding| (finding.location.line, finding.location.column));
+        }
+        Ok(match &file.source_map {
+            Some(map) if self.project.has_ignores() => map.findings(file.split_by_module(findings)),
+            Some(map) => map.findings(findings),
+            None => findings,
+        })
+    }
+}

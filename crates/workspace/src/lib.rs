@@ -1,0 +1,31 @@
+//! Finds, loads and checks the pipelines of a project, with its settings. It returns values and
+//! errors, and prints nothing: warnings and Python's output go to a [`Listener`].
+
+mod candidates;
+mod check;
+mod cluster_files;
+mod in_place;
+mod input;
+mod levels;
+mod message;
+mod paths;
+mod pipeline_file;
+mod project;
+mod python;
+mod rule_name;
+mod site;
+mod values;
+
+pub use check::{AskCluster, Check};
+pub use cluster_files::{read_nodes, read_occupants};
+pub use in_place::LockedFile;
+pub use input::Input;
+pub use levels::Levels;
+pub use message::{Error, ErrorKind, FilePosition, Listener, Message};
+pub use paths::Repository;
+pub use pipeline_file::PipelineFile;
+pub use project::Project;
+pub use python::PythonFile;
+pub use rule_name::RuleName;
+pub use site::{SiteOverrides, known_release, read_policy};
+pub use values::{Given, RunValues, Target, ValueOrigin, Values};

@@ -1,0 +1,173 @@
+//! The project's settings: `kfpod.toml`, or `[tool.kfpod]` in `pyproject.toml`.
+
+mod globs;
+mod ignore;
+mod params;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{env, iter};
+
+use kfpod_check::Report;
+use kfpod_document::{Fault, NO_BREAK_SPACE, Text};
+use kfpod_k8s::validate;
+use kfpod_stock::Release;
+use serde::Deserialize;
+use serde::de::{Deserializer, Error as _, IgnoredAny};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
+
+use self::globs::{FileGlob, FileGlobs};
+use self::ignore::{Ignore, Ignores};
+pub(crate) use self::params::Params;
+use crate::input::Input;
+use crate::message::Error;
+use crate::paths::absolute;
+use crate::rule_name::RuleName;
+
+const PYPROJECT: &str = "pyproject.toml";
+/// The parser's tree takes many times the size of the text.
+const MAX_BYTES: usize = 4 << 20;
+
+/// A project's settings. The default is a project that has none.
+#[derive(Default)]
+pub struct Project {
+    pub(crate) settings: Settings,
+    pub(crate) params: Option<Params>,
+    excludes: FileGlobs,
+    ignores: Ignores,
+    /// What messages call the file, and its text.
+    file: (String, Text),
+    /// The file's folder, in full.
+    folder: PathBuf,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Settings {
+    #[serde(deserialize_with = "backend")]
+    pub(crate) backend: Option<Release>,
+    pub(crate) policy: Option<PathBuf>,
+    #[serde(deserialize_with = "namespace")]
+    pub(crate) namespace: Option<String>,
+    pub(crate) allow: Vec<RuleName>,
+    pub(crate) deny: Vec<RuleName>,
+    pub(crate) deny_warnings: bool,
+    /// [`Params`] reads it, from the text as it was typed.
+    #[serde(rename = "params")]
+    _params: IgnoredAny,
+    exclude: Vec<FileGlob>,
+    ignore: Vec<Spanned<Ignore>>,
+}
+
+fn backend<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Release>, D::Error> {
+    let text = String::deserialize(deserializer)
+        .map_err(|_| D::Error::custom("expected a release in quotes, such as \"2.15.0\""))?;
+    text.parse().map(Some).map_err(D::Error::custom)
+}
+
+fn namespace<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    validate::dns_label(&name).map(|()| Some(name)).map_err(D::Error::custom)
+}
+
+impl Project {
+    /// The settings in this file.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let missing =
+            || Error::unusable(format_args!("{} has no table [tool.kfpod]", path.display()));
+        Self::read(path)?.ok_or_else(missing)
+    }
+
+    /// The nearest settings, from the working folder up.
+    pub fn discover() -> Result<Self, Error> {
+        let depth = env::current_dir().map_or(0, |start| start.ancestors().count());
+        // By `..`, so that messages name the files as the user would.
+        let folders = (0..depth).map(|steps| iter::repeat_n("..", steps).collect::<PathBuf>());
+        let files =
+            folders.flat_map(|folder| ["kfpod.toml", PYPROJECT].map(|name| folder.join(name)));
+        let nearest =
+            files.filter(|path| path.is_file()).find_map(|path| Self::read(&path).transpose());
+        nearest.unwrap_or_else(|| Ok(Self::default()))
+    }
+
+    /// `None` for a `pyproject.toml` that says nothing of kfpod.
+    fn read(path: &Path) -> Result<Option<Self>, Error> {
+        let input = Input::read(path)?;
+        let text = Text::decode(&input.bytes).map_err(|fault| input.refuse(fault))?;
+        let project = Self::parse(path, text.as_str())
+            .map_err(|fault| Error::in_file(&input.name, Some(&text), fault.into()))?;
+        Ok(project.map(|project| Self { file: (input.name, text), ..project }))
+    }
+
+    fn parse(path: &Path, text: &str) -> Result<Option<Self>, Fault> {
+        let (folder, is_pyproject) = (path.parent().unwrap_or(path), path.ends_with(PYPROJECT));
+        // A fault in it is then none of kfpod's business.
+        if is_pyproject && !text.contains("kfpod") {
+            return Ok(None);
+        }
+        if text.len() > MAX_BYTES {
+            let help = "keep large values in a file of their own, as in params = \"values.json\"";
+            let limit = MAX_BYTES >> 20;
+            return Err(Fault::new(format!("is larger than the limit of {limit} MiB; {help}")));
+        }
+        let whole = DeTable::parse(text).map_err(|error| fault_in(text, &error))?;
+        let whole = Spanned::new(whole.span(), DeValue::Table(whole.into_inner()));
+        let keys: &[&str] = if is_pyproject { &["tool", "kfpod"] } else { &[] };
+        let Some(table) = keys.iter().try_fold(&whole, |table, key| table.get_ref().get(*key))
+        else {
+            return Ok(None);
+        };
+        let mut settings = Settings::deserialize(ValueDeserializer::from(table.clone()))
+            .map_err(|error| fault_in(text, &error))?;
+        settings.policy = settings.policy.map(|policy| folder.join(policy));
+        let params = table.get_ref().get("params").map(|value| Params::read(value, text, folder));
+        let excludes = FileGlobs::new(iter::once(&*settings.exclude));
+        Ok(Some(Self {
+            params: params.transpose()?,
+            excludes: excludes.map_err(|error| Fault::new(error.to_string()))?,
+            ignores: Ignores::new(std::mem::take(&mut settings.ignore))?,
+            folder: absolute(folder),
+            settings,
+            ..Self::default()
+        }))
+    }
+
+    pub(crate) fn excludes(&self, file: &Path) -> bool {
+        !self.settings.exclude.is_empty()
+            && !self.excludes.matching(&self.folder, &absolute(file)).is_empty()
+    }
+
+    pub(crate) fn has_ignores(&self) -> bool {
+        !self.ignores.is_empty()
+    }
+
+    /// Drops the ignored findings from the report of one file, which has these `tasks`. It returns the
+    /// entries that matched.
+    pub(crate) fn ignore(&self, report: &mut Report, tasks: &[String]) -> BTreeSet<usize> {
+        if self.has_ignores() {
+            self.ignores.apply(&self.folder, report, tasks)
+        } else {
+            BTreeSet::new()
+        }
+    }
+
+    /// Notes each entry that could have matched in the `checked` files, and is not among the `used`.
+    pub(crate) fn note_unused_ignores(
+        &self,
+        report: &mut Report,
+        used: &BTreeSet<usize>,
+        checked: &[&Path],
+    ) {
+        for entry in self.ignores.unused(&self.folder, used, checked) {
+            report.add_unused_ignore(&self.file.0, &self.file.1, entry);
+        }
+    }
+}
+
+fn fault_in(text: &str, error: &toml::de::Error) -> Fault {
+    let at = error.span().and_then(|span| text.get(span.start..)).unwrap_or_default();
+    // The parser takes it for the start of a word, and it cannot be seen.
+    let message = if at.starts_with('\u{a0}') { NO_BREAK_SPACE } else { error.message().trim() };
+    Fault::new(message).at(error.span())
+}
