@@ -148,7 +148,17 @@ fn a_machine_format_lists_whatever_failed() {
         assert_eq!([&finding["rule"], &finding["severity"]], ["not-checked", "error"]);
         assert!(finding["message"].as_str().unwrap().contains(cause), "{finding}");
         let run = &document(&format!("{arguments} --format sarif"))["runs"][0];
-        assert_eq!(run["results"][0]["level"], "error");
+        // GitHub refuses a result without a location.
+        let (results, invocation) = (&run["results"], &run["invocations"][0]);
+        let told = if finding["file"].is_null() {
+            &invocation["toolExecutionNotifications"]
+        } else {
+            results
+        };
+        assert_eq!(told[0]["level"], "error");
+        assert!(
+            results.as_array().unwrap().iter().all(|result| result["locations"][0].is_object())
+        );
         assert_eq!(run["invocations"][0]["executionSuccessful"], false);
     }
     let github = sandbox.run("check broken.yaml --format github").stdout;

@@ -62,3 +62,43 @@ fn json_is_printed_for_a_refusal_too() {
         (&json!("<stdin>"), &json!(13))
     );
 }
+
+/// A pod that takes all of a node's GPUs, with an annotation of that many MiB.
+fn busy_pod(key: &str, node: &str, mebibytes: usize) -> String {
+    let note = "x".repeat(mebibytes << 20);
+    let spec =
+        json!({key: node, "containers": [{"resources": {"requests": {"nvidia.com/gpu": "99"}}}]});
+    format!(
+        r#"{{"kind": "Pod", "metadata": {{"annotations": {{"a": "{note}"}}}}, "spec": {spec}}}"#
+    )
+}
+
+const WITH_PODS: &str = "place pipeline.yaml --nodes nodes.yaml --pods - --format json";
+
+#[test]
+fn pods_are_read_alike_at_any_size() {
+    for mebibytes in [0, 17] {
+        let (first, other) =
+            (busy_pod("nodeName", "far", mebibytes), busy_pod("nodeName", "a100-1", 0));
+        for pods in [
+            format!("{first}\n{other}\n"),
+            format!(r#"{{"items": [{first}, {other}], "kind": "List"}}"#),
+        ] {
+            assert_eq!(example().pipe(WITH_PODS, pods).json()["tasks"][0]["fitsNow"], json!([]));
+        }
+        let pods = format!(r#"{{"items": [{}]}}"#, busy_pod("node_name", "a100-1", mebibytes));
+        let outcome = example().pipe(WITH_PODS, pods);
+        assert!(
+            outcome.status == 2 && outcome.stderr.contains("write spec.nodeName"),
+            "{}",
+            outcome.stderr
+        );
+    }
+}
+
+#[test]
+fn pods_that_are_on_none_of_the_nodes_get_a_warning() {
+    example()
+        .pipe(WITH_PODS, busy_pod("nodeName", "far", 0))
+        .assert_warns("such as far, so the nodes count as empty");
+}

@@ -113,9 +113,78 @@ fn a_mistake_is_exit_2_with_its_line() {
         ("backend =\u{a0}'2.15.0'", "1:10: this is a no-break space"),
         ("allow = ['nonsense']", "no rule has that name"),
         ("[[ignore]]\nfiles = ['a']", "missing field `reason`"),
+        (
+            "[[ignore]]\nfiles = []\nrules = ['policy']\nreason = 'b'",
+            "an empty list matches nothing",
+        ),
+        ("exclude = ['']", "the glob \"\" names no file"),
+        ("exclude = ['{a,b']", "is no glob"),
+        ("params = 3", "1:10: expected a file's path, or a table"),
+        (&format!("[params]\nids = [{}]", "1,".repeat(3 << 20)), "larger than the limit of 4 MiB"),
         ("[[ignore]]\nreason = 'all'", "would ignore everything"),
         ("[[ignore]]\nfile = ['a']\nreason = 'b'", "unknown field `file`"),
     ] {
         project(settings).run("render flows/good.yaml").assert_refuses(2, message);
+    }
+}
+
+const ECHO: &str = "image: a, command: [\"{{$.inputs.parameters['tag']}}\"]";
+
+#[test]
+fn a_string_input_gets_a_number_or_a_date_as_it_was_typed() {
+    for typed in
+        ["1.10", "3.0", "1e3", "1_000", "0x1F", "+7", "inf", "2026-01-31", "2026-01-31 07:30:00Z"]
+    {
+        let sandbox =
+            project(&format!("[params]\ntag = {typed}")).file("p.yaml", looping(ECHO, ""));
+        let pods = sandbox.run("render p.yaml -o json").json();
+        assert_eq!(pods["items"][0]["spec"]["containers"][0]["command"][0], typed);
+    }
+}
+
+#[test]
+fn explain_names_what_gave_a_value() {
+    let pipeline = looping(ECHO, "");
+    let spec = pipeline.split("\n---").next().unwrap().replace('\n', "\n  ");
+    let sandbox = project("[params]\ntag = 'a'")
+        .file(
+            "run.yaml",
+            format!("runtimeConfig: {{parameterValues: {{tag: b}}}}\npipelineSpec:\n  {spec}"),
+        )
+        .file("p.yaml", pipeline)
+        .file("other.yaml", "secret: c")
+        .file("tag.yaml", "tag: d");
+    for (arguments, origin) in [
+        ("p.yaml", "the project's params"),
+        ("run.yaml", "the run's parameters"),
+        ("run.yaml --params other.yaml", "the run's parameters"),
+        ("run.yaml --params tag.yaml", "--params tag.yaml"),
+        ("run.yaml --params tag.yaml -p tag=e", "-p"),
+    ] {
+        let pods = sandbox.run(&format!("render {arguments} --explain")).text();
+        assert!(pods.contains(&format!("input tag from {origin}\n")), "{arguments}: {pods}");
+    }
+}
+
+#[test]
+fn a_release_above_the_newest_is_checked_as_the_newest() {
+    for (settings, flags) in [("", "--backend 3.0.0"), ("backend = '3.0'", "")] {
+        let outcome = project(settings).run(&format!("check flows/good.yaml {flags}"));
+        outcome.assert_warns("warning: KFP 3.0.0 is not known, and is taken to behave like 2.");
+    }
+}
+
+#[test]
+fn a_ci_report_names_files_from_the_root_of_the_checkout() {
+    let sandbox = project("").file(".git/HEAD", "").in_folder("flows");
+    for named in ["bad.yaml", "../flows/./bad.yaml", &sandbox.path_of("flows/bad.yaml")] {
+        for (format, path) in [
+            ("gitlab", r#""path": "flows/bad.yaml""#),
+            ("sarif", r#""uri": "flows/bad.yaml""#),
+            ("github", "file=flows/bad.yaml,"),
+        ] {
+            let report = sandbox.run(&format!("check {named} --format {format}")).stdout;
+            assert!(String::from_utf8(report).unwrap().contains(path), "{named} as {format}");
+        }
     }
 }

@@ -28,6 +28,11 @@ impl Sandbox {
         self
     }
 
+    /// A file's path in full.
+    pub(crate) fn path_of(&self, name: &str) -> String {
+        self.0.path().join(name).display().to_string()
+    }
+
     /// Runs `kfpod` with empty standard input. Only spaces separate `arguments`.
     pub(crate) fn run(&self, arguments: &str) -> Outcome {
         self.pipe(arguments, "")
@@ -42,6 +47,7 @@ impl Sandbox {
         let output = Command::new(env!("CARGO_BIN_EXE_kfpod"))
             .args(arguments.split(' ').filter(|argument| !argument.is_empty()))
             .current_dir(self.0.path().join(self.1))
+            .env_remove("CI_PROJECT_DIR")
             .stdin(input)
             .output()
             .unwrap();
