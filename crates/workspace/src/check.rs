@@ -115,9 +115,7 @@ impl Check<'_> {
                     };
                     let findings = self.findings(file, arguments)?;
                     if self.project.has_ignores() && !file.is_inner {
-                        tasks.extend(
-                            file.pipeline.outline().into_iter().flatten().map(|task| task.path),
-                        );
+                        tasks.extend(file.task_paths());
                         tasks.extend(findings.iter().flat_map(|finding| finding.tasks.clone()));
                     }
                     found.push((file.is_inner, findings));

@@ -10,6 +10,7 @@ use kfpod_pipeline::{
     Arguments, ComposeOptions, Pipeline, Problems, RenderOptions, Rendering, Run, Site, paths,
     without_iterations,
 };
+use kfpod_types::ml_pipelines::component_spec::Implementation;
 use kfpod_types::{FieldPath, Segment};
 
 use crate::input::{self, Input};
@@ -115,6 +116,15 @@ impl PipelineFile {
                 let span = self.pipeline.locate(path).filter(|_| !path.segments().is_empty());
                 FilePosition::new(&self.name, self.pipeline.text(), span)
             }
+        }
+    }
+
+    /// The paths of the tasks that have a pod, and of every task at the top, such as an importer.
+    pub(crate) fn task_paths(&self) -> Vec<String> {
+        let with_pods = self.pipeline.outline().into_iter().flatten().map(|task| task.path);
+        match self.pipeline.component(None).and_then(|root| root.implementation.as_ref()) {
+            Some(Implementation::Dag(dag)) => with_pods.chain(dag.tasks.keys().cloned()).collect(),
+            _ => with_pods.collect(),
         }
     }
 

@@ -96,3 +96,18 @@ fn an_ignore_for_one_python_module_leaves_the_same_fault_in_another() {
     assert_eq!(reported(&sandbox, "flow.py", "tasks"), ["[step-2]"]);
     assert_eq!(reported(&sandbox, "flow.py", "file"), ["flow.py"]);
 }
+
+#[test]
+fn a_task_without_a_pod_has_its_path_too() {
+    let importer = "{importer: {artifactUri: {constant: 's3://a/b'}, typeSchema: {schemaTitle: system.Dataset}}}";
+    let pipeline = looping("image: a, command: [run]", BAD)
+        .replace(
+            "{tasks: {for-loop-1:",
+            "{tasks: {train: {taskInfo: {name: i}, componentRef: {name: load}}, for-loop-1:",
+        )
+        .replace("components:\n", "components:\n  load: {executorLabel: load}\n")
+        .replacen("{executors: {", &format!("{{executors: {{load: {importer}, "), 1);
+    let settings = "[[ignore]]\ntasks = ['train']\nrules = ['invalid-volume-name']\nreason = 'old'";
+    let sandbox = Sandbox::new().file("p.yaml", pipeline).file("kfpod.toml", settings);
+    assert!(reported(&sandbox, "p.yaml", "rule").contains(&"invalid-volume-name".to_owned()));
+}
