@@ -6,8 +6,8 @@ use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
 use kfpod_check::{ClusterQuestions, Format, Report};
 use kfpod_driver::Severity;
-use kfpod_pipeline::Pipeline;
-use kfpod_workspace::{AskCluster, Error, ErrorKind, Levels, Repository, RuleName};
+use kfpod_pipeline::{Pipeline, Site};
+use kfpod_workspace::{AskCluster, Error, ErrorKind, Levels, Project, Repository, RuleName};
 
 use crate::arguments::{SiteFlags, ValueFlags};
 use crate::cluster::{ClusterFlags, progress};
@@ -73,8 +73,9 @@ enum FormatFlag {
 
 impl Check {
     pub(crate) fn run(self) -> Result<(), Error> {
+        let (project, site) = self.site.resolve()?;
         let mut report = Report::default();
-        let outcome = self.check_all(&mut report);
+        let outcome = self.check_all(&project, site, &mut report);
         if let Err(error) = &outcome {
             report.append(Report::failed(error.failures()));
         }
@@ -93,15 +94,19 @@ impl Check {
         kind.map_or(Ok(()), |kind| Err(already_told(kind)))
     }
 
-    fn check_all(&self, report: &mut Report) -> Result<Option<ErrorKind>, Error> {
-        let (project, mut site) = self.site.resolve()?;
+    fn check_all(
+        &self,
+        project: &Project,
+        mut site: Site,
+        report: &mut Report,
+    ) -> Result<Option<ErrorKind>, Error> {
         report.set_backend(site.backend.unwrap_or_default());
         if !self.cluster && (self.connection.are_given() || site.defaults != Default::default()) {
             return Err(Error::unusable(
                 "the flags for the cluster and the operator's defaults need --cluster",
             ));
         }
-        let values = self.values.resolve(&project)?;
+        let values = self.values.resolve(project)?;
         let connection = self.cluster.then(|| self.connection.connect(&mut site)).transpose()?;
         let ask = connection.map(|connection| {
             move |pipeline: &Pipeline, questions: &ClusterQuestions| {
@@ -111,7 +116,7 @@ impl Check {
             }
         });
         let check = kfpod_workspace::Check {
-            project: &project,
+            project,
             site: &site,
             arguments: &values.arguments,
             levels: &Levels {

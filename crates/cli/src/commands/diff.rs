@@ -6,7 +6,7 @@ use clap::{ArgGroup, Args};
 use kfpod_check::Side;
 use kfpod_pipeline::Site;
 use kfpod_stock::Release;
-use kfpod_workspace::{Error, ErrorKind, PipelineFile, known_release, read_policy};
+use kfpod_workspace::{Error, ErrorKind, PipelineFile, Project, known_release, read_policy};
 use serde_json::json;
 
 use crate::arguments::{SiteFlags, ValueFlags};
@@ -48,10 +48,14 @@ pub(crate) struct Diff {
 
 impl Diff {
     pub(crate) fn run(self) -> Result<(), Error> {
+        let (project, before) = self.site.resolve()?;
+        let mut after = before.clone();
+        after.backend = self.to_backend.map(|own| known_release(own, &Stderr)).or(after.backend);
+        after.policy = self.to_policy.as_deref().map(read_policy).transpose()?.or(after.policy);
         // The status 1 says that there are changes.
         let diff = self
             .format
-            .answer(json!({"tasks": []}), || self.diff())
+            .answer(json!({"tasks": []}), || self.diff(&project, before, after))
             .map_err(Error::into_unusable)?;
         match self.format {
             Format::Human => output::print(&diff)?,
@@ -60,16 +64,17 @@ impl Diff {
         if diff.tasks.is_empty() { Ok(()) } else { Err(already_told(ErrorKind::Invalid)) }
     }
 
-    fn diff(&self) -> Result<kfpod_check::Diff, Error> {
-        let (project, before) = self.site.resolve()?;
-        let mut after = before.clone();
-        after.backend = self.to_backend.map(|own| known_release(own, &Stderr)).or(after.backend);
-        after.policy = self.to_policy.as_deref().map(read_policy).transpose()?.or(after.policy);
+    fn diff(
+        &self,
+        project: &Project,
+        before: Site,
+        after: Site,
+    ) -> Result<kfpod_check::Diff, Error> {
         let old = PipelineFile::read(&self.old, &Stderr)?;
         let other =
             self.new.as_deref().map(|path| PipelineFile::read(path, &Stderr)).transpose()?;
         let (new, given) =
-            (other.as_ref().unwrap_or(&old), self.values.resolve(&project)?.arguments);
+            (other.as_ref().unwrap_or(&old), self.values.resolve(project)?.arguments);
         let known: Vec<String> = [&old, new]
             .iter()
             .flat_map(|file| given.known_to(&file.pipeline).names().collect::<Vec<_>>())

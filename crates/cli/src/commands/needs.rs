@@ -33,8 +33,8 @@ pub(crate) struct Needs {
 
 impl Needs {
     pub(crate) fn run(self) -> Result<(), Error> {
+        let (project, site) = self.site.resolve()?;
         let needs = self.format.answer(to_json(&Default::default()), || {
-            let (project, site) = self.site.resolve()?;
             let file = PipelineFile::read(&self.pipeline, &Stderr)?;
             let run = file.compose(&self.values.resolve(&project)?.arguments, &site, true);
             run.and_then(|run| run.needs()).map_err(|problems| problems::refuse(&file, problems))

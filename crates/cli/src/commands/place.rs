@@ -63,10 +63,9 @@ pub(crate) struct PlacePods {
 
 impl PlacePods {
     pub(crate) fn run(self) -> Result<(), Error> {
-        let (placements, site) = self.format.answer(json!({"tasks": []}), || {
-            let (project, mut site) = self.site.resolve()?;
-            Ok((self.placements(&project, &mut site)?, site))
-        })?;
+        let (project, mut site) = self.site.resolve()?;
+        let placements =
+            self.format.answer(json!({"tasks": []}), || self.placements(&project, &mut site))?;
         match self.format {
             Format::Human => output::print(&placements)?,
             Format::Json => output::print_json(&placements)?,

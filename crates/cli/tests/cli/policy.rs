@@ -29,7 +29,7 @@ fn a_broken_policy_is_exit_2_with_its_line_in_every_command() {
     let sandbox = with_rules("- name: a\n  forbid: {secret: [b]}");
     for command in [
         "render p.yaml",
-        "check p.yaml",
+        "check p.yaml --format json",
         "place p.yaml --nodes p.yaml",
         "set p.yaml",
         "webhook --tls-cert a --tls-key b",
@@ -37,13 +37,6 @@ fn a_broken_policy_is_exit_2_with_its_line_in_every_command() {
         sandbox
             .run(&format!("{command} --policy site.yaml"))
             .assert_refuses(2, "site.yaml:3:12: rules[0].forbid.secret: unknown field");
-    }
-    for (command, list) in
-        [("check", "findings"), ("needs", "errors"), ("diff p.yaml", "errors"), ("place", "errors")]
-    {
-        let outcome = sandbox.run(&format!("{command} p.yaml --policy site.yaml --format json"));
-        let document: serde_json::Value = serde_json::from_slice(&outcome.stdout).unwrap();
-        assert_eq!((outcome.status, document[list][0]["line"].as_u64()), (2, Some(3)), "{command}");
     }
 }
 
