@@ -11,11 +11,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     else {
         return;
     };
-    let (Ok(nodes), Some(Ok(rendering))) = (read_nodes(&nodes), read_pods(&pods)) else { return };
+    let (Ok(nodes), Some(Ok(to_place))) = (read_nodes(&nodes), read_pods(&pods)) else { return };
 
-    let mut options = PlaceOptions::default();
-    options.occupants = Some(Occupants::read(&pods).unwrap());
-    let placements = Placements::with(&rendering, &nodes, &options);
+    let options =
+        PlaceOptions { occupants: Some(Occupants::read(&pods).unwrap()), ..Default::default() };
+    let placements = Placements::new(&to_place, &nodes, &options);
     for (_, placement) in &placements.tasks {
         assert_eq!(placement.fits.len() + placement.rejected.len(), nodes.len());
     }

@@ -6,20 +6,21 @@ use kfpod_driver::Severity;
 use kfpod_driver::k8s_openapi::api::core::v1::{Pod, ResourceQuota};
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use kfpod_k8s::{requests, validate};
-use kfpod_pipeline::{ObjectKind, Peak, Pipeline, Reference, SystemPod, TaskPod, Usage, paths};
+use kfpod_pipeline::{ObjectKind, Peak, Pipeline, Reference, Run, SystemPod, TaskPod, Usage};
 use kfpod_policy::annotation;
+use kfpod_spec::{TaskPath, paths};
 use kfpod_stock::{Role, argo, pod};
 use kfpod_types::FieldPath;
 
-use crate::check::Context;
-use crate::findings::{Findings, Hit};
-use crate::rules::Detect;
+use crate::answer::{Answer, Lookup, Tried};
+use crate::findings::Findings;
+use crate::rule::{Detect, Hit};
 use crate::{Finding, Rule};
 
 /// A task, if it is about one, and a field.
-type Place = (Option<String>, FieldPath);
+type Subject = (Option<TaskPath>, FieldPath);
 
-/// The pods to try on a cluster, and the objects to look for there. [`check_run`](crate::check_run) fills it in.
+/// The pods to try on a cluster, and the objects to look for there.
 #[derive(Clone, Debug, Default)]
 pub struct ClusterQuestions {
     /// By their JSON. Pods that differ only in name and command are alike to admission.
@@ -29,32 +30,18 @@ pub struct ClusterQuestions {
     peaks: BTreeMap<String, Peak>,
     usage: Usage,
     /// The annotations for kfpod's webhook.
-    annotations: Vec<Place>,
+    annotations: Vec<Subject>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct DryRun {
+struct DryRun {
     pod: Pod,
-    pub(crate) has_unknown_values: bool,
-    pub(crate) is_driver: bool,
-    places: Vec<Place>,
-}
-
-/// What a cluster said of an object.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Lookup {
-    /// It exists, with these keys in its data.
-    Found(BTreeSet<String>),
-    /// It does not exist.
-    Missing,
-    /// The user may not read it.
-    Forbidden,
+    tried: Tried,
+    subjects: Vec<Subject>,
 }
 
 /// What a cluster said to [`ClusterQuestions`].
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct ClusterAnswers {
     /// The namespace that was asked.
     pub namespace: String,
@@ -68,15 +55,15 @@ pub struct ClusterAnswers {
     pub lookups: Vec<Lookup>,
 }
 
-/// One answer, for the rules.
-pub(crate) enum Answer<'a> {
-    Refused { dry_run: &'a DryRun, reason: &'a str },
-    Object { reference: &'a Reference, lookup: &'a Lookup },
-    NoWebhook,
-    OverQuota { quota: &'a str, resource: &'a str, limit: &'a str, peak: &'a Peak },
-}
-
 impl ClusterQuestions {
+    /// What a cluster has to say about a run.
+    pub fn about(run: &Run) -> Self {
+        let mut questions = Self::default();
+        run.pods_without_commands().for_each(|pod| questions.add_pod(pod, run));
+        questions.add_run(run);
+        questions
+    }
+
     /// The distinct pods. A task that the arguments skip has none here, nor has one whose pod has errors.
     pub fn pods(&self) -> impl Iterator<Item = &Pod> {
         self.pods.values().map(|dry_run| &dry_run.pod)
@@ -93,13 +80,14 @@ impl ClusterQuestions {
         let lookups: BTreeMap<_, _> = self.objects().into_iter().zip(lookups).collect();
         let answers = || self.pods.values().zip(refusals);
         let of_driver = answers()
-            .find(|(dry_run, _)| dry_run.is_driver)
+            .find(|(dry_run, _)| dry_run.tried.is_driver)
             .and_then(|(_, reason)| reason.as_ref());
         let of_pods = answers().filter_map(|(dry_run, reason)| {
             // What stops the driver too is no task's doing.
-            let reason =
-                reason.as_ref().filter(|reason| dry_run.is_driver || Some(*reason) != of_driver)?;
-            Some((Answer::Refused { dry_run, reason }, dry_run.places.clone()))
+            let reason = reason
+                .as_ref()
+                .filter(|reason| dry_run.tried.is_driver || Some(*reason) != of_driver)?;
+            Some((Answer::Refused { dry_run: dry_run.tried, reason }, dry_run.subjects.clone()))
         });
         let of_objects = self.objects.iter().filter_map(|reference| {
             let lookup = lookups.get(&(reference.kind, reference.name.as_str()))?;
@@ -118,7 +106,7 @@ impl ClusterQuestions {
         };
         let of_quotas = quotas.iter().flat_map(|quota| self.exceeded(quota, &is_refused));
         let mut findings = Findings::new(pipeline, None);
-        for (answer, places) in of_pods.chain(of_objects).chain(of_webhook).chain(of_quotas) {
+        for (answer, subjects) in of_pods.chain(of_objects).chain(of_webhook).chain(of_quotas) {
             let explain = |rule: Rule| match rule.detect() {
                 Detect::Answer(explain) => Some((rule, explain(&answer, namespace)?)),
                 _ => None,
@@ -127,9 +115,10 @@ impl ClusterQuestions {
             let Some((rule, (message, help))) = Rule::all().filter_map(explain).last() else {
                 continue;
             };
-            for (task, path) in places {
-                let hit = Hit { path, origin: None, message: message.clone(), help: help.clone() };
-                findings.add(rule, task.as_deref(), false, hit);
+            for (task, path) in subjects {
+                let hit =
+                    Hit { path, origin: None, message: message.clone(), help: help.clone().into() };
+                findings.add(rule, task.as_ref(), false, hit);
             }
         }
         findings.finish()
@@ -140,7 +129,7 @@ impl ClusterQuestions {
         &'a self,
         quota: &'a ResourceQuota,
         is_refused: &dyn Fn(&str) -> bool,
-    ) -> Vec<(Answer<'a>, Vec<Place>)> {
+    ) -> Vec<(Answer<'a>, Vec<Subject>)> {
         let name = quota.metadata.name.as_deref().unwrap_or_default();
         let spec = quota.spec.iter().filter(|spec| {
             spec.scopes.is_none() && spec.scope_selector.is_none() && !is_refused(name)
@@ -152,38 +141,41 @@ impl ClusterQuestions {
                     .get(resource.trim_start_matches("requests.").trim_start_matches("count/"))?;
                 let [amount, most] = [&peak.amount, &limit.0]
                     .map(|amount| amount.parse::<validate::Quantity>().ok());
-                let places = peak
+                let subjects = peak
                     .tasks
                     .iter()
                     .map(|task| (Some(task.clone()), paths::component(None)))
                     .collect();
                 (amount? > most?).then_some((
                     Answer::OverQuota { quota: name, resource, limit: &limit.0, peak },
-                    places,
+                    subjects,
                 ))
             });
         exceeded.collect()
     }
 
     /// After every pod has been added.
-    pub(crate) fn add_run(&mut self, context: &Context) {
-        let run = context.run;
+    fn add_run(&mut self, run: &Run) {
         self.add_objects(run.references_of_claims());
         self.peaks = std::mem::take(&mut self.usage).peaks(run, &mut BTreeSet::new());
         let driver = run.system_pods().into_iter().find(|system| system.role == Role::Driver);
         if let Some(SystemPod { pod, problems, .. }) =
-            driver.filter(|_| run.options().backend.is_some())
+            driver.filter(|_| run.site().backend.is_some())
             && problems.iter().all(|problem| problem.severity < Severity::Error)
         {
-            let places = vec![(None, paths::component(None))];
+            let subjects = vec![(None, paths::component(None))];
             self.add_dry_run(
-                DryRun { pod, has_unknown_values: false, is_driver: true, places },
-                context,
+                DryRun {
+                    pod,
+                    tried: Tried { has_unknown_values: false, is_driver: true },
+                    subjects,
+                },
+                run,
             );
         }
     }
 
-    pub(crate) fn add_pod(&mut self, pod: TaskPod, context: &Context) {
+    fn add_pod(&mut self, pod: TaskPod, run: &Run) {
         if pod.is_skipped {
             return;
         }
@@ -194,7 +186,7 @@ impl ClusterQuestions {
             let field = FieldPath::default().field("metadata").field("annotations").key(key);
             (Some(pod.task.clone()), pod.origin(&field).path)
         }));
-        self.add_objects(context.run.references_of(&pod));
+        self.add_objects(run.references_of(&pod));
         if let Some(spec) = &pod.pod.spec {
             let limits = requests::limits_of_pod(spec)
                 .into_iter()
@@ -209,11 +201,15 @@ impl ClusterQuestions {
             );
         }
         if pod.problems.iter().all(|problem| problem.severity < Severity::Error) {
-            let (has_unknown_values, places) =
+            let (has_unknown_values, subjects) =
                 (!pod.unresolved.is_empty(), vec![(Some(pod.task), pod.field)]);
             self.add_dry_run(
-                DryRun { pod: pod.pod, has_unknown_values, is_driver: false, places },
-                context,
+                DryRun {
+                    pod: pod.pod,
+                    tried: Tried { has_unknown_values, is_driver: false },
+                    subjects,
+                },
+                run,
             );
         }
     }
@@ -228,12 +224,12 @@ impl ClusterQuestions {
         self.objects.extend(references.into_iter().filter(is_needed));
     }
 
-    fn add_dry_run(&mut self, mut dry_run: DryRun, context: &Context) {
+    fn add_dry_run(&mut self, mut dry_run: DryRun, run: &Run) {
         // kfpod's webhook reads the workflow's name from the pod's owner.
         let owner = OwnerReference {
             api_version: "argoproj.io/v1alpha1".to_owned(),
             kind: "Workflow".to_owned(),
-            name: argo::workflow_name(context.run.pipeline().name()),
+            name: argo::workflow_name(run.pipeline().name()),
             uid: pod::ID_STAND_IN.to_owned(),
             ..Default::default()
         };
@@ -253,10 +249,10 @@ impl ClusterQuestions {
         });
         let key = format!(
             "{} {}",
-            dry_run.has_unknown_values,
+            dry_run.tried.has_unknown_values,
             serde_json::to_string(&dry_run.pod).unwrap_or_default()
         );
-        let places = std::mem::take(&mut dry_run.places);
-        self.pods.entry(key).or_insert(dry_run).places.extend(places);
+        let subjects = std::mem::take(&mut dry_run.subjects);
+        self.pods.entry(key).or_insert(dry_run).subjects.extend(subjects);
     }
 }

@@ -1,18 +1,15 @@
 //! One result of a check.
 
-use std::ops::Range;
-
-use kfpod_document::{Text, mask_credentials};
+use kfpod_document::mask_credentials;
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Pipeline, Stage};
-use kfpod_types::FieldPath;
+use kfpod_pipeline::Stage;
+use kfpod_spec::TaskPath;
 
-use crate::Rule;
-use crate::report::Excerpt;
+use crate::location::Location;
+use crate::rule::Rule;
 
-/// One error, warning or note, and how to mend it.
+/// One error, warning or note, and how to fix it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Finding {
     /// The rule that found it.
     pub rule: Rule,
@@ -26,9 +23,9 @@ pub struct Finding {
     /// The fix, in terms of the Python SDK.
     pub help: String,
     /// The first of [`Self::tasks`].
-    pub task: Option<String>,
+    pub task: Option<TaskPath>,
     /// The path of each task, and each iteration, that has the fault from this cause.
-    pub tasks: Vec<String>,
+    pub tasks: Vec<TaskPath>,
     /// Where the run stops, if it does.
     pub stage: Option<Stage>,
     /// The offending field.
@@ -38,6 +35,7 @@ pub struct Finding {
     pub origin: Option<Location>,
     /// In Python, where the task is created, if that is elsewhere.
     pub task_location: Option<Location>,
+    pub(crate) help_in_python: Option<&'static str>,
 }
 
 impl Finding {
@@ -59,6 +57,7 @@ impl Finding {
             location,
             origin: None,
             task_location: None,
+            help_in_python: None,
         }
     }
 
@@ -73,49 +72,5 @@ impl Finding {
     /// What is at [`Self::origin`].
     pub(crate) fn origin_label(&self) -> &'static str {
         if self.policy_rule.is_some() { "the rule is here" } else { "the value comes from here" }
-    }
-}
-
-/// A field, and where it stands in a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Location {
-    /// The field.
-    pub path: FieldPath,
-    /// The file, if it is another than the pipeline's.
-    pub file: Option<String>,
-    /// From 1. It is 1 in a binary file.
-    pub line: usize,
-    /// In characters, from 1.
-    pub column: usize,
-    pub(crate) is_in_text: bool,
-    pub(crate) excerpt: Option<Excerpt>,
-}
-
-impl Location {
-    /// Whether the file is text, so that the line and the column mean something.
-    pub fn is_in_text(&self) -> bool {
-        self.is_in_text
-    }
-
-    pub(crate) fn is_at(&self, other: &Self) -> bool {
-        (&self.file, self.line, self.column) == (&other.file, other.line, other.column)
-    }
-
-    pub(crate) fn of(pipeline: &Pipeline, path: FieldPath) -> Self {
-        Self::new(None, pipeline.text().zip(pipeline.locate(&path)), path)
-    }
-
-    /// `place` is the file's text, and the bytes of it that hold the field.
-    pub(crate) fn new(
-        file: Option<&str>,
-        place: Option<(&Text, Range<usize>)>,
-        path: FieldPath,
-    ) -> Self {
-        let (line, column) =
-            place.as_ref().map_or((1, 1), |(text, span)| text.position(span.start));
-        let (file, is_in_text) = (file.map(str::to_owned), place.is_some());
-        let excerpt = place.and_then(|(text, span)| Excerpt::of(text.as_str(), span));
-        Self { path, file, line, column, is_in_text, excerpt }
     }
 }

@@ -3,20 +3,15 @@
 use std::collections::HashMap;
 
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Pipeline, Problem, Release, Stage};
+use kfpod_pipeline::{Pipeline, Problem, Release, Stage, Violation, When};
 use kfpod_policy::{InputField, SitePolicy};
+use kfpod_spec::TaskPath;
 use kfpod_types::FieldPath;
 
+use crate::help::Help;
+use crate::rule::{Explanation, Hit};
+use crate::rules::explain;
 use crate::{Finding, Location, Rule, python};
-
-/// What a rule found, for one task or for none.
-pub(crate) struct Hit {
-    pub(crate) path: FieldPath,
-    /// Where the value is written, if that is elsewhere.
-    pub(crate) origin: Option<FieldPath>,
-    pub(crate) message: String,
-    pub(crate) help: String,
-}
 
 /// Hits of one rule and severity have one cause if they agree in any of these.
 #[derive(PartialEq, Eq, Hash)]
@@ -25,7 +20,7 @@ enum Key {
     /// One default or constant goes to the same kind of setting.
     Value(FieldPath, Vec<String>),
     /// The SDK writes a call anew for each task that it is made on.
-    Text(String, String),
+    Text(String, Help),
     /// A condition of the site policy, and the field or the message of what breaks it.
     Policy(FieldPath, Result<FieldPath, String>),
 }
@@ -43,16 +38,19 @@ impl<'p> Findings<'p> {
     }
 
     pub(crate) fn add_problem(&mut self, problem: &Problem) {
-        let Some((rule, help)) = Rule::explain(problem) else { return };
-        let Problem { path, origin, message, .. } = problem.clone();
+        if !explain::is_finding(problem) {
+            return;
+        }
+        let Explanation { rule, message, help } = explain::explain(problem);
+        let (path, origin) = (problem.path.clone(), problem.origin.clone());
         let hit = Hit { path, origin, message, help };
-        if let (Cause::Policy(violation), Some(policy)) = (&problem.cause, self.policy)
+        if let (Violation::Policy(violation), Some(policy)) = (&problem.violation, self.policy)
             && let InputField::Policy(condition) = &violation.source
         {
             let keys = [Ok(hit.path.clone()), Err(hit.message.clone())];
             let keys =
                 keys.map(|key| (rule, problem.severity, Key::Policy(condition.clone(), key)));
-            return self.add_by(keys.into(), problem.task.as_deref(), |findings| Finding {
+            return self.add_by(keys.into(), problem.task.as_ref(), |findings| Finding {
                 policy_rule: violation.rule.clone(),
                 origin: Some(Location::new(
                     Some(policy.name()),
@@ -65,18 +63,24 @@ impl<'p> Findings<'p> {
         self.insert(
             rule,
             (problem.severity, problem.stage, problem.fixed_in),
-            problem.task.as_deref(),
+            problem.task.as_ref(),
             hit,
         );
     }
 
     /// The errors that rules find by themselves all stop a pod.
-    pub(crate) fn add(&mut self, rule: Rule, task: Option<&str>, is_skipped: bool, mut hit: Hit) {
+    pub(crate) fn add(
+        &mut self,
+        rule: Rule,
+        task: Option<&TaskPath>,
+        is_skipped: bool,
+        mut hit: Hit,
+    ) {
         let (mut severity, stage) =
             (rule.severity(), (rule.severity() == Severity::Error).then_some(Stage::Pod));
         if is_skipped && stage.is_some() {
             severity = Severity::Warning;
-            hit.message += "; the run fails when it takes this branch, which these inputs skip";
+            hit.message += &explain::only_when(When::BranchIsTaken);
         }
         self.insert(rule, (severity, stage, None), task, hit);
     }
@@ -85,7 +89,7 @@ impl<'p> Findings<'p> {
         &mut self,
         rule: Rule,
         (severity, stage, fixed_in): (Severity, Option<Stage>, Option<Release>),
-        task: Option<&str>,
+        task: Option<&TaskPath>,
         hit: Hit,
     ) {
         let setting = || {
@@ -109,7 +113,7 @@ impl<'p> Findings<'p> {
     fn add_by(
         &mut self,
         keys: Vec<(Rule, Severity, Key)>,
-        task: Option<&str>,
+        task: Option<&TaskPath>,
         new: impl FnOnce(&Self) -> Finding,
     ) {
         let index = keys.iter().find_map(|key| self.index.get(key).copied()).unwrap_or_else(|| {
@@ -117,7 +121,7 @@ impl<'p> Findings<'p> {
             self.found.len() - 1
         });
         self.index.extend(keys.into_iter().map(|key| (key, index)));
-        self.found[index].tasks.extend(task.map(str::to_owned));
+        self.found[index].tasks.extend(task.cloned());
     }
 
     fn finding(
@@ -134,21 +138,22 @@ impl<'p> Findings<'p> {
         }
 
         // No function of the SDK wrote the setting, so advice to change one cannot work.
-        if python::is_in_annotation(&path)
-            && help.contains("kubernetes.")
-            && !help.contains("--via-webhook")
-        {
-            help = "correct the setting, and hand it to the webhook anew on a newly compiled file"
-                .to_owned();
+        if matches!(help, Help::Call(_)) && python::is_in_annotation(&path) {
+            help = Help::CORRECT_SETTING;
         }
-        if let Some(release) = fixed_in {
-            help += &format!("; KFP {release} mends this");
-        }
+        let later = fixed_in.map(|release| format!("; KFP {release} fixes this"));
+        let (help_in_python, help) =
+            (help.in_python(), help.text().to_owned() + &later.unwrap_or_default());
         let (location, origin) = (
             Location::of(self.pipeline, path),
             origin.map(|path| Location::of(self.pipeline, path)),
         );
-        Finding { stage, origin, ..Finding::new(rule, severity, (message, help), location) }
+        Finding {
+            stage,
+            origin,
+            help_in_python,
+            ..Finding::new(rule, severity, (message, help), location)
+        }
     }
 
     /// The findings, in the order of the file.

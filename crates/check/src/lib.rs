@@ -26,21 +26,30 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod answer;
 mod check;
 mod cluster;
+mod context;
 mod diff;
 mod finding;
 mod findings;
+mod help;
+mod location;
 mod python;
 mod report;
+mod rule;
 mod rules;
 mod trace;
 
-pub use check::{check, check_run, compose_options};
-pub use cluster::{ClusterAnswers, ClusterQuestions, Lookup};
+pub use answer::Lookup;
+pub use check::{check, findings};
+pub use cluster::{ClusterAnswers, ClusterQuestions};
 pub use diff::{Change, Diff, Side, TaskChange};
-pub use finding::{Finding, Location};
-pub use kfpod_stock::{Release as Backend, UnknownRelease as UnknownBackend};
+pub use finding::Finding;
+pub use kfpod_stock::Release as Backend;
+pub use location::Location;
 pub use report::{Failure, Format, Report, abbreviated};
-pub use rules::{Rule, UnknownRule};
+pub use rule::Rule;
+pub use rules::UnknownRule;
+pub use rules::explain::{describe, message};
 pub use trace::{PythonError, SourceMap, Trace, TracedPipeline, merge_findings};

@@ -1,43 +1,43 @@
 //! From a field of the compiled file back to the Python that wrote it.
 
 use kfpod_driver::Code;
-use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_pipeline::Problem;
 use kfpod_policy::annotation;
 use kfpod_types::{FieldPath, Segment};
 
+use crate::help::Help;
+
 /// The fix for a value, for the rules that have no more particular one: change it where it is written.
-pub(crate) fn fix(problem: &Problem) -> String {
+pub(crate) fn fix(problem: &Problem) -> Help {
+    Help::Call(change(&problem.path, problem.origin.as_ref()))
+}
+
+/// The same for a value that has this kind of fault.
+pub(crate) fn fix_for(code: Code, problem: &Problem) -> Help {
     let source = source_of(&problem.path);
     let is_variable = problem.short_path().fields().next() == Some("env");
-    match &problem.cause {
-        Cause::Value(Code::LeakedChannel | Code::UnfilledPlaceholder) if is_variable => {
+    Help::Call(match code {
+        Code::LeakedChannel | Code::UnfilledPlaceholder if is_variable => {
             "pass the value as an argument of the component, not with `task.set_env_variable()`"
                 .to_owned()
         }
-        Cause::Value(Code::LeakedChannel) => {
-            format!(
-                "give {source} a literal or, where it takes one, an input or an output that holds the whole text"
-            )
-        }
-        Cause::Value(Code::UnfilledPlaceholder) => {
-            format!(
-                "KFP fills in no placeholder in {source}: write a literal, or pass a pipeline input where the call takes one"
-            )
-        }
-        Cause::Value(Code::JsonText) => {
+        Code::LeakedChannel => format!(
+            "give {source} a literal or, where it takes one, an input or an output that holds the whole text"
+        ),
+        Code::UnfilledPlaceholder => format!(
+            "KFP fills in no placeholder in {source}: write a literal, or pass a pipeline input where the call takes one"
+        ),
+        Code::JsonText => {
             format!("pass a dict to {source}, and declare an input that holds it as `dict`")
         }
-        Cause::Value(Code::DuplicateVariable) => {
-            format!("give the variable another name in {source}")
-        }
-        Cause::Stock(StockCause::InputReadAsEmpty) => {
-            format!("declare the input that goes to {source} as `str`")
-        }
-        Cause::Stock(StockCause::InputReplacesText) => {
-            format!("give {source} an input that holds the whole value")
-        }
-        _ => change(&problem.path, problem.origin.as_ref()),
-    }
+        Code::DuplicateVariable => format!("give the variable another name in {source}"),
+        _ => return fix(problem),
+    })
+}
+
+/// An input's name as its author wrote it, without the prefix that the SDK adds to forward it.
+pub(crate) fn input_name(name: &str) -> &str {
+    name.trim_start_matches("pipelinechannel--")
 }
 
 /// Says to change the value at `path`, or at `origin` if it comes from a default.
@@ -152,7 +152,7 @@ pub(crate) fn last_key(path: &FieldPath) -> Option<String> {
         }
         _ => None,
     });
-    name.map(|name| name.trim_start_matches("pipelinechannel--").escape_debug().to_string())
+    name.map(|name| input_name(name).escape_debug().to_string())
 }
 
 fn of_container(fields: &[&str]) -> Result<&'static str, &'static str> {

@@ -4,18 +4,17 @@
 use std::collections::HashMap;
 
 use kfpod_driver::Severity;
-use kfpod_pipeline::paths;
+use kfpod_spec::{TaskPath, paths};
 use kfpod_types::{FieldPath, Segment};
 use serde::Deserialize;
 
-use crate::report::Excerpt;
+use crate::location::Excerpt;
 use crate::rules::{dropped_by_sdk, python_error};
-use crate::{Finding, Location, Rule, python};
+use crate::{Finding, Location, Rule};
 
 /// What came of importing a Python file.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub enum Trace {
     /// At least one.
     Pipelines(Vec<TracedPipeline>),
@@ -30,7 +29,6 @@ pub enum Trace {
 /// One pipeline of a Python file.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct TracedPipeline {
     /// Its name in the file.
     pub name: String,
@@ -48,7 +46,7 @@ pub struct TracedPipeline {
 #[derive(Clone, Debug, Deserialize)]
 pub struct PythonError {
     message: String,
-    place: Place,
+    place: Span,
 }
 
 impl PythonError {
@@ -63,30 +61,30 @@ impl PythonError {
 /// From the fields of a compiled pipeline to the calls that wrote them.
 #[derive(Clone, Debug, Deserialize)]
 pub struct SourceMap {
-    fields: Sources,
+    fields: Calls,
     dropped: Vec<Dropped>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
-struct Source {
+struct Call {
     path: Vec<String>,
-    place: Place,
+    place: Span,
     /// Where its task is created, if that is elsewhere.
-    task: Option<Place>,
+    task: Option<Span>,
 }
 
 /// A call that left nothing in the compiled file.
 #[derive(Clone, Debug, Deserialize)]
 struct Dropped {
-    cause: dropped_by_sdk::Cause,
+    cause: dropped_by_sdk::Dropped,
     /// The task's.
-    path: String,
-    place: Place,
-    task: Place,
+    path: TaskPath,
+    place: Span,
+    task: Span,
 }
 
 #[derive(Clone, Debug, Deserialize)]
-struct Place {
+struct Span {
     file: String,
     line: usize,
     text: String,
@@ -96,15 +94,15 @@ struct Place {
 }
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(from = "Vec<Source>")]
-struct Sources {
-    by_path: HashMap<Vec<String>, Source>,
+#[serde(from = "Vec<Call>")]
+struct Calls {
+    by_path: HashMap<Vec<String>, Call>,
     /// For a list or a message of a config, the first call that wrote a part of it.
-    of_first_part: HashMap<Vec<String>, Source>,
+    of_first_part: HashMap<Vec<String>, Call>,
 }
 
-impl From<Vec<Source>> for Sources {
-    fn from(sources: Vec<Source>) -> Self {
+impl From<Vec<Call>> for Calls {
+    fn from(sources: Vec<Call>) -> Self {
         let (mut by_path, mut of_first_part) = (HashMap::new(), HashMap::new());
         let setting_depth = paths::config("").segments().len() + 1;
         for mut source in sources {
@@ -120,7 +118,7 @@ impl From<Vec<Source>> for Sources {
     }
 }
 
-impl Place {
+impl Span {
     fn location(&self, path: FieldPath) -> Location {
         let [start, end] = [self.start, self.end.max(self.start)]
             .map(|offset| self.text.floor_char_boundary(offset));
@@ -145,14 +143,14 @@ impl SourceMap {
         self.source(path).map(|source| source.place.location(path.clone()))
     }
 
-    fn source(&self, path: &FieldPath) -> Option<&Source> {
+    fn source(&self, path: &FieldPath) -> Option<&Call> {
         let steps = path.segments().iter().map(|segment| match segment {
             Segment::Field(name) => name.to_string(),
             Segment::Index(index) => index.to_string(),
             Segment::Key(key) => key.clone(),
         });
         let steps: Vec<String> = steps.collect();
-        let Sources { by_path, of_first_part } = &self.fields;
+        let Calls { by_path, of_first_part } = &self.fields;
         let around = || (0..steps.len()).rev().find_map(|length| by_path.get(&steps[..length]));
         by_path.get(&steps).or_else(|| of_first_part.get(&steps)).or_else(around)
     }
@@ -168,8 +166,8 @@ impl SourceMap {
                 finding.origin =
                     if origin.file.is_some() { Some(origin) } else { self.locate(&origin.path) };
             }
-            if python::is_in_annotation(&path) && finding.help.contains("newly compiled file") {
-                "change the value in this call".clone_into(&mut finding.help);
+            if let Some(help) = finding.help_in_python {
+                help.clone_into(&mut finding.help);
             }
         }
         for Dropped { cause, path, place, task } in &self.dropped {

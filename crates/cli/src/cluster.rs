@@ -34,10 +34,11 @@ impl ClusterFlags {
 
     /// A site that has no namespace gets the context's.
     pub(crate) fn connect(&self, site: &mut Site) -> Result<Connection, Error> {
-        let mut options = ConnectOptions::default();
-        options.kubeconfig.clone_from(&self.kubeconfig);
-        options.context.clone_from(&self.context);
-        options.namespace.clone_from(&site.namespace);
+        let options = ConnectOptions {
+            kubeconfig: self.kubeconfig.clone(),
+            context: self.context.clone(),
+            namespace: site.namespace.clone(),
+        };
         let runtime = Runtime::new().map_err(Error::unusable)?;
         let cluster = runtime.block_on(Cluster::connect(&options)).map_err(Error::unusable)?;
         site.namespace = Some(cluster.namespace().to_owned());

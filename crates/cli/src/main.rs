@@ -7,7 +7,6 @@ mod daemon;
 mod messages;
 mod origins;
 mod output;
-mod problems;
 
 use std::process::ExitCode;
 use std::sync::LazyLock;

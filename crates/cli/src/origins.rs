@@ -1,7 +1,7 @@
 //! `render --explain`: YAML with each field's origin as a comment.
 
-use kfpod_document::{Fault, printable, to_yaml};
-use kfpod_pipeline::{Layer, Origin, Rendering, Site};
+use kfpod_document::{printable, to_yaml};
+use kfpod_pipeline::{Layer, Origin, Origins, Site, TASK_ANNOTATION, UNRESOLVED_ANNOTATION};
 use kfpod_types::{FieldPath, Segment};
 use kfpod_workspace::{FilePosition, PipelineFile, RunValues, ValueOrigin};
 use serde_json::Value;
@@ -10,12 +10,10 @@ pub(crate) struct Explainer<'a> {
     pub(crate) file: &'a PipelineFile,
     pub(crate) site: &'a Site,
     pub(crate) values: &'a RunValues,
-    pub(crate) rendering: &'a Rendering,
 }
 
 impl Explainer<'_> {
-    /// The object with this index in the rendering.
-    pub(crate) fn yaml(&self, index: usize, object: &Value) -> Result<String, Fault> {
+    pub(crate) fn yaml(&self, object: &Value, origins: &Origins) -> String {
         let mut values = Vec::new();
         leaves(object, FieldPath::default(), &mut values);
         let (yaml, mut commented) = (to_yaml(object), String::new());
@@ -28,10 +26,7 @@ impl Explainer<'_> {
                     commented.push('\n');
                     continue;
                 }
-                let comment = self
-                    .rendering
-                    .origin(index, &field)
-                    .and_then(|origin| self.comment(&field, &origin));
+                let comment = self.comment(&field, &origins.get(&field));
                 commented += &comment
                     .map_or("\n".to_owned(), |comment| format!("  # {}\n", printable(&comment)));
                 let block = value
@@ -45,7 +40,7 @@ impl Explainer<'_> {
             }
         }
         commented.extend(lines.flat_map(|line| [line, "\n"]));
-        Ok(commented)
+        commented
     }
 
     fn comment(&self, field: &FieldPath, origin: &Origin) -> Option<String> {
@@ -55,7 +50,7 @@ impl Explainer<'_> {
                 field.fields().next() == Some("metadata") && (name == "name" || name == "namespace")
             }
             [_, _, Segment::Key(key)] => {
-                [Rendering::TASK, Rendering::UNRESOLVED].contains(&key.as_str())
+                [TASK_ANNOTATION, UNRESOLVED_ANNOTATION].contains(&key.as_str())
                     || key == kfpod_policy::RECORD_KEY
             }
             _ => false,

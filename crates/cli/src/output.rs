@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use clap::ValueEnum;
 use kfpod_check::Failure;
-use kfpod_document::{Fault, mask_credentials, printable, to_yaml, write_json};
+use kfpod_document::{mask_credentials, printable, to_yaml, write_json};
 use kfpod_driver::Severity;
 use kfpod_k8s::manifest::PodSpecPatch;
 use kfpod_workspace::Error;
@@ -135,16 +135,14 @@ pub(crate) fn print_json_data(value: &impl Serialize) -> Result<(), Error> {
 }
 
 pub(crate) fn print_yaml(documents: impl IntoIterator<Item = Value>) -> Result<(), Error> {
-    print_documents(documents.into_iter().map(|document| Ok(to_yaml(&document))))
+    print_documents(documents.into_iter().map(|document| to_yaml(&document)))
 }
 
-pub(crate) fn print_documents(
-    documents: impl Iterator<Item = Result<String, Fault>>,
-) -> Result<(), Error> {
+pub(crate) fn print_documents(documents: impl IntoIterator<Item = String>) -> Result<(), Error> {
     stream(|out| {
-        documents.enumerate().try_for_each(|(index, document)| {
+        documents.into_iter().enumerate().try_for_each(|(index, document)| {
             let marker = if index == 0 { "" } else { "---\n" };
-            write!(out, "{marker}{}", document.map_err(io::Error::other)?)
+            write!(out, "{marker}{document}")
         })
     })
 }

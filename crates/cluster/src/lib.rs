@@ -1,8 +1,8 @@
 //! What only a cluster knows: which nodes can take a task's pod, and what its API server would say.
 //!
 //! ```
-//! use kfpod_cluster::{Placements, read_nodes};
-//! use kfpod_pipeline::{Arguments, Pipeline, RenderOptions};
+//! use kfpod_cluster::{PlaceOptions, Placements, PodsToPlace, read_nodes};
+//! use kfpod_pipeline::{Arguments, Pipeline, Site};
 //! use kfpod_document::Text;
 //!
 //! let pipeline = Pipeline::read(
@@ -15,8 +15,9 @@
 //! )?;
 //! let nodes = Text::decode(b"{kind: Node, metadata: {name: small}, status: {allocatable: {cpu: 4, pods: 110}}}")?;
 //!
-//! let rendering = pipeline.render(&Arguments::default(), &RenderOptions::default())?;
-//! let placements = Placements::of(&rendering, &read_nodes(&nodes)?);
+//! let run = pipeline.compose(&Arguments::default(), Site::default())?;
+//! let pods = PodsToPlace::of(&run, &[])?;
+//! let placements = Placements::new(&pods, &read_nodes(&nodes)?, &PlaceOptions::default());
 //! assert!(placements.tasks[0].1.fits.is_empty());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -25,4 +26,6 @@ mod live;
 mod place;
 
 pub use live::{Cluster, ClusterError, ConnectOptions};
-pub use place::{Occupants, PlaceOptions, Placement, Placements, read_nodes, read_pods};
+pub use place::{
+    Occupants, PlaceOptions, Placement, Placements, PodsToPlace, read_nodes, read_pods,
+};

@@ -87,6 +87,8 @@ pub struct Diagnostic {
     pub within: FieldPath,
     /// The offending value and what would be right, for people. Its wording may change.
     pub message: String,
+    /// With [`Code::Unresolved`], the value that is not known.
+    pub unknown: Option<Box<crate::Unknown>>,
 }
 
 impl fmt::Display for Diagnostic {

@@ -45,7 +45,14 @@ impl Report {
                     .any(|diagnostic| diagnostic.code == code && diagnostic.severity == severity)
         });
         if !is_repetitive {
-            self.diagnostics.push(Diagnostic { code, severity, path, within, message });
+            self.diagnostics.push(Diagnostic {
+                code,
+                severity,
+                path,
+                within,
+                message,
+                unknown: None,
+            });
         }
     }
 

@@ -340,6 +340,8 @@ impl<'a> Resolver<'a> {
             at,
             format!("depends on {}, which is known only at run time", unknown.source),
         );
+        let note = self.report.diagnostics.last_mut().filter(|last| last.code == Code::Unresolved);
+        note.into_iter().for_each(|note| note.unknown = Some(Box::new(unknown.clone())));
     }
 
     /// Counts a value that comes into the config. Only the one that passes the limit is reported.

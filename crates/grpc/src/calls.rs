@@ -3,14 +3,18 @@
 use kfpod_check::{Backend, Finding, Location};
 use kfpod_document::{Node, Text};
 use kfpod_driver::{Code, Diagnostic, Settings, Severity};
-use kfpod_pipeline::{RenderOptions, WorkLimit};
+use kfpod_pipeline::{Pipeline, Run, Selection, Site, WorkLimit};
 use prost::bytes::Bytes;
 use serde_json::Value;
+use serde_json::value::to_raw_value;
+use tonic::Status;
 
-use crate::rejection::{Rejection, diagnostic, of_fault, of_problem};
+use crate::rejection::{
+    MAX_RESPONSE_BYTES, Rejection, diagnostic, of_fault, of_problem, too_large,
+};
 use crate::{cost, request, v1};
 
-pub(crate) fn apply(encoded: Bytes, limit: &WorkLimit) -> Result<v1::ApplyResponse, Rejection> {
+pub(crate) fn apply(encoded: Bytes, limit: &WorkLimit) -> Result<v1::ApplyResponse, Status> {
     let v1::ApplyRequest { config, pod, values, defaults, container } = request::decode(&encoded)?;
     let setting_bytes = encoded.len().saturating_sub(pod.len());
     let config = config.unwrap_or_default();
@@ -22,7 +26,7 @@ pub(crate) fn apply(encoded: Bytes, limit: &WorkLimit) -> Result<v1::ApplyRespon
     let mut manifest =
         kfpod_driver::manifest_of(documents.iter().map(Node::to_json).collect::<Vec<Value>>());
     if !cost::allows_apply(limit, setting_bytes, &manifest) {
-        return Err(Rejection::of("config", "multiplies past the call's limit"));
+        return Err(Rejection::of("config", "multiplies past the call's limit").into());
     }
 
     let mut options = defaults.unwrap_or_default().options();
@@ -52,32 +56,52 @@ fn of_driver(reported: &Diagnostic) -> v1::Diagnostic {
     )
 }
 
-pub(crate) fn render(encoded: Bytes, limit: &WorkLimit) -> Result<v1::RenderResponse, Rejection> {
+pub(crate) fn render(encoded: Bytes, limit: &WorkLimit) -> Result<v1::RenderResponse, Status> {
     let v1::RenderRequest { pipeline, values, defaults, tasks, strict, namespace, backend, policy } =
         request::decode(&encoded)?;
     let (pipeline, mut diagnostics) = request::pipeline(pipeline, encoded)?;
-    let mut options = RenderOptions::default();
-    options.tasks = tasks;
-    options.strict = strict;
-    options.backend = release(&backend)?;
-    options.policy = request::policy(&policy)?;
-    options.work_limit = Some(limit.clone());
-    options.namespace = (!namespace.is_empty()).then_some(namespace);
-    options.defaults = defaults.unwrap_or_default().options();
-
-    let rendering = pipeline.render(&values.unwrap_or_default().arguments(), &options)?;
+    let site = Site {
+        backend: release(&backend)?,
+        namespace: (!namespace.is_empty()).then_some(namespace),
+        policy: request::policy(&policy)?,
+        defaults: defaults.unwrap_or_default().options(),
+    };
+    let run = compose(&pipeline, values, site, limit)?;
+    // Each pod is kept only as its JSON, and the work ends as soon as the response is too large.
+    let mut bytes = 0;
+    let list = run.render(&Selection { tasks, strict, ..Selection::default() }, |manifest, _| {
+        let json = to_raw_value(&manifest).ok();
+        bytes += json.as_ref().map_or(0, |json| json.get().len());
+        if bytes > MAX_RESPONSE_BYTES {
+            limit.cancel();
+        }
+        json
+    });
+    if bytes > MAX_RESPONSE_BYTES {
+        return Err(too_large("the response", MAX_RESPONSE_BYTES));
+    }
+    let list = list.map_err(Rejection::from)?;
     diagnostics.extend(
         pipeline
             .unknown_fields()
             .iter()
             .map(|fault| of_fault(Severity::Warning, "pipeline", fault)),
     );
-    diagnostics.extend(rendering.problems.iter().map(of_problem));
+    diagnostics.extend(list.problems.iter().map(of_problem));
     Ok(v1::RenderResponse {
-        list_json: serde_json::to_string(&rendering)
+        list_json: serde_json::to_string(&list)
             .map_err(|error| Rejection::of("pipeline", error))?,
         diagnostics,
     })
+}
+
+fn compose(
+    pipeline: &Pipeline,
+    values: Option<v1::Values>,
+    site: Site,
+    limit: &WorkLimit,
+) -> Result<Run, Rejection> {
+    Ok(pipeline.compose_within(&values.unwrap_or_default().arguments(), site, limit.clone())?)
 }
 
 fn release(name: &str) -> Result<Option<Backend>, Rejection> {
@@ -87,7 +111,7 @@ fn release(name: &str) -> Result<Option<Backend>, Rejection> {
         .map_err(|reason| Rejection::of("backend", reason))
 }
 
-pub(crate) fn check(encoded: Bytes, limit: &WorkLimit) -> Result<v1::CheckResponse, Rejection> {
+pub(crate) fn check(encoded: Bytes, limit: &WorkLimit) -> Result<v1::CheckResponse, Status> {
     let v1::CheckRequest { pipeline, values, backend, policy, namespace } =
         request::decode(&encoded)?;
     let backend = release(&backend)?.unwrap_or_default();
@@ -107,17 +131,18 @@ pub(crate) fn check(encoded: Bytes, limit: &WorkLimit) -> Result<v1::CheckRespon
         severity: v1::Severity::from(finding.severity).into(),
         message: finding.message,
         help: finding.help,
-        task: finding.task.unwrap_or_default(),
-        tasks: finding.tasks,
+        task: finding.task.unwrap_or_default().to_string(),
+        tasks: finding.tasks.iter().map(ToString::to_string).collect(),
         stage: finding.stage.map(|stage| stage.to_string()).unwrap_or_default(),
         location: Some(location(finding.location)),
         origin: finding.origin.map(location),
     };
-    let mut options = kfpod_check::compose_options(backend);
-    options.work_limit = Some(limit.clone());
-    options.policy = request::policy(&policy)?;
-    options.namespace = (!namespace.is_empty()).then_some(namespace);
-    let run = pipeline.compose(&values.unwrap_or_default().arguments(), options)?;
-    let findings = kfpod_check::check_run(&run, None);
+    let site = Site {
+        backend: Some(backend),
+        namespace: (!namespace.is_empty()).then_some(namespace),
+        policy: request::policy(&policy)?,
+        ..Site::default()
+    };
+    let findings = kfpod_check::findings(&compose(&pipeline, values, site, limit)?);
     Ok(v1::CheckResponse { findings: findings.into_iter().map(finding).collect(), diagnostics })
 }

@@ -2,7 +2,7 @@
 
 use kfpod_document::Fault;
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, Problems};
+use kfpod_pipeline::{Error, Problem};
 use kfpod_types::FieldPath;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, FieldViolation, StatusExt};
@@ -12,6 +12,7 @@ use crate::v1;
 /// The details travel in a trailer, in base64, and common clients refuse more than 8 KiB of those.
 const MAX_DETAIL_BYTES: usize = 4000;
 const MAX_TEXT_BYTES: usize = 400;
+pub(crate) const MAX_RESPONSE_BYTES: usize = 64 << 20;
 
 /// Diagnostics of which at least one is an error.
 pub(crate) struct Rejection(pub(crate) Vec<v1::Diagnostic>);
@@ -22,9 +23,19 @@ impl Rejection {
     }
 }
 
-impl From<Problems> for Rejection {
-    fn from(Problems(problems): Problems) -> Self {
-        Self(problems.iter().map(of_problem).collect())
+impl From<Error> for Rejection {
+    fn from(error: Error) -> Self {
+        match &error {
+            Error::Problems(problems) => Self(problems.iter().map(of_problem).collect()),
+            Error::Arguments(faults) => {
+                Self(faults.iter().flat_map(|fault| Self::of("values", fault).0).collect())
+            }
+            Error::Namespace(_) => Self::of("namespace", error),
+            Error::Tasks(_) => Self::of("tasks", error),
+            Error::TooManyCalls(_) | Error::TooLarge(_) | Error::Stopped => {
+                Self::of("pipeline", error)
+            }
+        }
     }
 }
 
@@ -65,6 +76,11 @@ impl From<Rejection> for Status {
     }
 }
 
+pub(crate) fn too_large(what: &str, limit_bytes: usize) -> Status {
+    let limit = limit_bytes >> 20;
+    Status::out_of_range(format!("{what} would pass the server's limit of {limit} MiB"))
+}
+
 /// A diagnostic about `path` under the request's `field`.
 pub(crate) fn diagnostic(
     severity: Severity,
@@ -85,14 +101,9 @@ pub(crate) fn of_fault(severity: Severity, field: &str, fault: &Fault) -> v1::Di
 }
 
 pub(crate) fn of_problem(problem: &Problem) -> v1::Diagnostic {
-    let field = match problem.cause {
-        Cause::BadArgument => "values",
-        Cause::BadOption(option) => option,
-        _ => "pipeline",
-    };
     v1::Diagnostic {
-        task: problem.task.clone().unwrap_or_default(),
-        ..diagnostic(problem.severity, field, &problem.path, &problem.message)
+        task: problem.task.as_deref().unwrap_or_default().to_owned(),
+        ..diagnostic(problem.severity, "pipeline", &problem.path, kfpod_check::message(problem))
     }
 }
 

@@ -4,6 +4,7 @@ use kfpod_document::codec::{self, Encoding};
 use kfpod_document::{Fault, Faults, Text};
 use kfpod_driver::{Options, Parameters, Resolved, Severity};
 use kfpod_pipeline::{Arguments, Pipeline, SitePolicy};
+use kfpod_spec::Spec;
 use kfpod_types::ml_pipelines::{PipelineSpec, PlatformSpec};
 use prost::bytes::Bytes;
 use prost::{Message, Name};
@@ -65,8 +66,7 @@ pub(crate) fn pipeline(
         .ok_or_else(|| Rejection::of("pipeline", "is required: give its file or its specs"))?
     {
         v1::pipeline::Source::File(file) => {
-            let rejection =
-                |faults| with_lines("pipeline", faults, Pipeline::text_of(&file).as_ref());
+            let rejection = |faults| with_lines("pipeline", faults, Spec::text_of(&file).as_ref());
             Ok((Pipeline::read(&file).map_err(rejection)?, Vec::new()))
         }
         v1::pipeline::Source::Specs(specs) => {
@@ -76,7 +76,8 @@ pub(crate) fn pipeline(
             let mut warnings = unknown_fields("pipeline", &spec, &first_field(encoded.clone()));
             warnings.extend(unknown_fields("pipeline", &platforms, &second_field(encoded)));
             Ok((
-                Pipeline::from_messages(&spec, &platforms)
+                Spec::from_messages(&spec, &platforms)
+                    .map(Pipeline::from)
                     .map_err(|faults| with_lines("pipeline", faults, None))?,
                 warnings,
             ))

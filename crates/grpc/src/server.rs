@@ -28,7 +28,6 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 /// The server's limits and its TLS.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct ServerOptions {
     /// The largest request. A larger one gets `OUT_OF_RANGE`.
     pub max_message_bytes: usize,

@@ -11,10 +11,10 @@ use kfpod_pipeline::WorkLimit;
 use kfpod_serving::{Reservation, SMALL_BYTES, Workers};
 use prost::Message;
 use prost::bytes::Bytes;
-use tonic::{Request, Response, Status};
+use tonic::{Code, Request, Response, Status};
 
 use crate::generated_server::pod_service_server::PodService;
-use crate::rejection::Rejection;
+use crate::rejection::{MAX_RESPONSE_BYTES, too_large};
 use crate::transfer::busy;
 use crate::{ServerOptions, calls, cost};
 
@@ -23,9 +23,8 @@ const TINY_REQUEST_BYTES: usize = 2 << 10;
 const TINY_WORK_BYTES: usize = 256 << 10;
 const SMALL_WORK_BYTES: usize = 16 << 20;
 const LARGE_WORK_BYTES: usize = 512 << 20;
-const MAX_RESPONSE_BYTES: usize = 64 << 20;
 
-type Call<T> = fn(Bytes, &WorkLimit) -> Result<T, Rejection>;
+type Call<T> = fn(Bytes, &WorkLimit) -> Result<T, Status>;
 type Answer = Result<Response<Vec<u8>>, Status>;
 /// `None` if the call reached its limit.
 type Attempt = Option<Result<Vec<u8>, Status>>;
@@ -89,7 +88,8 @@ async fn run<T: Message + 'static>(
 
 fn attempt<T: Message>(call: Call<T>, request: Bytes, limit: &WorkLimit) -> Attempt {
     let outcome = call(request, limit);
-    (!limit.is_reached()).then(|| Ok(outcome?.encode_to_vec()))
+    let is_final = outcome.as_ref().is_err_and(|status| status.code() == Code::OutOfRange);
+    (is_final || !limit.is_reached()).then(|| Ok(outcome?.encode_to_vec()))
 }
 
 /// A call's future is dropped when its deadline passes or its client leaves.
@@ -103,11 +103,6 @@ impl Drop for CancelOnDrop {
 
 fn abnormal_end() -> Status {
     Status::internal("the call ended abnormally")
-}
-
-fn too_large(what: &str, limit_bytes: usize) -> Status {
-    let limit = limit_bytes >> 20;
-    Status::out_of_range(format!("{what} would pass the server's limit of {limit} MiB"))
 }
 
 #[tonic::async_trait]

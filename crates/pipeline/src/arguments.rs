@@ -3,16 +3,13 @@
 use std::collections::BTreeMap;
 
 use kfpod_document::{Node, Text};
-use kfpod_driver::{Resolved, Severity};
-use kfpod_types::FieldPath;
-
+use kfpod_driver::Resolved;
+use kfpod_spec::{Spec, TaskPath, dag_of};
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use kfpod_types::ml_pipelines::{ComponentSpec, component_inputs_spec};
 use serde_json::Value;
 
-use crate::pipeline::dag_of;
-use crate::select::without_iterations;
-use crate::{Cause, Pipeline, Problem, Problems, names};
+use crate::Error;
 
 /// A value that is read by the type of the input or output that it is for.
 #[derive(Clone, Debug, PartialEq)]
@@ -109,7 +106,7 @@ impl Arguments {
 
     /// The arguments that name an input or an output of this pipeline, for when one set of them
     /// serves several pipelines.
-    pub fn known_to(&self, pipeline: &Pipeline) -> Self {
+    pub fn known_to(&self, pipeline: &Spec) -> Self {
         let mut known = self.clone();
         known.inputs.retain(|name, _| declared_input(pipeline, name).is_ok());
         known.outputs.retain(|(task, key), _| output_type(pipeline, task, key).is_ok());
@@ -124,15 +121,18 @@ impl Arguments {
             .chain(self.outputs.keys().map(|(task, key)| format!("{task}.{key}")))
     }
 
-    /// Reads each argument by its declared type.
-    pub(crate) fn typed(&self, pipeline: &Pipeline) -> Result<Typed, Problems> {
+    /// Reads each argument by its declared type. `of_run` are the inputs that the file gives.
+    pub(crate) fn typed(
+        &self,
+        pipeline: &Spec,
+        of_run: &BTreeMap<String, Argument>,
+    ) -> Result<Typed, Error> {
         let mut typed = Typed::default();
         let mut faults = Vec::new();
-        let of_job =
-            pipeline.job_inputs.iter().filter(|(name, _)| !self.inputs.contains_key(*name));
+        let of_job = of_run.iter().filter(|(name, _)| !self.inputs.contains_key(*name));
         let fallbacks = self.fallbacks.iter().filter(|(name, _)| {
             !self.inputs.contains_key(*name)
-                && !pipeline.job_inputs.contains_key(*name)
+                && !of_run.contains_key(*name)
                 && declared_input(pipeline, name).is_ok()
         });
         for (name, argument) in fallbacks.chain(of_job).chain(&self.inputs) {
@@ -152,13 +152,7 @@ impl Arguments {
                 Err(fault) => faults.push(fault),
             }
         }
-        let problem =
-            |fault| Problem::new(Severity::Error, Cause::BadArgument, FieldPath::default(), fault);
-        if faults.is_empty() {
-            Ok(typed)
-        } else {
-            Err(Problems(faults.into_iter().map(problem).collect()))
-        }
+        if faults.is_empty() { Ok(typed) } else { Err(Error::Arguments(faults)) }
     }
 }
 
@@ -169,27 +163,27 @@ pub(crate) struct Typed {
 }
 
 impl Typed {
-    pub(crate) fn output(&self, task: &str, key: &str) -> Option<&Resolved> {
+    pub(crate) fn output(&self, task: &TaskPath, key: &str) -> Option<&Resolved> {
         if self.outputs.is_empty() {
             return None;
         }
         let of = |task: &str| self.outputs.get(task)?.get(key);
-        of(task).or_else(|| of(&without_iterations(task)))
+        of(task).or_else(|| of(&task.without_iterations()))
     }
 }
 
 fn declared_input<'p>(
-    pipeline: &'p Pipeline,
+    pipeline: &'p Spec,
     name: &str,
 ) -> Result<&'p component_inputs_spec::ParameterSpec, String> {
-    let inputs = pipeline.root.input_definitions.as_ref().map(|inputs| &inputs.parameters);
+    let inputs = pipeline.root().input_definitions.as_ref().map(|inputs| &inputs.parameters);
     inputs.and_then(|inputs| inputs.get(name)).ok_or_else(|| {
         let known = inputs.into_iter().flat_map(BTreeMap::keys).map(String::as_str);
-        format!("the pipeline has no input {name:?}{}", names::suggestion(name, known))
+        format!("the pipeline has no input {name:?}{}", kfpod_spec::suggestion(name, known))
     })
 }
 
-fn read_input(pipeline: &Pipeline, name: &str, argument: &Argument) -> Result<Resolved, String> {
+fn read_input(pipeline: &Spec, name: &str, argument: &Argument) -> Result<Resolved, String> {
     let input = declared_input(pipeline, name)?;
     let value = argument
         .read(input.declared_type())
@@ -209,22 +203,25 @@ fn read_input(pipeline: &Pipeline, name: &str, argument: &Argument) -> Result<Re
     }
 }
 
-fn output_type(pipeline: &Pipeline, path: &str, key: &str) -> Result<Type, String> {
-    let mut component: &ComponentSpec = &pipeline.root;
-    for name in without_iterations(path).split('/') {
+fn output_type(pipeline: &Spec, path: &str, key: &str) -> Result<Type, String> {
+    let mut component: &ComponentSpec = pipeline.root();
+    for name in TaskPath::from(path).without_iterations().split('/') {
         let tasks = dag_of(component).map(|dag| &dag.tasks);
         let called = tasks.and_then(|tasks| {
             pipeline.component(Some(&tasks.get(name)?.component_ref.as_ref()?.name))
         });
         component = called.ok_or_else(|| {
             let known = tasks.into_iter().flat_map(BTreeMap::keys).map(String::as_str);
-            format!("the pipeline has no task {path:?}{}", names::suggestion(name, known))
+            format!("the pipeline has no task {path:?}{}", kfpod_spec::suggestion(name, known))
         })?;
     }
     let outputs = component.output_definitions.as_ref().map(|outputs| &outputs.parameters);
     let output = outputs.and_then(|outputs| outputs.get(key)).ok_or_else(|| {
         let known = outputs.into_iter().flat_map(BTreeMap::keys).map(String::as_str);
-        format!("the task {path} has no output parameter {key:?}{}", names::suggestion(key, known))
+        format!(
+            "the task {path} has no output parameter {key:?}{}",
+            kfpod_spec::suggestion(key, known)
+        )
     })?;
     Ok(output.declared_type())
 }

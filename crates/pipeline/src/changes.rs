@@ -6,11 +6,10 @@ use kfpod_driver::k8s_openapi::serde::Serialize;
 use kfpod_k8s::validate::Quantity;
 use serde_json::{Map, Value, json};
 
-use crate::{Open, names};
+use crate::{Unresolved, names};
 
 /// One field with another value, or that only one side has.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct FieldChange {
     /// Items of a list go by their names, as in `spec.containers[main].env[TOKEN].value`.
     pub path: String,
@@ -242,7 +241,7 @@ fn plain_text(text: &str) -> String {
         });
     }
     // A stand-in is named after the task that gives the value.
-    if plain.contains(Open::STAND_IN_START) { without_group_numbers(&plain) } else { plain }
+    if plain.contains(Unresolved::STAND_IN_START) { without_group_numbers(&plain) } else { plain }
 }
 
 /// Drops the numbers that the SDK gives loops, branches and exit handlers: one that is added

@@ -1,7 +1,7 @@
 //! Reads a compiled KFP pipeline, follows its values through every DAG, and renders its pods.
 //!
 //! ```
-//! use kfpod_pipeline::{Argument, Arguments, Pipeline, RenderOptions};
+//! use kfpod_pipeline::{Argument, Arguments, Pipeline, Site};
 //!
 //! let pipeline = Pipeline::read(
 //!     br#"
@@ -21,43 +21,46 @@
 //! let mut arguments = Arguments::default();
 //! arguments.set_input("tag", Argument::text("1.10"));
 //!
-//! let rendering = pipeline.render(&arguments, &RenderOptions::default())?;
-//! let main = &rendering.pods[0].spec.as_ref().unwrap().containers[0];
+//! let train = pipeline.compose(&arguments, Site::default())?.pods().next().unwrap();
+//! let (_, main) = train.main().unwrap();
 //! assert_eq!(main.image.as_deref(), Some("trainer:1.10"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod arguments;
+mod budget;
 mod changes;
 mod compose;
+mod error;
+mod intended;
 mod names;
 mod needs;
-mod open;
-mod outline;
-pub mod paths;
+mod node;
 mod pipeline;
 mod problem;
-mod read;
 mod render;
-mod select;
+mod run;
 mod site;
-mod stages;
-mod texts;
+mod stock;
+mod unresolved;
+pub mod violation;
 mod walk;
 mod work_limit;
 
 pub use arguments::{Argument, Arguments};
 pub use changes::{FieldChange, changes, without_group_numbers};
-pub use compose::{ComposeOptions, Layer, Origin, Run, SystemPod, TaskClaim, TaskPod};
+pub use compose::{Layer, Origin, SystemPod, TaskClaim, TaskPod};
+pub use error::Error;
 pub use kfpod_policy::SitePolicy;
+pub use kfpod_spec::{Spec, TaskKind, TaskPath};
 pub use kfpod_stock::Release;
 pub use needs::{NeededObject, Needs, ObjectKind, Peak, Reference, Usage};
-pub use open::Open;
-pub use outline::TaskOutline;
+pub use node::Node;
 pub use pipeline::Pipeline;
-pub use problem::{Cause, Problem, Problems, Stage, StockCause};
-pub use read::Edit;
-pub use render::{RenderOptions, Rendering};
-pub use select::{select_tasks, without_iterations};
-pub use site::Site;
+pub use problem::{Problem, Stage, When};
+pub use render::{List, Manifest, Origins, Selection, TASK_ANNOTATION, UNRESOLVED_ANNOTATION};
+pub use run::Run;
+pub use site::{ComposeOptions, Site};
+pub use unresolved::Unresolved;
+pub use violation::Violation;
 pub use work_limit::WorkLimit;

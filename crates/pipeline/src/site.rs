@@ -16,3 +16,6 @@ pub struct Site {
     /// The operator's defaults.
     pub defaults: Options,
 }
+
+/// What [`Pipeline::compose`](crate::Pipeline::compose) takes beside the arguments.
+pub type ComposeOptions = Site;

@@ -1,7 +1,8 @@
 //! A caller's own bound on the work of one run.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Stops a run that outgrows an estimate of its memory, or that another thread cancels.
 ///
@@ -9,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// ends early, so discard whatever came of the run. Clones share one limit.
 ///
 /// ```
-/// use kfpod_pipeline::{Arguments, ComposeOptions, Pipeline, WorkLimit};
+/// use kfpod_pipeline::{Arguments, Pipeline, Site, WorkLimit};
 ///
 /// let pipeline = Pipeline::read(
 ///     b"
@@ -18,11 +19,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// deploymentSpec: {executors: {train: {container: {image: trainer}}}}
 /// ",
 /// )?;
-/// let (limit, mut options) = (WorkLimit::new(1 << 20), ComposeOptions::default());
-/// options.work_limit = Some(limit.clone());
-/// let run = pipeline.compose(&Arguments::default(), options.clone())?;
-/// assert_eq!(run.pods().inspect(|_| limit.cancel()).count(), 1);
-/// assert!(pipeline.compose(&Arguments::default(), options).is_err());
+/// let limit = WorkLimit::new(1 << 20);
+/// let compose = || pipeline.compose_within(&Arguments::default(), Site::default(), limit.clone());
+/// assert_eq!(compose()?.pods().inspect(|_| limit.cancel()).count(), 1);
+/// assert!(compose().is_err());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -53,11 +53,3 @@ impl WorkLimit {
         is_within
     }
 }
-
-impl PartialEq for WorkLimit {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl Eq for WorkLimit {}

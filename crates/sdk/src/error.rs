@@ -8,7 +8,6 @@ use kfpod_driver::Refusal;
 
 /// Why a config was not built, or a pipeline not changed. After any of them the pipeline is as it was.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The config breaks the driver's rules, whatever the task.
     #[error(transparent)]

@@ -36,7 +36,6 @@ pub fn workflow_name(pipeline: &str) -> String {
 
 /// What Argo does with a tag in the arguments of one of KFP's tasks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Tag {
     /// It passes validation, and is filled in or stays as text.
     Accepted,

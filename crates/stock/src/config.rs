@@ -10,7 +10,6 @@ use crate::{Feature, Release};
 
 /// A field of a config that a release does not apply.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct UnsupportedField {
     /// The field.
     pub path: FieldPath,
@@ -20,11 +19,12 @@ pub struct UnsupportedField {
     pub loss: Loss,
     /// The release's schema has the field, so the release ignores it and does not refuse it.
     pub is_in_schema: bool,
+    /// The field gives an object's name, which the setting cannot do without.
+    pub is_name: bool,
 }
 
 /// What a task lacks when a release skips a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Loss {
     /// Nothing: the field has its default value, or a deprecated field says the same.
     Nothing,
@@ -112,7 +112,7 @@ impl Release {
             ($($list:ident $list_name:literal: $literal:ident, $parameter:ident $name:literal $(, $optional:ident)?;)+) => {$(
                 for (index, item) in $list.iter_mut().enumerate() {
                     let path = |field| move || top($list_name).index(index).field(field);
-                    fields.parameter(path($name), &mut item.$literal, &mut item.$parameter, |spec| {
+                    fields.name(path($name), &mut item.$literal, &mut item.$parameter, |spec| {
                         plain_text(spec.as_constant()?.kind.as_ref()?)
                     });
                     $(fields.optional(Feature::$optional, &mut item.optional, path("optional"));)?
@@ -130,7 +130,7 @@ impl Release {
             let path = |field| move || top("pvcMount").index(index).field(field);
             fields.require(Feature::SubPath, &mut claim.sub_path, path("subPath"));
             let (reference, parameter) = (&mut claim.pvc_reference, &mut claim.pvc_name_parameter);
-            fields.parameter(path("pvcNameParameter"), reference, parameter, |spec| {
+            fields.name(path("pvcNameParameter"), reference, parameter, |spec| {
                 PvcReference::from_parameter(spec).map(Some)
             });
         }
@@ -167,7 +167,13 @@ struct Fields {
 impl Fields {
     fn add(&mut self, path: FieldPath, feature: Feature, loss: Loss) {
         let since = self.release.next_change(feature);
-        self.unsupported.push(UnsupportedField { path, since, loss, is_in_schema: false });
+        self.unsupported.push(UnsupportedField {
+            path,
+            since,
+            loss,
+            is_in_schema: false,
+            is_name: false,
+        });
     }
 
     fn require<T: Default + PartialEq>(
@@ -194,6 +200,7 @@ impl Fields {
                 since,
                 loss: Loss::Setting,
                 is_in_schema,
+                is_name: false,
             });
         }
     }
@@ -208,6 +215,19 @@ impl Fields {
         if let Some(optional) = optional.take_if(|_| !self.release.has(feature)) {
             self.add(path(), feature, if optional { Loss::Setting } else { Loss::Nothing });
         }
+    }
+
+    /// Like [`Self::parameter`], for the name of an object.
+    fn name<T: PartialEq>(
+        &mut self,
+        path: impl Fn() -> FieldPath,
+        deprecated: &mut T,
+        parameter: &mut Option<InputParameterSpec>,
+        convert: impl Fn(&InputParameterSpec) -> Option<T>,
+    ) {
+        let before = self.unsupported.len();
+        self.parameter(path, deprecated, parameter, convert);
+        self.unsupported[before..].iter_mut().for_each(|field| field.is_name = true);
     }
 
     /// Moves a parameter into the deprecated field. One that does not fit there stays where it is.

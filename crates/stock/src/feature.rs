@@ -8,7 +8,6 @@ macro_rules! features {
     ($($section:literal { $(#[doc = $text:literal] $name:ident: $releases:expr,)+ })+) => {
         /// Something that only some releases do. Ask with [`Release::has`].
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
         pub enum Feature {
             $($(#[doc = $text] $name,)+)+
         }

@@ -9,7 +9,6 @@ use kfpod_driver::MAIN;
 
 /// The kind of a pod that KFP creates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Role {
     /// It runs an author's container.
     Task,

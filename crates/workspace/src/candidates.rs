@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use kfpod_check::{PythonError, Trace};
 use kfpod_pipeline::Pipeline;
+use kfpod_spec::Spec;
 
 use crate::input::{self, Input};
 use crate::message::{Error, Listener};
@@ -106,7 +107,7 @@ impl Candidate {
                 if may_be_skipped
                     && file.len() > Input::MAX_BYTES
                     && input::read_start(input::open(path)?, START)
-                        .is_ok_and(|start| !Pipeline::is_pipeline(&start)) =>
+                        .is_ok_and(|start| !Spec::is_pipeline(&start)) =>
             {
                 return Ok(None);
             }
@@ -114,7 +115,7 @@ impl Candidate {
         }
         let input = Input::read(path)?;
         let read = Pipeline::read(&input.bytes);
-        if read.is_err() && may_be_skipped && !Pipeline::is_pipeline(&input.bytes) {
+        if read.is_err() && may_be_skipped && !Spec::is_pipeline(&input.bytes) {
             return Ok(None);
         }
         PipelineFile::new(input, read).map(Some)

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use kfpod_check::{ClusterQuestions, Finding, Report, check_run, merge_findings};
+use kfpod_check::{ClusterQuestions, Finding, Report, merge_findings};
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Arguments, Pipeline, Problems, Site};
+use kfpod_pipeline::{Arguments, Pipeline, Site};
 use rayon::prelude::*;
 
 use crate::candidates::{Candidate, Content};
@@ -33,8 +33,6 @@ pub struct Check<'a> {
     pub only_pipelines: bool,
     /// The cluster to ask, if any.
     pub cluster: Option<AskCluster<'a>>,
-    /// Words the problems that keep a pipeline from having a run.
-    pub refuse: fn(&PipelineFile, Problems) -> Error,
     /// Gets Python's output, and the errors of each file that cannot be checked, in the files' order.
     pub listener: &'a dyn Listener,
 }
@@ -131,13 +129,10 @@ impl Check<'_> {
     fn findings(&self, file: &PipelineFile, arguments: &Arguments) -> Result<Vec<Finding>, Error> {
         let site =
             Site { backend: Some(self.site.backend.unwrap_or_default()), ..self.site.clone() };
-        let run = file
-            .compose(arguments, &site, true)
-            .map_err(|problems| (self.refuse)(file, problems))?;
-        let mut questions = ClusterQuestions::default();
-        let mut findings = check_run(&run, self.cluster.map(|_| &mut questions));
+        let run = file.compose(arguments, &site)?;
+        let mut findings = kfpod_check::findings(&run);
         if let Some(ask) = self.cluster {
-            findings.extend(ask(&file.pipeline, &questions)?);
+            findings.extend(ask(&file.pipeline, &ClusterQuestions::about(&run))?);
             findings.sort_by_key(|finding| (finding.location.line, finding.location.column));
         }
         Ok(match &file.source_map {

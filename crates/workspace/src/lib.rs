@@ -10,6 +10,7 @@ mod levels;
 mod message;
 mod paths;
 mod pipeline_file;
+mod problems;
 mod project;
 mod python;
 mod rule_name;

@@ -6,10 +6,8 @@ use std::path::Path;
 use kfpod_check::{Finding, SourceMap, TracedPipeline};
 use kfpod_document::Faults;
 use kfpod_driver::Severity;
-use kfpod_pipeline::{
-    Arguments, ComposeOptions, Pipeline, Problems, RenderOptions, Rendering, Run, Site, paths,
-    without_iterations,
-};
+use kfpod_pipeline::Pipeline;
+use kfpod_spec::{Spec, TaskPath, paths};
 use kfpod_types::ml_pipelines::component_spec::Implementation;
 use kfpod_types::{FieldPath, Segment};
 
@@ -58,7 +56,7 @@ impl PipelineFile {
     /// Takes what [`Pipeline::read`] made of `input`.
     pub fn new(input: Input, read: Result<Pipeline, Faults>) -> Result<Self, Error> {
         let pipeline = read.map_err(|faults| {
-            Error::in_file(&input.name, Pipeline::text_of(&input.bytes).as_ref(), faults)
+            Error::in_file(&input.name, Spec::text_of(&input.bytes).as_ref(), faults)
         })?;
         Ok(Self { name: input.name, pipeline, source_map: None, is_inner: false })
     }
@@ -70,40 +68,6 @@ impl PipelineFile {
             .map_err(|faults| Error::in_file(&name, None, faults))?
             .with_inputs(traced.arguments);
         Ok(Self { name, pipeline, source_map: Some(traced.source_map), is_inner: traced.is_inner })
-    }
-
-    /// The run at a site.
-    pub fn compose(
-        &self,
-        arguments: &Arguments,
-        site: &Site,
-        without_commands: bool,
-    ) -> Result<Run<'_>, Problems> {
-        let mut options = ComposeOptions::default();
-        Site {
-            backend: options.backend,
-            namespace: options.namespace,
-            policy: options.policy,
-            defaults: options.defaults,
-        } = site.clone();
-        options.without_commands = without_commands;
-        self.pipeline.compose(arguments, options)
-    }
-
-    /// The objects of the run at a site.
-    pub fn render(
-        &self,
-        arguments: &Arguments,
-        site: &Site,
-        mut options: RenderOptions,
-    ) -> Result<Rendering, Problems> {
-        Site {
-            backend: options.backend,
-            namespace: options.namespace,
-            policy: options.policy,
-            defaults: options.defaults,
-        } = site.clone();
-        self.pipeline.render(arguments, &options)
     }
 
     /// Where a field is written: in the Python, if the pipeline came from there.
@@ -120,10 +84,12 @@ impl PipelineFile {
     }
 
     /// The paths of the tasks that have a pod, and of every task at the top, such as an importer.
-    pub(crate) fn task_paths(&self) -> Vec<String> {
+    pub(crate) fn task_paths(&self) -> Vec<TaskPath> {
         let with_pods = self.pipeline.outline().into_iter().flatten().map(|task| task.path);
         match self.pipeline.component(None).and_then(|root| root.implementation.as_ref()) {
-            Some(Implementation::Dag(dag)) => with_pods.chain(dag.tasks.keys().cloned()).collect(),
+            Some(Implementation::Dag(dag)) => {
+                with_pods.chain(dag.tasks.keys().map(|name| name.as_str().into())).collect()
+            }
             _ => with_pods.collect(),
         }
     }
@@ -135,7 +101,7 @@ impl PipelineFile {
         let outline = self.pipeline.outline().unwrap_or_default();
         let executors: HashMap<_, _> =
             outline.iter().map(|own| (&own.path, own.executor)).collect();
-        let executor = |task: &String| executors.get(&without_iterations(task)).copied();
+        let executor = |task: &TaskPath| executors.get(&task.without_iterations()).copied();
         let split = |mut finding: Finding| {
             let Some(first) = finding.tasks.first().and_then(executor) else {
                 return vec![finding];

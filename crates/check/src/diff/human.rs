@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::fmt;
 use std::hash::Hash;
 
-use kfpod_pipeline::{FieldChange, without_iterations};
+use kfpod_document::printable;
+use kfpod_pipeline::FieldChange;
+use kfpod_spec::without_iterations;
 use serde_json::Value;
 
 use super::{Change, Diff};
 use crate::abbreviated;
-use kfpod_document::printable;
 
 /// How many different changes of one field of one task are shown. A loop can have one for each item.
 const VARIANTS: usize = 3;

@@ -10,29 +10,29 @@ use kfpod_pipeline::{FieldChange, Run, changes, without_group_numbers};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::check_run;
+use crate::check::findings;
 
 /// One of the two runs that are compared.
 #[derive(Clone, Copy, Debug)]
-pub struct Side<'r, 'p> {
-    run: &'r Run<'p>,
+pub struct Side<'r> {
+    run: &'r Run,
     is_of_backend: bool,
 }
 
-impl<'r, 'p> Side<'r, 'p> {
+impl<'r> Side<'r> {
     /// The pods that the run's backend makes.
-    pub fn on_backend(run: &'r Run<'p>) -> Self {
+    pub fn on_backend(run: &'r Run) -> Self {
         Self { run, is_of_backend: true }
     }
 
     /// The pods as their author meant them. The run's backend still decides which tasks fail.
-    pub fn as_written(run: &'r Run<'p>) -> Self {
+    pub fn as_written(run: &'r Run) -> Self {
         Self { run, is_of_backend: false }
     }
 
     fn objects(self) -> impl Iterator<Item = Task> {
         let claims = self.run.claims().iter().map(|made| Task {
-            path: made.task.clone().unwrap_or_else(|| Diff::WORKSPACE.to_owned()),
+            path: made.task.as_deref().unwrap_or(Diff::WORKSPACE).to_owned(),
             is_skipped: made.is_skipped,
             object: Object::Claim(Box::new(made.claim.clone())),
         });
@@ -40,7 +40,7 @@ impl<'r, 'p> Side<'r, 'p> {
         let pods = of_backend
             .chain((!self.is_of_backend).then(|| self.run.intended_pods()).into_iter().flatten());
         claims.chain(pods.map(|pod| Task {
-            path: pod.task,
+            path: pod.task.to_string(),
             is_skipped: pod.is_skipped,
             object: Object::Pod(Box::new(pod.pod)),
         }))
@@ -49,14 +49,13 @@ impl<'r, 'p> Side<'r, 'p> {
     /// The path of each task that fails, with the rule and the message of its first error, by the task's key.
     fn errors(self) -> BTreeMap<String, (String, String, String)> {
         let mut errors = BTreeMap::new();
-        for finding in check_run(self.run, None)
-            .into_iter()
-            .filter(|finding| finding.severity == Severity::Error)
+        for finding in
+            findings(self.run).into_iter().filter(|finding| finding.severity == Severity::Error)
         {
             for task in finding
                 .tasks
                 .iter()
-                .map(String::as_str)
+                .map(|task| &**task)
                 .chain(finding.tasks.is_empty().then_some(Diff::PIPELINE))
             {
                 errors
@@ -93,7 +92,7 @@ fn key(path: &str) -> String {
 ///
 /// ```
 /// use kfpod_check::{Diff, Side};
-/// use kfpod_pipeline::{Arguments, ComposeOptions, Pipeline};
+/// use kfpod_pipeline::{Arguments, Site, Pipeline};
 ///
 /// let text = "
 /// root: {dag: {tasks: {train: {componentRef: {name: train}}}}}
@@ -101,14 +100,13 @@ fn key(path: &str) -> String {
 /// deploymentSpec: {executors: {train: {container: {image: 'trainer:1'}}}}
 /// ";
 /// let (old, new) = (Pipeline::read(text.as_bytes())?, Pipeline::read(text.replace(":1", ":2").as_bytes())?);
-/// let old = old.compose(&Arguments::default(), ComposeOptions::default())?;
-/// let new = new.compose(&Arguments::default(), ComposeOptions::default())?;
+/// let old = old.compose(&Arguments::default(), Site::default())?;
+/// let new = new.compose(&Arguments::default(), Site::default())?;
 /// let diff = Diff::between(Side::as_written(&old), Side::as_written(&new));
 /// assert_eq!(diff.tasks[0].fields[0].path, "spec.containers[main].image");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Diff {
     /// Those that start or stop failing come first. Equal tasks are left out.
     pub tasks: Vec<TaskChange>,
@@ -116,7 +114,6 @@ pub struct Diff {
 
 /// What happens to one iteration of one task.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct TaskChange {
     /// Its path in the new run, if it is there. What belongs to no task is under
     /// `(pipeline)`, `(workspace)`, `(driver)` or `(importer)`.
@@ -160,7 +157,7 @@ impl Diff {
     const PIPELINE: &str = "(pipeline)";
     const WORKSPACE: &str = "(workspace)";
 
-    /// Compares what Kubernetes would see, as [`changes`] does, and the errors of [`check_run`].
+    /// Compares what Kubernetes would see, as [`changes`] does, and the errors of [`findings`].
     pub fn between(old: Side, new: Side) -> Self {
         let mut diff = Self::default();
         // Most runs have their tasks in one order, so few have to wait here for their partner.
@@ -192,7 +189,7 @@ impl Diff {
 
     /// Only what a policy changes. Another release always has other images.
     fn add_system_pods(&mut self, old: &Run, new: &Run) {
-        if old.options().backend != new.options().backend
+        if old.site().backend != new.site().backend
             || old.pipeline().name() != new.pipeline().name()
         {
             return;

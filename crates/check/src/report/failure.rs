@@ -3,7 +3,6 @@
 /// An error that no rule found, such as a file that cannot be read. The machine formats list it
 /// among the findings, so that a reader of their output cannot take the run for a clean one.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Failure {
     /// The file that it is about, if it is about one.
     pub file: Option<String>,
@@ -16,7 +15,7 @@ pub struct Failure {
 impl Failure {
     /// What stands in the place of a rule's name.
     pub(super) const NAME: &str = "not-checked";
-    pub(super) const HELP: &str = "mend the cause and check again, since it can hide other faults";
+    pub(super) const HELP: &str = "fix the cause and check again, since it can hide other faults";
 
     /// A failure of no file in particular.
     pub fn new(message: impl Into<String>) -> Self {

@@ -1,9 +1,9 @@
 //! Findings as workflow commands of GitHub Actions.
 
+use kfpod_document::printable;
 use kfpod_driver::Severity;
 
 use super::{Entry, Failure, Report};
-use kfpod_document::printable;
 
 pub(super) fn write(report: &Report) -> String {
     let annotation = |entry @ Entry { finding, .. }: &Entry| {

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::hash::Hasher;
 
 use kfpod_driver::Severity;
-use kfpod_pipeline::{without_group_numbers, without_iterations};
+use kfpod_pipeline::without_group_numbers;
+use kfpod_spec::without_iterations;
 use serde_json::{Value, json};
 
 use super::{Entry, Failure, Report};

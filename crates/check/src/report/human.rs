@@ -1,43 +1,11 @@
 //! Findings in the style of rustc.
 
-use std::ops::Range;
-
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use kfpod_document::printable;
 use kfpod_driver::Severity;
 
 use super::{Entry, Report};
-use crate::Location;
-use kfpod_document::printable;
-
-/// The line of a file that holds a value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Excerpt {
-    line: String,
-    value: Range<usize>,
-}
-
-impl Excerpt {
-    pub(crate) fn of(text: &str, span: Range<usize>) -> Option<Self> {
-        // A file of JSON can be one line, and each finding would hold a copy of it.
-        const LONGEST: usize = 2000;
-        let near = text.floor_char_boundary(span.start.saturating_sub(LONGEST))
-            ..text.floor_char_boundary(span.start + 2 * LONGEST);
-        let start = text
-            .get(near.start..span.start)?
-            .rfind('\n')
-            .map(|end| near.start + end + 1)
-            .or((near.start == 0).then_some(0))?;
-        let line =
-            text.get(start..near.end)?.lines().next().filter(|line| line.len() <= LONGEST)?;
-        let value = (span.start - start).min(line.len())..(span.end - start).min(line.len());
-        // The renderer can cut a long line inside a token, where it would no longer be recognised.
-        let line = kfpod_document::mask_credentials(line);
-        // The renderer lays out tabs itself.
-        let shown = |part: &str| part.split('\t').map(printable).collect::<Vec<_>>().join("\t");
-        let value = shown(line.get(..value.start)?).len()..shown(line.get(..value.end)?).len();
-        Some(Self { line: shown(&line), value })
-    }
-}
+use crate::location::{Excerpt, Location};
 
 pub(super) fn write(report: &Report, colored: bool) -> String {
     let renderer = if colored { Renderer::styled() } else { Renderer::plain() };

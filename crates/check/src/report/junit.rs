@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use kfpod_document::printable;
 use kfpod_driver::Severity;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Entry, Failure, Report};
-use kfpod_document::printable;
 
 pub(super) fn write(report: &Report) -> String {
     let mut cases: BTreeMap<&str, Vec<TestCase>> =

@@ -9,21 +9,19 @@ mod junit;
 mod rename;
 mod sarif;
 
+use std::borrow::Borrow;
 use std::ops::Range;
 
 use kfpod_document::{Text, mask_credentials, to_json_text};
 use kfpod_driver::Severity;
-use kfpod_pipeline::Pipeline;
 
 pub use failure::Failure;
-pub(crate) use human::Excerpt;
 
 use crate::rules::unused_ignore;
 use crate::{Backend, Finding, Location};
 
 /// A way to write a [`Report`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Format {
     /// Like rustc's messages, with a summary at the end.
     Human,
@@ -85,12 +83,7 @@ impl Entry {
 }
 
 impl Report {
-    /// The report of one pipeline, whose file is called `file`.
-    pub fn new(file: &str, _pipeline: &Pipeline, findings: Vec<Finding>) -> Self {
-        Self::of_pipelines(file, 1, findings)
-    }
-
-    /// The report of a Python file with `count` pipelines. With none, the file counts as not checked.
+    /// The report of a file with `count` pipelines. With none, the file counts as not checked.
     pub fn of_pipelines(file: &str, count: usize, findings: Vec<Finding>) -> Self {
         let entries =
             findings.into_iter().map(|finding| Entry { file: file.to_owned(), finding }).collect();
@@ -243,11 +236,13 @@ impl Finding {
 }
 
 /// The first few names, as in `a, b and c` or `a, b, c and 7 more`.
-pub fn abbreviated(names: &[String]) -> String {
+pub fn abbreviated(names: &[impl Borrow<str>]) -> String {
     const SHOWN: usize = 3;
     match names {
         [] | [_] => names.concat(),
-        [first @ .., last] if first.len() < SHOWN => format!("{} and {last}", first.join(", ")),
+        [first @ .., last] if first.len() < SHOWN => {
+            format!("{} and {}", first.join(", "), last.borrow())
+        }
         _ => format!("{} and {} more", names[..SHOWN].join(", "), names.len() - SHOWN),
     }
 }

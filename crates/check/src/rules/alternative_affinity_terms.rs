@@ -1,11 +1,12 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{TaskPod, paths};
+use kfpod_pipeline::TaskPod;
+use kfpod_spec::paths;
 
-use super::{Definition, Detect};
-use crate::check::Context;
-use crate::findings::Hit;
+use crate::context::Context;
+use crate::help::Help;
+use crate::rule::{Definition, Detect, Hit};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "alternative-affinity-terms",
     severity: Severity::Note,
     summary: "A task has several required affinity terms, and a node needs to match only one.",
@@ -41,7 +42,7 @@ fn find(pod: &TaskPod, context: &Context) -> Vec<Hit> {
                 "the {} required terms are alternatives: a node that matches any one of them will do",
                 terms.len()
             ),
-            help: "if all must hold, put them in one call of `kubernetes.add_node_affinity()`".to_owned(),
+            help: Help::Call("if all must hold, put them in one call of `kubernetes.add_node_affinity()`".to_owned()),
         })
     };
     hit().into_iter().collect()

@@ -1,9 +1,10 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_pipeline::Problem;
+use kfpod_stock::argo::Tag;
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "argo-template",
     severity: Severity::Error,
     summary: "Argo takes `{{…}}` in your text for one of its variables.",
@@ -22,18 +23,32 @@ def pipeline():
 def pipeline():
     train(data="Hello {{row.name}}")
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let is_tag =
-        matches!(problem.cause, Cause::Stock(StockCause::ArgoTag | StockCause::ArgoExpression));
-    is_tag.then(|| {
-        let help = match problem.path.fields().next() {
-            Some("platforms") => "use a variable of the whole run, such as `{{workflow.name}}`, or remove the braces",
-            Some("deploymentSpec") => r#"start the text in the braces with another word, or build it when the component runs, as in `"{" + "{…}" + "}"`"#,
-            _ => "start the text in the braces with another word, or have the component add the braces",
-        };
-        help.to_owned()
-    })
+pub(super) fn explain(
+    kind: Tag,
+    tag: &str,
+    given_for: Option<&str>,
+    problem: &Problem,
+) -> Explanation {
+    let tag = format!("{{{{{}}}}}", &tag[..tag.floor_char_boundary(60)]);
+    let taken_for = match kind {
+        Tag::Expression => "an expression, and replaces it if it can evaluate it",
+        Tag::WaitsForEver => "a reference to its tasks, and waits for them",
+        Tag::Refused | Tag::Accepted => {
+            "one of its variables, has none of that name, and refuses the run"
+        }
+    };
+    let place = given_for.map(|name| format!("in the value that is given for {name:?}: "));
+    let help = match problem.path.fields().next() {
+        Some("platforms") => {
+            "use a variable of the whole run, such as `{{workflow.name}}`, or remove the braces"
+        }
+        Some("deploymentSpec") => {
+            r#"start the text in the braces with another word, or build it when the component runs, as in `"{" + "{…}" + "}"`"#
+        }
+        _ => "start the text in the braces with another word, or have the component add the braces",
+    };
+    RULE.says(format!("{}Argo takes {tag} for {taken_for}", place.unwrap_or_default()), help)
 }

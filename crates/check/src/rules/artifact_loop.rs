@@ -1,9 +1,9 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem};
+use kfpod_pipeline::Problem;
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "artifact-loop",
     severity: Severity::Error,
     summary: "A loop runs over a list of artifacts.",
@@ -27,10 +27,12 @@ def pipeline():
     with dsl.ParallelFor([1, 2]):
         score(data=export().output)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let help = "use each artifact in the loop that makes it, or give `dsl.ParallelFor()` a list of URIs and import each with `dsl.importer()`";
-    (problem.cause == Cause::ArtifactLoop).then(|| help.to_owned())
+pub(super) fn explain(problem: &Problem) -> Explanation {
+    RULE.says(
+        problem.release.map_or("the loop runs over artifacts", |_| "KFP's own backend has no loops over artifacts"),
+        "use each artifact in the loop that makes it, or give `dsl.ParallelFor()` a list of URIs and import each with `dsl.importer()`",
+    )
 }

@@ -1,10 +1,11 @@
-use kfpod_driver::{Code, Severity};
-use kfpod_pipeline::{Cause, Problem};
+use kfpod_driver::Severity;
+use kfpod_pipeline::Problem;
 
-use super::{Definition, Detect};
+use crate::help::Help;
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "bad-reference",
     severity: Severity::Error,
     summary: "A task names an input, an output or a volume that does not exist.",
@@ -27,19 +28,25 @@ def pipeline():
     with dsl.ParallelFor([{"disk": "east"}, {"disk": "west"}]) as site:
         train_on(disk=site.disk)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let source = || python::source_of(&problem.path);
+pub(super) fn explain(reason: &str, problem: &Problem) -> Explanation {
+    let source = python::source_of(&problem.path);
     let field_of_item = python::last_key(&problem.path)
         .and_then(|name| Some(name.rsplit_once("-subvar-")?.1.to_owned()));
-    let is_nested = problem.task.as_ref().is_some_and(|task| task.contains('/'));
-    Some(match (&problem.cause, field_of_item) {
-        (Cause::Value(Code::UnknownVolume), _) => "add the volume to the same task, as with `kubernetes.empty_dir_mount()`, or correct `volume_mounts`".to_owned(),
-        (Cause::Value(Code::BadReference), Some(field)) => format!("move the task into an inner `@dsl.pipeline`, and pass the item's `{field}` to an input of that"),
-        (Cause::Value(Code::BadReference), None) if is_nested => format!("move the task into an inner `@dsl.pipeline`, with an input of its own for {}", source()),
-        (Cause::Value(Code::BadReference), None) => format!("give {} an input of the pipeline, or the output of an earlier task", source()),
-        _ => return None,
-    })
+    let help = match field_of_item {
+        Some(field) => format!(
+            "move the task into an inner `@dsl.pipeline`, and pass the item's `{field}` to an input of that"
+        ),
+        None if problem.task.as_ref().is_some_and(|task| task.is_nested()) => format!(
+            "move the task into an inner `@dsl.pipeline`, with an input of its own for {source}"
+        ),
+        None => format!("give {source} an input of the pipeline, or the output of an earlier task"),
+    };
+    RULE.says(reason, Help::Call(help))
+}
+
+pub(super) fn unknown_volume(reason: &str) -> Explanation {
+    RULE.says(reason, "add the volume to the same task, as with `kubernetes.empty_dir_mount()`, or correct `volume_mounts`")
 }

@@ -1,9 +1,11 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_pipeline::Problem;
+use kfpod_pipeline::violation::ChangedValue;
 
-use super::{Definition, Detect};
+use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "changed-value",
     severity: Severity::Warning,
     summary: "A value reaches the task, but not as it was written.",
@@ -29,28 +31,26 @@ def train_on(day: str):
 def pipeline(day: str = "monday"):
     train_on(day=day)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let Cause::Stock(cause) = problem.cause else { return None };
-    let help = match cause {
-        StockCause::FormatString if problem.stage.is_some() || problem.fixed_in.is_some() => {
-            "pass the parts as inputs of their own, and join them inside the component"
-        }
-        StockCause::FormatString => {
-            "pass the parts as inputs of their own, and write the f-string as a component's argument"
-        }
-        StockCause::CommandPlaceholder => {
-            "pass each input as an argument of its own, and join or test them in the command"
-        }
-        StockCause::FlatList => {
-            "declare the input as a flat list, or collect the inner loop in a component"
-        }
-        StockCause::ListCutToOne => {
-            "give the list straight to a component, outside any block or inner pipeline"
-        }
-        _ => return None,
-    };
-    Some(help.to_owned())
+pub(super) fn explain(kind: &ChangedValue, problem: &Problem) -> Explanation {
+    const IN_COMPONENT: &str =
+        "pass the parts as inputs of their own, and join them inside the component";
+    const AS_ARGUMENT: &str =
+        "pass the parts as inputs of their own, and write the f-string as a component's argument";
+    const IN_COMMAND: &str =
+        "pass each input as an argument of its own, and join or test them in the command";
+    let release = problem.release.unwrap_or_default();
+    match kind {
+        ChangedValue::FormatStringStays => RULE.says("KFP fills in an f-string only for a component, so this one stays as text with a placeholder in it", AS_ARGUMENT),
+        ChangedValue::FormatStringUnescaped(input) => RULE.says(format!("KFP puts {:?} into this f-string without escaping its quotes or line ends, so the component cannot read its inputs", python::input_name(input)), IN_COMPONENT),
+        ChangedValue::FormatStringOrder => RULE.says(format!("KFP {release} fills in placeholders in random order, so in some runs this f-string keeps its placeholder"), IN_COMPONENT),
+        ChangedValue::ImporterUri(text) => RULE.says(format!("an importer fills in no placeholder, so the artifact's URI is the text {text:?}"), AS_ARGUMENT),
+        ChangedValue::NotEvaluated(kind) => RULE.says(format!("KFP {release} does not evaluate this {kind}, so the container gets its JSON text"), IN_COMMAND),
+        ChangedValue::IfPresentArtifact(name) => RULE.says(format!("KFP evaluates IfPresent only for parameters, so the artifact {name:?} counts as absent"), IN_COMMAND),
+        ChangedValue::IfPresentNested => RULE.says("KFP takes only plain strings inside an IfPresent, and no Concat or other IfPresent", IN_COMMAND),
+        ChangedValue::FlatList => RULE.says("what dsl.Collected gathers from nested loops arrives as one flat list, and not as a list of lists", "declare the input as a flat list, or collect the inner loop in a component"),
+        ChangedValue::ListCutToOne => RULE.says("a loop, a condition or an inner pipeline keeps only one artifact of a list that goes into it", "give the list straight to a component, outside any block or inner pipeline"),
+    }
 }

@@ -1,9 +1,9 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_pipeline::violation::ClaimLifetime;
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "claim-lifetime",
     severity: Severity::Warning,
     summary: "A claim is missing when a pod needs it, or exists when it is made.",
@@ -26,19 +26,14 @@ def pipeline():
     kubernetes.mount_pvc(task, claim.outputs["name"], "/data")
     kubernetes.DeletePVC(pvc_name=claim.outputs["name"]).after(task)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let Cause::Stock(cause) = problem.cause else { return None };
-    let help = match cause {
-        StockCause::CachedClaim | StockCause::ClaimLeftBehind => {
-            "use `pvc_name_suffix` of `kubernetes.CreatePVC()`, which gives each run a claim of its own"
-        }
-        StockCause::ClaimDeletedEarly => {
-            "call `.after()` on `kubernetes.DeletePVC()`, with each task that mounts the claim"
-        }
-        _ => return None,
-    };
-    Some(help.to_owned())
+pub(super) fn explain(kind: &ClaimLifetime) -> Explanation {
+    const SUFFIX: &str = "use `pvc_name_suffix` of `kubernetes.CreatePVC()`, which gives each run a claim of its own";
+    match kind {
+        ClaimLifetime::Cached(name) => RULE.says(format!("CreatePVC is cached and DeletePVC is not, so a second run does not make the claim {name:?} again"), SUFFIX),
+        ClaimLifetime::LeftBehind(name) => RULE.says(format!("nothing deletes the claim {name:?}"), SUFFIX),
+        ClaimLifetime::DeletedEarly(task) => RULE.says(format!("DeletePVC does not wait for {task}, which mounts the claim"), "call `.after()` on `kubernetes.DeletePVC()`, with each task that mounts the claim"),
+    }
 }

@@ -1,9 +1,9 @@
 use kfpod_driver::Severity;
 
-use super::{Definition, Detect};
-use crate::cluster::{Answer, Lookup};
+use crate::answer::{Answer, Lookup};
+use crate::rule::{Definition, Detect};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "cluster-not-asked",
     severity: Severity::Note,
     summary: "With `--cluster`: something could not be looked up or tried.",

@@ -1,14 +1,15 @@
 use kfpod_driver::Severity;
 use kfpod_driver::k8s_openapi::api::core::v1::NodeSelectorTerm;
 use kfpod_k8s::validate;
-use kfpod_pipeline::{TaskPod, paths};
+use kfpod_pipeline::TaskPod;
+use kfpod_spec::paths;
 use kfpod_types::FieldPath;
 
-use super::{Definition, Detect};
-use crate::check::{Context, is_certain};
-use crate::findings::Hit;
+use crate::context::{Context, is_certain};
+use crate::help::Help;
+use crate::rule::{Definition, Detect, Hit};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "contradictory-scheduling",
     severity: Severity::Warning,
     summary: "No node can match both the node selector and the required affinity.",
@@ -44,7 +45,7 @@ fn find(pod: &TaskPod, _: &Context) -> Vec<Hit> {
             path,
             origin: pod.origin(&FieldPath::default().field("spec").field("nodeSelector").key(key)).value,
             message: format!("the node selector needs {key}={value}, which the required affinity rules out, so no node can take the pod"),
-            help: "make `kubernetes.add_node_selector()` and `kubernetes.add_node_affinity()` agree, or keep one".to_owned(),
+            help: Help::Call("make `kubernetes.add_node_selector()` and `kubernetes.add_node_affinity()` agree, or keep one".to_owned()),
         })
     };
     hit().into_iter().collect()

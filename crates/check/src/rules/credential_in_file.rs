@@ -1,11 +1,9 @@
 use kfpod_driver::Severity;
-
 use kfpod_pipeline::Pipeline;
 
-use super::{Definition, Detect};
-use crate::findings::Hit;
+use crate::rule::{Definition, Detect, Hit};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "credential-in-file",
     severity: Severity::Warning,
     summary: "The file holds a token or a private key.",
@@ -32,7 +30,7 @@ fn find(pipeline: &Pipeline) -> Vec<Hit> {
         origin: None,
         message: format!("this holds {kind}"),
         help: "revoke it, keep the new one in a secret, and use `kubernetes.use_secret_as_env()`"
-            .to_owned(),
+            .into(),
     });
     hits.collect()
 }

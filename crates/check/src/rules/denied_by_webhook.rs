@@ -1,11 +1,10 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, StockCause};
-use kfpod_policy::Kind;
+use kfpod_policy::{Kind, Violation};
 
-use super::{Definition, Detect};
-use crate::python;
+use crate::help::Help;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "denied-by-webhook",
     severity: Severity::Error,
     summary: "kfpod's webhook refuses a task's `kfpod/config` or `kfpod/extras` annotation.",
@@ -25,19 +24,18 @@ def pipeline():
 
 # Then run: kfpod set pipeline.yaml --via-webhook --in-place
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    match &problem.cause {
-        Cause::Policy(violation) if violation.rule.is_none() => Some(match violation.kind {
-            Kind::NoAllowList => {
-                "ask the operator for such a rule, and check with `--policy`".to_owned()
-            }
-            _ => {
-                "correct the value, and ask for the extras anew on a newly compiled file".to_owned()
-            }
-        }),
-        cause => (*cause == StockCause::DeniedByWebhook.into()).then(|| python::fix(problem)),
-    }
+pub(super) fn explain(message: String) -> Explanation {
+    RULE.says(message, Help::CORRECT_SETTING)
+}
+
+/// A violation that comes from no rule of the site policy is about the extras themselves.
+pub(super) fn of_extras(violation: &Violation) -> Explanation {
+    let help = match violation.kind {
+        Kind::NoAllowList => "ask the operator for such a rule, and check with `--policy`".into(),
+        _ => Help::Anew("correct the value, and ask for the extras anew on a newly compiled file"),
+    };
+    RULE.says(&violation.message, help)
 }

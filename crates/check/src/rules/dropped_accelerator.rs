@@ -1,10 +1,8 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, StockCause};
 
-use super::{Definition, Detect};
-use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "dropped-accelerator",
     severity: Severity::Warning,
     summary: "The task asks for an accelerator and runs without one.",
@@ -20,17 +18,13 @@ def pipeline(gpus: int = 2):
 def pipeline(gpus: str = "2"):
     train().set_accelerator_type("nvidia.com/gpu").set_accelerator_limit(gpus)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    match problem.cause {
-        Cause::HalfAccelerator => Some(
-            "call both `task.set_accelerator_type()` and `task.set_accelerator_limit()`".to_owned(),
-        ),
-        Cause::Stock(StockCause::InputReadAsEmpty) if problem.stage.is_none() => {
-            Some(python::fix(problem))
-        }
-        _ => None,
-    }
+pub(super) fn half(has_type: bool) -> Explanation {
+    let has = if has_type { "a type but no count" } else { "a count but no type" };
+    RULE.says(
+        format!("the accelerator has {has}, so the task gets none"),
+        "call both `task.set_accelerator_type()` and `task.set_accelerator_limit()`",
+    )
 }

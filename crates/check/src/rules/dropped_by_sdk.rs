@@ -1,9 +1,9 @@
 use kfpod_driver::Severity;
 use serde::Deserialize;
 
-use super::{Definition, Detect, Rule};
+use crate::rule::{Definition, Detect, Rule};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "dropped-by-sdk",
     severity: Severity::Warning,
     summary: "In a Python file: the SDK leaves a setting out of the compiled file.",
@@ -32,13 +32,13 @@ pub(crate) fn rule() -> Rule {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Cause {
+pub(crate) enum Dropped {
     Importer,
     Replaced,
     TolerationSeconds,
 }
 
-impl Cause {
+impl Dropped {
     /// The message and the fix.
     pub(crate) fn explain(self) -> (&'static str, &'static str) {
         match self {

@@ -1,10 +1,10 @@
-use kfpod_driver::{Code, Severity};
+use kfpod_driver::Severity;
 use kfpod_pipeline::Problem;
 
-use super::{Definition, Detect};
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "duplicate-mount",
     severity: Severity::Warning,
     summary: "Two volumes are mounted at one path.",
@@ -25,10 +25,19 @@ def pipeline():
     kubernetes.use_secret_as_volume(task, "login", "/etc/lake/login")
     kubernetes.use_config_map_as_volume(task, "settings", "/etc/lake/settings")
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    (problem.cause == Code::DuplicateMount.into() && problem.stage.is_none())
-        .then(|| python::fix(problem))
+pub(super) fn explain(
+    path: &str,
+    volume: &str,
+    is_backends: bool,
+    problem: &Problem,
+) -> Explanation {
+    let message = if is_backends {
+        format!("this mount at {path:?} hides KFP's own volume {volume}")
+    } else {
+        format!("{path:?} is also where {volume:?} is mounted, and only one of them is seen")
+    };
+    RULE.says(message, python::fix(problem))
 }

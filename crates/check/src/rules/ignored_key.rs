@@ -1,10 +1,11 @@
-use kfpod_driver::{Code, Severity};
-use kfpod_pipeline::{Cause, Problem};
+use kfpod_driver::Severity;
+use kfpod_pipeline::Problem;
 
-use super::{Definition, Detect};
+use crate::help::Help;
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "ignored-key",
     severity: Severity::Warning,
     summary: "KFP drops a key of a JSON-valued setting.",
@@ -21,17 +22,18 @@ def pipeline(spot: dict = {"key": "spot", "effect": "NoExecute", "toleration_sec
 def pipeline(spot: dict = {"key": "spot", "effect": "NoExecute", "tolerationSeconds": 60}):
     kubernetes.add_toleration_json(train(), spot)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    match problem.cause {
-        Cause::Value(Code::SnakeCaseKey) => Some(format!(
-            "spell it `{}` in the value for {}",
-            problem.path.fields().last()?,
-            python::source_of(&problem.path)
-        )),
-        Cause::Value(Code::UnknownKey) => Some(python::fix(problem)),
-        _ => None,
-    }
+pub(super) fn snake_case(problem: &Problem) -> Explanation {
+    let (key, source) =
+        (problem.path.fields().last().unwrap_or_default(), python::source_of(&problem.path));
+    RULE.says(
+        format!("KFP drops the snake_case spelling of {key}, with its value"),
+        Help::Call(format!("spell it `{key}` in the value for {source}")),
+    )
+}
+
+pub(super) fn unknown(reason: &str, problem: &Problem) -> Explanation {
+    RULE.says(format!("KFP drops a key: {reason}"), python::fix(problem))
 }

@@ -1,10 +1,11 @@
 use kfpod_driver::{Code, Severity};
-use kfpod_pipeline::{Cause, Problem};
+use kfpod_pipeline::Problem;
+use kfpod_policy::annotation;
 
-use super::{Definition, Detect};
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "ignored-setting",
     severity: Severity::Warning,
     summary: "The backend leaves a setting out, and says nothing.",
@@ -21,16 +22,24 @@ def pipeline(selector: str = '{"disk": "ssd"}'):
 def pipeline(selector: dict = {"disk": "ssd"}):
     kubernetes.add_node_selector_json(train(), selector)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    match problem.cause {
-        _ if problem.stage.is_some() => None,
-        Cause::Value(Code::JsonText | Code::NegativeDeadline) => Some(python::fix(problem)),
-        Cause::MissingWebhookLabel => {
-            Some("run `kfpod set --via-webhook --in-place` on the compiled file".to_owned())
-        }
-        _ => super::unsupported_field::avoid_field(problem),
-    }
+pub(super) fn not_an_object(problem: &Problem) -> Explanation {
+    let field = problem.path.fields().last().unwrap_or_default();
+    RULE.says(
+        format!("KFP drops {field}, because its value is not an object"),
+        python::fix_for(Code::JsonText, problem),
+    )
+}
+
+pub(super) fn deadline(reason: &str, problem: &Problem) -> Explanation {
+    RULE.says(format!("KFP sets no deadline: {reason}"), python::fix(problem))
+}
+
+pub(super) fn missing_label() -> Explanation {
+    RULE.says(
+        format!("the webhook never sees this pod, which lacks the label {}=true", annotation::KEY),
+        "run `kfpod set --via-webhook --in-place` on the compiled file",
+    )
 }

@@ -1,9 +1,10 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_pipeline::Problem;
+use kfpod_pipeline::violation::Retry;
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "ineffective-retry",
     severity: Severity::Warning,
     summary: "A task is not retried as `set_retry` asks.",
@@ -20,18 +21,26 @@ def pipeline():
 def pipeline():
     train().set_retry(3, backoff_duration="10s", backoff_factor=2, policy="Always")
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let Cause::Stock(cause) = problem.cause else { return None };
-    let help = match cause {
-        StockCause::RetriesIgnored => "retry inside the component's code",
-        StockCause::RetriesOnlyOnError => {
-            r#"give `task.set_retry()` `policy="Always"`, which needs KFP 2.18.0, or have the operator set that in Argo's `workflowDefaults`"#
-        }
-        StockCause::BackoffFactor => "give `backoff_factor` of `task.set_retry()` a whole number",
-        _ => return None,
+pub(super) fn explain(kind: &Retry, problem: &Problem) -> Explanation {
+    const IN_CODE: &str = "retry inside the component's code";
+    let release = problem.release.unwrap_or_default();
+    let fraction = |factor, outcome| {
+        RULE.says(
+            format!("the backoff factor {factor} is no whole number, so {outcome}"),
+            "give `backoff_factor` of `task.set_retry()` a whole number",
+        )
     };
-    Some(help.to_owned())
+    match kind {
+        Retry::Ignored => RULE.says(format!("KFP {release} retries no task"), IN_CODE),
+        Retry::IgnoredInside => RULE.says(format!("KFP {release} retries only the containers of the outermost pipeline"), IN_CODE),
+        Retry::FactorRefused(factor) => fraction(factor, "the first retry fails with an error"),
+        Retry::FactorCut(factor) => fraction(factor, "KFP cuts it to one"),
+        Retry::OnlyOnError => RULE.says(
+            format!("the stock manifests of KFP {release} make Argo retry only its own errors, so a command that exits with an error is not retried"),
+            r#"give `task.set_retry()` `policy="Always"`, which needs KFP 2.18.0, or have the operator set that in Argo's `workflowDefaults`"#,
+        ),
+    }
 }

@@ -1,10 +1,11 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_pipeline::Problem;
+use kfpod_pipeline::violation::Ineffective;
 
-use super::{Definition, Detect};
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "ineffective-setting",
     severity: Severity::Warning,
     summary: "The pod is admitted, but a setting in it cannot work.",
@@ -21,15 +22,24 @@ def pipeline():
 def pipeline():
     kubernetes.empty_dir_mount(train(), "cache", "/cache", medium="Memory")
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-/// It takes each warning that no other rule does.
-fn help(problem: &Problem) -> Option<String> {
-    (problem.severity == Severity::Warning).then(|| match problem.cause {
-        Cause::Stock(StockCause::ClaimMadeTwice) => {
-            "make the claim once, or use `pvc_name_suffix` of `kubernetes.CreatePVC()`".to_owned()
+pub(super) fn explain(kind: &Ineffective, problem: &Problem) -> Explanation {
+    let message = match kind {
+        Ineffective::PullSecret(reason) => format!("no such pull secret can exist: {reason}"),
+        Ineffective::RunDeadline(seconds) => format!(
+            "the whole run is stopped after {seconds} s, which includes the time to start KFP's own pods"
+        ),
+        Ineffective::NotAList => {
+            "the text to loop over is JSON but no list, so the loop has no iterations".to_owned()
         }
-        _ => python::fix(problem),
-    })
+        Ineffective::AppArmor(container) => {
+            format!("is left out, since only the pod of `--backend` has the container {container}")
+        }
+        Ineffective::UnreadCondition(rest) => {
+            format!("cannot be evaluated from {rest:?} on, so the branch is taken to run")
+        }
+    };
+    RULE.says(message, python::fix(problem))
 }

@@ -3,12 +3,12 @@ use kfpod_k8s::image;
 use kfpod_pipeline::{Layer, TaskPod};
 use kfpod_types::FieldPath;
 
-use super::{Definition, Detect};
-use crate::check::{Context, is_certain};
-use crate::findings::Hit;
+use crate::context::{Context, is_certain};
+use crate::help::Help;
 use crate::python;
+use crate::rule::{Definition, Detect, Hit};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "invalid-image",
     severity: Severity::Error,
     summary: "The kubelet cannot parse an image's name.",
@@ -45,7 +45,7 @@ fn find(pod: &TaskPod, _: &Context) -> Vec<Hit> {
         let origin = pod
             .origin(&FieldPath::default().field("spec").field(field).index(index).field("image"));
         (origin.layer != Layer::Backend && !origin.has_stand_in).then(|| Hit {
-            help: python::change(&origin.path, origin.value.as_ref()),
+            help: Help::Call(python::change(&origin.path, origin.value.as_ref())),
             message: format!("{image:?} is no image reference: {fault}"),
             path: origin.path,
             origin: origin.value,

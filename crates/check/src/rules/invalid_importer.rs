@@ -1,9 +1,9 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_pipeline::violation::Importer;
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "invalid-importer",
     severity: Severity::Error,
     summary: "An importer cannot get its URI, or refuses it.",
@@ -25,19 +25,33 @@ def score_table(uri: str):
 def pipeline():
     score_table(uri=train(data="s3://lake/table.csv").output)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let Cause::Stock(cause) = problem.cause else { return None };
-    let help = match cause {
-        StockCause::ImporterSource => {
-            "move the importer into an inner `@dsl.pipeline`, with a `str` input that gets the whole URI from an input, an item or a task"
-        }
-        StockCause::ImporterUri => {
-            "change `artifact_uri` of `dsl.importer()`, or fetch the file in a component"
-        }
-        _ => return None,
+pub(super) fn explain(kind: &Importer) -> Explanation {
+    const WHOLE_URI: &str = "move the importer into an inner `@dsl.pipeline`, with a `str` input that gets the whole URI from an input, an item or a task";
+    const CHANGE: &str =
+        "change `artifact_uri` of `dsl.importer()`, or fetch the file in a component";
+    let from = |source| {
+        RULE.says(format!("an importer takes its URI only from a constant or from an input of its own pipeline, and not from {source}"), WHOLE_URI)
     };
-    Some(help.to_owned())
+    let refused =
+        |uri: &str, fault, help| RULE.says(format!("KFP cannot import {uri:?}: {fault}"), help);
+    match kind {
+        Importer::FromItemField => from("a field of a loop's item"),
+        Importer::FromOutput => from("a task's output"),
+        Importer::FromFormatString => from("an f-string"),
+        Importer::EmptyUri => refused("", "it needs a string with a URI", CHANGE),
+        Importer::OciWithoutModel(uri) => {
+            refused(uri, "only a dsl.Model can come from an OCI registry", CHANGE)
+        }
+        Importer::OciToWorkspace(uri) => {
+            refused(uri, "an OCI image cannot go to the workspace", CHANGE)
+        }
+        Importer::Scheme(uri, has_placeholder) => refused(
+            uri,
+            "the URI has to start with gs://, s3:// or minio://, and a bucket",
+            if *has_placeholder { WHOLE_URI } else { CHANGE },
+        ),
+    }
 }

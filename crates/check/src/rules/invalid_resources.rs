@@ -1,10 +1,11 @@
-use kfpod_driver::{Code, Severity};
-use kfpod_pipeline::{Cause, Problem};
+use kfpod_driver::Severity;
+use kfpod_pipeline::Problem;
+use serde_json::Value;
 
-use super::{Definition, Detect};
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "invalid-resources",
     severity: Severity::Error,
     summary: "A request, a limit or an accelerator is refused.",
@@ -21,13 +22,26 @@ def pipeline():
 def pipeline():
     train().set_accelerator_type("nvidia.com/gpu").set_accelerator_limit(1)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let is_resource =
-        problem.path.fields().take(4).eq(["deploymentSpec", "executors", "container", "resources"]);
-    let is_about_the_value =
-        !matches!(problem.cause, Cause::Value(Code::BadReference | Code::NullValue));
-    (problem.stage.is_some() && is_resource && is_about_the_value).then(|| python::fix(problem))
+pub(super) fn is_resource(problem: &Problem) -> bool {
+    problem.path.fields().take(4).eq(["deploymentSpec", "executors", "container", "resources"])
+}
+
+/// The input goes to an image, an accelerator or a quantity.
+pub(super) fn read_as_empty(input: &str, value: Option<&Value>, problem: &Problem) -> Explanation {
+    let value =
+        value.map_or_else(|| ", whatever its value,".to_owned(), |value| format!(" = {value}"));
+    let (rule, outcome) = match problem.stage {
+        None => (&super::dropped_accelerator::RULE, "so the task gets no accelerator"),
+        Some(_) if is_resource(problem) => (&RULE, "which is no quantity"),
+        Some(_) => (&super::invalid_setting::RULE, "which is no image"),
+    };
+    let (input, source) =
+        (python::input_name(input).escape_debug(), python::source_of(&problem.path));
+    rule.says(
+        format!("KFP reads the input {input}{value} as an empty string, {outcome}"),
+        format!("declare the input that goes to {source} as `str`"),
+    )
 }

@@ -1,10 +1,10 @@
-use kfpod_driver::Severity;
-use kfpod_pipeline::{Problem, StockCause};
+use kfpod_driver::{Code, Severity};
+use kfpod_pipeline::Problem;
 
-use super::{Definition, Detect};
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "invalid-setting",
     severity: Severity::Error,
     summary: "KFP's driver or the API server refuses a value.",
@@ -21,13 +21,15 @@ def pipeline():
 def pipeline():
     kubernetes.add_pod_label(train(), "owner", "vision-team")
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-/// It takes each failure that no other rule does.
-fn help(problem: &Problem) -> Option<String> {
-    problem
-        .stage
-        .filter(|_| problem.cause != StockCause::ClaimMadeTwice.into())
-        .map(|_| python::fix(problem))
+/// Text in place of a toleration fails the driver, and in place of a resource claim has no effect.
+pub(super) fn json_text(problem: &Problem) -> Explanation {
+    let field = problem.path.fields().last().unwrap_or_default();
+    let rule = if problem.stage.is_some() { &RULE } else { &super::ineffective_setting::RULE };
+    rule.says(
+        format!("{field} is text, and KFP takes only an object or a list"),
+        python::fix_for(Code::JsonText, problem),
+    )
 }

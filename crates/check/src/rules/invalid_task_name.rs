@@ -1,9 +1,10 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Problem, StockCause};
+use kfpod_pipeline::Problem;
+use kfpod_pipeline::violation::TaskName;
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "invalid-task-name",
     severity: Severity::Error,
     summary: "Argo refuses a name that KFP makes of a task's name.",
@@ -28,9 +29,29 @@ def pipeline():
     train()
     drive_training()
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    (problem.cause == StockCause::TaskName.into()).then(|| "rename the component's function or the inner pipeline; a display name does not change the task's name".to_owned())
+pub(super) fn explain(kind: &TaskName, problem: &Problem) -> Explanation {
+    let release = problem.release.unwrap_or_default();
+    let message = match kind {
+        TaskName::Taken(name) => {
+            format!("KFP adds an Argo task {name:?} for this task, and another task has that name")
+        }
+        TaskName::LeadingDigit(name) => {
+            format!("Argo refuses the task name {name:?}, which starts with a digit")
+        }
+        TaskName::Characters(name) => {
+            format!("Argo refuses the name {name:?}: it takes only letters, digits and hyphens")
+        }
+        TaskName::TooLong(name, limit) => format!(
+            "a name that KFP makes for this task is {} over Argo's limit of {limit} characters: {name}",
+            name.len().saturating_sub(*limit)
+        ),
+        TaskName::AnnotationKey(name, room) => format!(
+            "KFP {release} puts the component's name {name:?} into an annotation's key, which has room for {room} of its {} characters",
+            name.len()
+        ),
+    };
+    RULE.says(message, "rename the component's function or the inner pipeline; a display name does not change the task's name")
 }

@@ -1,10 +1,11 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Problem, StockCause};
+use kfpod_pipeline::Problem;
+use kfpod_pipeline::violation::Backing;
 
-use super::{Definition, Detect};
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "invalid-volume-name",
     severity: Severity::Error,
     summary: "A secret, config map or claim has a name that no volume can have.",
@@ -21,22 +22,37 @@ def pipeline():
 def pipeline():
     kubernetes.use_secret_as_volume(train(), "db-creds", "/creds")
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    (problem.cause == StockCause::VolumeName.into()).then_some(())?;
-    if problem.origin.as_ref().and_then(python::last_key).as_deref() == Some("pvc_name_suffix") {
-        return Some(
-            "give `pvc_name_suffix` of `kubernetes.CreatePVC()` at most 27 characters, and no dot"
-                .to_owned(),
-        );
-    }
+pub(super) fn explain(
+    kind: Backing,
+    name: &str,
+    suffix: Option<&str>,
+    problem: &Problem,
+) -> Explanation {
+    let fault = match name.len() {
+        length @ 64.. => format!("has {length} characters, and a volume's name has at most 63"),
+        _ => "has a dot, which a volume's name cannot have".to_owned(),
+    };
     let or_move = "; or hand a literal name to kfpod's webhook with `kfpod set --via-webhook`";
-    let (object, or_move) = match problem.short_path().fields().next() {
-        Some("secretAsVolume") => ("secret", or_move),
-        Some("configMapAsVolume") => ("config map", or_move),
+    let (object, or_move) = match kind {
+        Backing::Secret => ("secret", or_move),
+        Backing::ConfigMap => ("config map", or_move),
         _ => ("claim", ""),
     };
-    Some(format!("rename the {object}, and {}{or_move}", python::fix(problem)))
+    let message = match suffix {
+        Some(suffix) => format!(
+            "KFP names the volume after the claim, whose name, a 36-character id and {suffix:?}, {fault}"
+        ),
+        None => format!("KFP names the volume after the {object}, but {name:?} {fault}"),
+    };
+    if problem.origin.as_ref().and_then(python::last_key).as_deref() == Some("pvc_name_suffix") {
+        return RULE.says(
+            message,
+            "give `pvc_name_suffix` of `kubernetes.CreatePVC()` at most 27 characters, and no dot",
+        );
+    }
+    let change = python::change(&problem.path, problem.origin.as_ref());
+    RULE.says(message, format!("rename the {object}, and {change}{or_move}"))
 }

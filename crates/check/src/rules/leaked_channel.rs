@@ -1,10 +1,8 @@
-use kfpod_driver::{Code, Severity};
-use kfpod_pipeline::Problem;
+use kfpod_driver::Severity;
 
-use super::{Definition, Detect};
-use crate::python;
+use crate::rule::{Definition, Detect};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "leaked-channel",
     severity: Severity::Warning,
     summary: "An f-string left a `{{channel:…}}` token in a setting.",
@@ -21,10 +19,5 @@ def pipeline(team: str = "vision"):
 def pipeline(team: str = "vision"):
     train(data=f"s3://{team}-data")
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
-
-fn help(problem: &Problem) -> Option<String> {
-    (problem.cause == Code::LeakedChannel.into() && problem.stage.is_none())
-        .then(|| python::fix(problem))
-}

@@ -3,11 +3,11 @@ use kfpod_k8s::validate;
 use kfpod_pipeline::TaskPod;
 use kfpod_types::FieldPath;
 
-use super::{Definition, Detect};
-use crate::check::Context;
-use crate::findings::Hit;
+use crate::context::Context;
+use crate::help::Help;
+use crate::rule::{Definition, Detect, Hit};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "memory-volume-over-limit",
     severity: Severity::Warning,
     summary: "A memory-backed volume is larger than the container's memory limit.",
@@ -45,7 +45,7 @@ fn find(pod: &TaskPod, _: &Context) -> Vec<Hit> {
                 .field("sizeLimit"),
             origin: pod.origin(&main_field.clone().field("resources").field("limits").key("memory")).value,
             message: format!("the volume may hold {size} of memory, but the container is killed at {limit}"),
-            help: "raise `task.set_memory_limit()`, or lower `size_limit` of `kubernetes.empty_dir_mount()`".to_owned(),
+            help: Help::Call("raise `task.set_memory_limit()`, or lower `size_limit` of `kubernetes.empty_dir_mount()`".to_owned()),
         })
     });
     hits.collect()

@@ -1,9 +1,8 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Problem, StockCause};
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "missing-command",
     severity: Severity::Error,
     summary: "A container has no command.",
@@ -28,10 +27,17 @@ def migrate():
 def pipeline():
     migrate()
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    (problem.cause == StockCause::NoCommand.into())
-        .then(|| "repeat the image's entrypoint as `command` of `dsl.ContainerSpec()`".to_owned())
+pub(super) fn explain(first_argument: Option<&str>) -> Explanation {
+    let outcome = match first_argument {
+        None => String::new(),
+        Some(flag) if flag.starts_with('-') => format!(": it tries to run {flag:?}"),
+        Some(word) => format!(": it runs {word:?}"),
+    };
+    RULE.says(
+        format!("the container has no command, and KFP never uses the image's entrypoint{outcome}"),
+        "repeat the image's entrypoint as `command` of `dsl.ContainerSpec()`",
+    )
 }

@@ -1,10 +1,10 @@
 use kfpod_driver::Severity;
 use kfpod_pipeline::ObjectKind;
 
-use super::{Definition, Detect};
-use crate::cluster::{Answer, Lookup};
+use crate::answer::{Answer, Lookup};
+use crate::rule::{Definition, Detect};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "missing-object",
     severity: Severity::Error,
     summary: "With `--cluster`: a secret, config map, key, claim, storage class or claim template does not exist.",

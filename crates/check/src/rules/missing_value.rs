@@ -1,10 +1,11 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_pipeline::Problem;
+use kfpod_pipeline::violation::MissingValue;
 
-use super::{Definition, Detect};
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "missing-value",
     severity: Severity::Error,
     summary: "A task needs a value that the backend does not have at that point.",
@@ -24,32 +25,45 @@ def pipeline(regions: list = ["east", "west"], all_regions: list = ["east", "wes
     with dsl.ParallelFor(regions):
         compare(results=all_regions)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let Cause::Stock(cause) = problem.cause else { return None };
+pub(super) fn explain(kind: &MissingValue, problem: &Problem) -> Explanation {
+    let release = problem.release.unwrap_or_default();
     let input = python::last_key(&problem.path).unwrap_or_default();
-    let help = match cause {
-        StockCause::OmittedInput if python::is_input(&problem.path) => {
-            &format!("give the input `{input}` a default other than None, or a value in every run")
+    let pass =
+        |input: &str| format!("pass a value other than None for `{input}` where the task is made");
+    match kind {
+        MissingValue::OmittedInput => RULE.says(
+            format!("on KFP {release} an input without a default has no value, not even None, when the run leaves it out"),
+            format!("give the input `{input}` a default other than None, or a value in every run"),
+        ),
+        MissingValue::InnerDefault(name) => RULE.says(format!("the task passes nothing to the input {name:?}, and KFP {release} gives an inner pipeline no defaults"), pass(&input)),
+        MissingValue::RootArtifact(name) => RULE.says(
+            format!("a run cannot be given an artifact, so the input {name:?} never has a value"),
+            format!("make `{input}` a `str` with a URI, and give that to `dsl.importer()`"),
+        ),
+        MissingValue::InnerArtifact(name) => RULE.says(
+            format!("the task passes nothing to the artifact {name:?}, and the inner pipeline cannot pass on one that it lacks"),
+            format!("pass an artifact for `{input}` where the task is made"),
+        ),
+        MissingValue::ListInItsLoop => RULE.says(
+            "a loop's list is used inside that loop, and KFP removes it from each iteration's inputs",
+            "loop over one input, and give the tasks in the loop a second input with the same list",
+        ),
+        MissingValue::ItemFieldInLoop(field) => RULE.says(
+            format!("a loop cannot take the field {field:?} of an outer loop's item, since each iteration looks that field up again"),
+            "move the inner loop into a `@dsl.pipeline`, and pass the item's field to an input of that",
+        ),
+        MissingValue::NotPassedToField(name) => {
+            let field = problem.path.fields().last().unwrap_or_default();
+            let name = python::input_name(name).escape_debug().to_string();
+            RULE.says(format!("{field} takes only a value that the task passes to {name}, and not its default or None"), pass(&name))
         }
-        StockCause::OmittedInput | StockCause::InputLeftOut => {
-            &format!("pass a value other than None for `{input}` where the task is made")
+        MissingValue::NotPassedToCommand(name, has_default) => {
+            let lacks = if *has_default { "takes only a value that the task passes, and not the default," } else { "has no value" };
+            RULE.says(format!("the placeholder for the input {name:?} {lacks} on KFP {release}"), pass(&input))
         }
-        StockCause::MissingArtifact if python::is_input(&problem.path) => {
-            &format!("make `{input}` a `str` with a URI, and give that to `dsl.importer()`")
-        }
-        StockCause::MissingArtifact => {
-            &format!("pass an artifact for `{input}` where the task is made")
-        }
-        StockCause::ListInItsLoop => {
-            "loop over one input, and give the tasks in the loop a second input with the same list"
-        }
-        StockCause::ItemFieldInLoop => {
-            "move the inner loop into a `@dsl.pipeline`, and pass the item's field to an input of that"
-        }
-        _ => return None,
-    };
-    Some(help.to_owned())
+        MissingValue::NoneInCommand(name, placeholder) => RULE.says(format!("{{{{{placeholder}}}}} reaches the container as text, since the input {name:?} has no value"), pass(&input)),
+    }
 }

@@ -1,16 +1,11 @@
 //! The rules, a file for each. They are the one source of `kfpod explain` and of the rule reference,
 //! whose examples are compiled and checked by a test.
 
-use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
-use kfpod_driver::Severity;
-use kfpod_pipeline::{Pipeline, Problem, TaskPod};
+use crate::rule::{Definition, Rule};
 
-use crate::check::Context;
-use crate::cluster::Answer;
-use crate::findings::Hit;
+pub(crate) mod explain;
 
 mod alternative_affinity_terms;
 mod argo_template;
@@ -68,7 +63,7 @@ pub(crate) mod unused_ignore;
 mod webhook_not_enabled;
 mod wrong_input_type;
 
-const RULES: &[&Definition] = &[
+static RULES: &[&Definition] = &[
     &invalid_setting::RULE,
     &invalid_resources::RULE,
     &invalid_volume_name::RULE,
@@ -126,108 +121,10 @@ const RULES: &[&Definition] = &[
     &cluster_not_asked::RULE,
 ];
 
-#[derive(Debug)]
-struct Definition {
-    name: &'static str,
-    severity: Severity,
-    summary: &'static str,
-    why: &'static str,
-    /// The release that the examples are for, if it is not the newest.
-    backend: Option<&'static str>,
-    /// Python that defines `pipeline`, with the components at the top of the rule reference.
-    bad: &'static str,
-    /// The same after the rule's advice is followed.
-    good: &'static str,
-    detect: Detect,
-}
-
-/// How a rule finds what it is about.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Detect {
-    /// It explains some of the problems that composing the run met, by giving the fix for them.
-    Problem(fn(&Problem) -> Option<String>),
-    /// It reads the file, whatever the run.
-    File(fn(&Pipeline) -> Vec<Hit>),
-    /// It reads each composed pod.
-    Pod(fn(&TaskPod, &Context) -> Vec<Hit>),
-    /// It is about a Python file or the project's settings, whose reader makes the finding.
-    Elsewhere,
-    /// It gives a message and a fix for an answer of the cluster, about this namespace.
-    Answer(fn(&Answer, &str) -> Option<(String, String)>),
-}
-
-/// A kind of finding. Its name never changes.
-#[derive(Clone, Copy, Debug)]
-pub struct Rule(&'static Definition);
-
 impl Rule {
     /// Every rule: errors, then warnings, then notes, then those that need a cluster.
     pub fn all() -> impl Iterator<Item = Self> {
         RULES.iter().copied().map(Self)
-    }
-
-    /// Its name, such as `invalid-setting`.
-    pub fn name(self) -> &'static str {
-        self.0.name
-    }
-
-    /// An error means that the task will fail, and a warning that a setting is lost or cannot work.
-    pub fn severity(self) -> Severity {
-        self.0.severity
-    }
-
-    /// What it finds, in one sentence.
-    pub fn summary(self) -> &'static str {
-        self.0.summary
-    }
-
-    /// What it finds, why that matters, and an example with its fix, as a section of Markdown.
-    pub fn explanation(self) -> String {
-        let Definition { name, severity, summary, why, backend, bad, good, .. } = self.0;
-        let backend = backend.map(|release| format!("On KFP {release}:\n\n")).unwrap_or_default();
-        format!(
-            "## {name}\n\n{summary} ({severity})\n\n{why}\n\n{backend}```python{bad}```\n\nInstead:\n\n```python{good}```\n"
-        )
-    }
-
-    pub(crate) fn why(self) -> String {
-        self.0.why.replace('\n', " ")
-    }
-
-    pub(crate) fn detect(self) -> Detect {
-        self.0.detect
-    }
-
-    /// The rule that explains a problem, and its fix. No error or warning is left without one.
-    pub(crate) fn explain(problem: &Problem) -> Option<(Self, String)> {
-        let general = [Self(&invalid_setting::RULE), Self(&ineffective_setting::RULE)];
-        // These go by the cause, and some of the others by the field alone.
-        let first = [Self(&policy::RULE), Self(&denied_by_webhook::RULE)];
-        let others = Self::all().filter(|rule| !general.contains(rule));
-        first.into_iter().chain(others).chain(general).find_map(|rule| match rule.detect() {
-            Detect::Problem(help) => Some((rule, help(problem)?)),
-            _ => None,
-        })
-    }
-}
-
-impl PartialEq for Rule {
-    fn eq(&self, other: &Self) -> bool {
-        self.name() == other.name()
-    }
-}
-
-impl Eq for Rule {}
-
-impl Hash for Rule {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name().hash(state);
-    }
-}
-
-impl fmt::Display for Rule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 
@@ -243,5 +140,4 @@ impl FromStr for Rule {
 /// No rule has that name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("no rule has that name; the rules are {}", Rule::all().map(Rule::name).collect::<Vec<_>>().join(", "))]
-#[non_exhaustive]
 pub struct UnknownRule;

@@ -1,11 +1,11 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Pipeline, paths};
+use kfpod_pipeline::Pipeline;
 use kfpod_policy::annotation::{self, EXTRAS_KEY};
+use kfpod_spec::paths;
 
-use super::{Definition, Detect};
-use crate::findings::Hit;
+use crate::rule::{Definition, Detect, Hit};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "needs-permission",
     severity: Severity::Note,
     summary: "A task asks for extras, which the webhook denies unless its operator allows them.",
@@ -39,7 +39,8 @@ fn find(pipeline: &Pipeline) -> Vec<Hit> {
             message: format!("the webhook denies the pod unless its operator allows {names}"),
             help: format!(
                 "ask for `kfpod webhook --allow default,{names}`, and try it with `--cluster`"
-            ),
+            )
+            .into(),
         })
     });
     hits.collect()

@@ -2,11 +2,11 @@ use kfpod_driver::Severity;
 use kfpod_pipeline::TaskPod;
 use kfpod_types::FieldPath;
 
-use super::{Definition, Detect};
-use crate::check::Context;
-use crate::findings::Hit;
+use crate::context::Context;
+use crate::help::Help;
+use crate::rule::{Definition, Detect, Hit};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "one-letter-pull-secrets",
     severity: Severity::Warning,
     summary: "The pull secrets are the letters of one name.",
@@ -33,7 +33,9 @@ fn find(pod: &TaskPod, _: &Context) -> Vec<Hit> {
         path: origin.path,
         origin: None,
         message: format!("each letter of {name:?} has become a pull secret of its own"),
-        help: format!("give `kubernetes.set_image_pull_secrets()` a list: `[{name:?}]`"),
+        help: Help::Call(format!(
+            "give `kubernetes.set_image_pull_secrets()` a list: `[{name:?}]`"
+        )),
     }]
 }
 

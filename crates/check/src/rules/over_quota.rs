@@ -1,9 +1,9 @@
 use kfpod_driver::Severity;
 
-use super::{Definition, Detect};
-use crate::cluster::Answer;
+use crate::answer::Answer;
+use crate::rule::{Definition, Detect};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "over-quota",
     severity: Severity::Warning,
     summary: "With `--cluster`: tasks that can run at one time need more than a ResourceQuota allows.",

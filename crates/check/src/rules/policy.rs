@@ -1,11 +1,11 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem};
-use kfpod_policy::{InputField, Kind};
+use kfpod_pipeline::Problem;
+use kfpod_policy::{InputField, Kind, Violation};
 
-use super::{Definition, Detect};
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "policy",
     severity: Severity::Error,
     summary: "A pod breaks a rule of the site policy that `--policy` names.",
@@ -23,13 +23,14 @@ def pipeline():
 def pipeline():
     kubernetes.use_secret_as_env(train(), "dev-lake", {"token": "TOKEN"})
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let Cause::Policy(violation) = &problem.cause else { return None };
-    let InputField::Policy(field) = &violation.source else { return None };
-    let help = match (violation.kind, field.fields().last()?) {
+pub(super) fn explain(violation: &Violation, problem: &Problem) -> Explanation {
+    let InputField::Policy(field) = &violation.source else {
+        return super::denied_by_webhook::of_extras(violation);
+    };
+    let help = match (violation.kind, field.fields().last().unwrap_or_default()) {
         (Kind::Unchecked | Kind::LeftOut, _) => {
             "to check it now, give the namespace with `-n`, or a value with `-p` or `--task-output`"
         }
@@ -46,7 +47,7 @@ fn help(problem: &Problem) -> Option<String> {
             "call `set_memory_request()` or `set_cpu_request()` on the task, or `kfpod.set_resource()` for another resource"
         }
         (_, "deadline") => "call `kubernetes.set_timeout()` on the task",
-        _ => return Some(python::fix(problem)),
+        _ => return RULE.says(&violation.message, python::fix(problem)),
     };
-    Some(help.to_owned())
+    RULE.says(&violation.message, help)
 }

@@ -1,8 +1,8 @@
 use kfpod_driver::Severity;
 
-use super::{Definition, Detect, Rule};
+use crate::rule::{Definition, Detect, Rule};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "python-error",
     severity: Severity::Error,
     summary: "In a Python file: the file, or the SDK's compiler, raises an exception.",
@@ -35,6 +35,6 @@ pub(crate) fn help(message: &str) -> &'static str {
     } else if message.starts_with("SystemExit") {
         "move what the file does as a program under `if __name__ == \"__main__\":`"
     } else {
-        "mend this first; `python FILE` prints the whole traceback"
+        "fix this first; `python FILE` prints the whole traceback"
     }
 }

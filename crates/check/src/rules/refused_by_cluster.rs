@@ -1,9 +1,9 @@
 use kfpod_driver::Severity;
 
-use super::{Definition, Detect};
-use crate::cluster::Answer;
+use crate::answer::Answer;
+use crate::rule::{Definition, Detect};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "refused-by-cluster",
     severity: Severity::Error,
     summary: "With `--cluster`: the namespace refuses a dry run of the task's pod, or of KFP's driver pod.",

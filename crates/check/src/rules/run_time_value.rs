@@ -1,10 +1,9 @@
-use kfpod_driver::{Code, Severity};
-use kfpod_pipeline::Problem;
+use kfpod_driver::Severity;
+use kfpod_pipeline::violation::RunTime;
 
-use super::{Definition, Detect};
-use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "run-time-value",
     severity: Severity::Note,
     summary: "A setting could not be checked, because its value is known only at run time.",
@@ -21,11 +20,22 @@ def pipeline(secret: str):
 def pipeline(secret: str = "lake-login"):
     kubernetes.use_secret_as_volume(train(), secret, "/login")
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let is_unchecked =
-        problem.cause == Code::Unresolved.into() && !python::is_in_annotation(&problem.path);
-    is_unchecked.then(|| "to check it, give a value with `-p` or `--task-output`".to_owned())
+pub(super) const HELP: &str = "to check it, give a value with `-p` or `--task-output`";
+
+pub(super) fn explain(kind: &RunTime) -> Explanation {
+    match kind {
+        RunTime::Setting(field, source) => {
+            RULE.says(format!("{field} depends on {source}, which is known only at run time"), HELP)
+        }
+        RunTime::Amount => {
+            RULE.says("depends on a value that is known only at run time, so it is left out", HELP)
+        }
+        RunTime::LoopLength => RULE.says(
+            "the loop's list is known only at run time, and dsl.Collected fails if it is empty",
+            HELP,
+        ),
+    }
 }

@@ -1,10 +1,10 @@
-use kfpod_driver::{Code, Severity};
-use kfpod_pipeline::{Cause, Problem};
+use kfpod_driver::Severity;
+use kfpod_pipeline::Problem;
 
-use super::{Definition, Detect};
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "shadowed-name",
     severity: Severity::Warning,
     summary: "Two variables, volumes or init containers of one name and kind become one.",
@@ -25,11 +25,12 @@ def pipeline():
     kubernetes.use_secret_as_env(task, "east", {"token": "EAST_TOKEN"})
     kubernetes.use_secret_as_env(task, "west", {"token": "WEST_TOKEN"})
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let is_same_name =
-        matches!(problem.cause, Cause::Value(Code::NameConflict | Code::DuplicateVariable));
-    (is_same_name && problem.stage.is_none()).then(|| python::fix(problem))
+pub(super) fn init_container(problem: &Problem) -> Explanation {
+    RULE.says(
+        "this overwrites KFP's own init container of that name, which the task needs to start",
+        python::fix(problem),
+    )
 }

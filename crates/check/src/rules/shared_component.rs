@@ -1,9 +1,9 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Problem, StockCause};
+use kfpod_pipeline::violation::SharedPart;
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "shared-component",
     severity: Severity::Warning,
     summary: "A component gets the defaults or outputs of another.",
@@ -34,10 +34,20 @@ def pipeline():
     sleeper("doze", "1")()
     sleeper("rest", "60")().set_env_variable("COMPONENT", "rest")
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    (problem.cause == StockCause::SharedComponent.into())
-        .then(|| "make the two containers differ, as with `task.set_env_variable()`".to_owned())
+pub(super) fn explain(first: &str, part: &SharedPart) -> Explanation {
+    let part = match part {
+        SharedPart::Default(input) => &format!("default for {input:?}"),
+        SharedPart::Passthroughs => "task_config_passthroughs",
+        SharedPart::Outputs => "outputs",
+    };
+    RULE.says(
+        format!(
+            "this component has the same container as {}, so KFP gives it the {part} of that one",
+            first.escape_debug()
+        ),
+        "make the two containers differ, as with `task.set_env_variable()`",
+    )
 }

@@ -1,9 +1,9 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Problem, StockCause};
+use kfpod_pipeline::Problem;
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "shared-pod-metadata",
     severity: Severity::Warning,
     summary: "Tasks have different labels or annotations, on a backend before 2.14.0.",
@@ -21,10 +21,14 @@ def pipeline():
     for task in (export(), train()):
         kubernetes.add_pod_label(task, "team", "vision")
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let help = "make the same calls of `kubernetes.add_pod_label()` and `kubernetes.add_pod_annotation()` on every task";
-    (problem.cause == StockCause::SharedMetadata.into()).then(|| help.to_owned())
+pub(super) fn explain(is_lost: bool, problem: &Problem) -> Explanation {
+    let release = problem.release.unwrap_or_default();
+    let outcome = if is_lost { "so these are lost" } else { "so other tasks get these" };
+    RULE.says(
+        format!("KFP {release} gives every pod the labels and annotations of the first task, {outcome}"),
+        "make the same calls of `kubernetes.add_pod_label()` and `kubernetes.add_pod_annotation()` on every task",
+    )
 }

@@ -2,12 +2,12 @@ use kfpod_driver::Severity;
 use kfpod_pipeline::TaskPod;
 use kfpod_types::FieldPath;
 
-use super::{Definition, Detect};
-use crate::check::Context;
-use crate::findings::Hit;
+use crate::context::Context;
+use crate::help::Help;
 use crate::python;
+use crate::rule::{Definition, Detect, Hit};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "shared-read-write-once",
     severity: Severity::Warning,
     summary: "Parallel iterations mount a claim that only one node can have.",
@@ -51,7 +51,7 @@ fn find(pod: &TaskPod, context: &Context) -> Vec<Hit> {
             path: pod.origin(&FieldPath::default().field("spec").field("volumes").index(index)).path,
             origin: None,
             message: format!("parallel iterations share a {mode} claim, which only {holder} can mount at a time"),
-            help: r#"use `access_modes=["ReadWriteMany"]` in `kubernetes.CreatePVC()`, or `parallelism=1` in `dsl.ParallelFor()`"#.to_owned(),
+            help: Help::Call(r#"use `access_modes=["ReadWriteMany"]` in `kubernetes.CreatePVC()`, or `parallelism=1` in `dsl.ParallelFor()`"#.to_owned()),
         })
     });
     hits.collect()

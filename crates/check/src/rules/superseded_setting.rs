@@ -1,10 +1,11 @@
-use kfpod_driver::{Code, Severity};
+use kfpod_driver::Severity;
 use kfpod_pipeline::Problem;
 
-use super::{Definition, Detect};
+use crate::help::Help;
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "superseded-setting",
     severity: Severity::Warning,
     summary: "Another field of the config takes a setting's place.",
@@ -22,11 +23,10 @@ def pipeline(selector: dict = {"pool": "a100"}):
 def pipeline(selector: dict = {"disk": "ssd", "pool": "a100"}):
     kubernetes.add_node_selector_json(train(), selector)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    (problem.cause == Code::Superseded.into()).then(|| {
-        format!("put all of it in one call, and remove {}", python::source_of(&problem.path))
-    })
+pub(super) fn explain(reason: &str, problem: &Problem) -> Explanation {
+    let source = python::source_of(&problem.path);
+    RULE.says(reason, Help::Call(format!("put all of it in one call, and remove {source}")))
 }

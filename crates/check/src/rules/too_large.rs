@@ -1,9 +1,10 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Problem, StockCause};
+use kfpod_pipeline::Problem;
+use kfpod_pipeline::violation::{Passed, TooLarge};
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "too-large",
     severity: Severity::Error,
     summary: "A value, a component or the whole pipeline is past a limit of Linux or Kubernetes.",
@@ -20,18 +21,42 @@ def pipeline():
 def pipeline():
     score(data=dsl.importer("s3://lake/table.csv", dsl.Dataset).output)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    (problem.cause == StockCause::TooLarge.into()).then(|| {
-        let help = match problem.path.fields().collect::<Vec<_>>().as_slice() {
-            [] | ["root"] => "split the pipeline, or move the components' code into their images",
-            ["deploymentSpec", ..] => "move the component's code into its image",
-            ["components"] | ["root", "dag"] => "move some of these tasks into an inner pipeline",
-            ["platforms", ..] => "move the large setting into a config map",
-            _ => "pass the data as an artifact, or as the URI of a file, and not as a parameter",
-        };
-        help.to_owned()
-    })
+pub(super) fn explain(kind: &TooLarge, problem: &Problem) -> Explanation {
+    const SPLIT: &str = "split the pipeline, or move the components' code into their images";
+    let release = problem.release.unwrap_or_default();
+    match *kind {
+        TooLarge::Upload(_, limit) => RULE.says(format!("the file is larger than the {} MiB that an upload may have", limit >> 20), SPLIT),
+        TooLarge::Annotations(bytes, limit) => RULE.says(format!("KFP {release} keeps all components in annotations, which come to about {} KiB and may have {}", bytes >> 10, limit >> 10), SPLIT),
+        TooLarge::Workflow(bytes, limit) => RULE.says(format!("the Workflow comes to about {} KiB, and etcd stores at most {} by default", bytes >> 10, limit >> 10), SPLIT),
+        TooLarge::Argument(passed, bytes, limit) => {
+            let (what, help) = describe(passed, problem);
+            RULE.says(format!("KFP passes {what} as one argument of {} KiB, and Linux allows {}", bytes >> 10, limit >> 10), help)
+        }
+        TooLarge::Variable(passed, bytes, limit) => {
+            let (what, help) = describe(passed, problem);
+            RULE.says(format!("KFP {release} puts {what} twice into one variable, which comes to about {} KiB, and Linux allows {}", bytes >> 10, limit >> 10), help)
+        }
+    }
+}
+
+/// What is passed, and how to make it smaller.
+fn describe(passed: Passed, problem: &Problem) -> (&'static str, &'static str) {
+    const ARTIFACT: &str =
+        "pass the data as an artifact, or as the URI of a file, and not as a parameter";
+    match passed {
+        Passed::Parameters => ("the run's parameters", ARTIFACT),
+        Passed::Task => ("the task and its constants", ARTIFACT),
+        Passed::Inputs => ("the task's inputs", ARTIFACT),
+        Passed::Component if problem.path.fields().eq(["root"]) => {
+            ("the component", "split the pipeline, or move the components' code into their images")
+        }
+        Passed::Component => ("the component", "move some of these tasks into an inner pipeline"),
+        Passed::Container => {
+            ("the container and its command", "move the component's code into its image")
+        }
+        Passed::Config => ("the Kubernetes config", "move the large setting into a config map"),
+    }
 }

@@ -1,9 +1,10 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_pipeline::Problem;
+use kfpod_pipeline::violation::Output;
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "unavailable-output",
     severity: Severity::Error,
     summary: "The backend cannot find a task's output.",
@@ -27,32 +28,33 @@ def pipeline():
         task = train(data=region)
     compare(results=dsl.Collected(task.output))
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let Cause::Stock(cause) = problem.cause else { return None };
-    let help = match cause {
-        StockCause::DagOutput => {
-            "have the producer write to a claim or to object storage, and read it from there in a task that runs `.after()` it"
-        }
-        StockCause::DisplayName => {
-            "remove `set_display_name()` from this task, or the `name` from this loop or condition"
-        }
-        StockCause::CollectedFromNothing => {
-            "give the loop at least one item, or put the loop and its consumer under a `dsl.If`"
-        }
-        StockCause::CollectedFromBranch => {
-            "run the producer in every iteration, and make the decision inside its component"
-        }
-        StockCause::CachedBranch => "call `set_caching_options(False)` on one task of each branch",
-        StockCause::IncompleteBranch => {
-            "end the branch with a component that takes the value and returns it"
-        }
-        StockCause::ImporterOutput => {
-            "pass the imported artifact through a component, and use the output of that"
-        }
-        _ => return None,
-    };
-    Some(help.to_owned())
+pub(super) fn explain(kind: &Output, problem: &Problem) -> Explanation {
+    const STORE: &str = "have the producer write to a claim or to object storage, and read it from there in a task that runs `.after()` it";
+    const ALWAYS: &str =
+        "run the producer in every iteration, and make the decision inside its component";
+    let release = problem.release.unwrap_or_default();
+    match kind {
+        Output::Collected => RULE.says(format!("KFP {release} cannot resolve dsl.Collected"), STORE),
+        Output::OfInnerPipeline => RULE.says(format!("KFP {release} cannot resolve the output of an inner pipeline or of dsl.OneOf"), STORE),
+        Output::OneOfArtifact(branch) => RULE.says(format!("on KFP {release} dsl.OneOf takes the artifact of its last branch, {branch}, whichever one runs"), STORE),
+        Output::DisplayName(task, shown) => RULE.says(
+            format!("KFP stores the outputs of {task} under its display name {shown:?}, and then looks for them under its own"),
+            "remove `set_display_name()` from this task, or the `name` from this loop or condition",
+        ),
+        Output::EmptyLoop => RULE.says("the loop has no items, and dsl.Collected fails without any", "give the loop at least one item, or put the loop and its consumer under a `dsl.If`"),
+        Output::SkippedProducer(branch) => RULE.says(format!("dsl.Collected needs an output of every iteration, and {branch} can skip its producer"), ALWAYS),
+        Output::DifferentBranches => RULE.says("KFP's driver crashes when dsl.Collected gathers a dsl.OneOf from different branches", ALWAYS),
+        Output::CollectedImporter => RULE.says("KFP's driver crashes when dsl.Collected gathers what an importer gives", "pass the imported artifact through a component, and use the output of that"),
+        Output::IncompleteBranch(branch) => RULE.says(
+            format!("dsl.OneOf needs {branch} to count as complete, which KFP {release} notes only when a component in it ends last"),
+            "end the branch with a component that takes the value and returns it",
+        ),
+        Output::CachedBranch(branch) => RULE.says(
+            format!("dsl.OneOf waits for {branch} to count as complete, which only a task that runs brings about"),
+            "call `set_caching_options(False)` on one task of each branch",
+        ),
+    }
 }

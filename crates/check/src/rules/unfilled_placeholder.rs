@@ -1,10 +1,12 @@
+use kfpod_driver::placeholder::leaked_channel;
 use kfpod_driver::{Code, Severity};
-use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_pipeline::Problem;
+use kfpod_pipeline::violation::Placeholder;
 
-use super::{Definition, Detect};
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "unfilled-placeholder",
     severity: Severity::Warning,
     summary: "KFP does not fill in a placeholder where it stands, or replaces too much.",
@@ -21,13 +23,62 @@ def pipeline():
 def pipeline():
     train(data=dsl.PIPELINE_JOB_ID_PLACEHOLDER)
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let is_unfilled = matches!(
-        problem.cause,
-        Cause::Value(Code::UnfilledPlaceholder) | Cause::Stock(StockCause::InputReplacesText)
-    );
-    (is_unfilled && problem.stage.is_none()).then(|| python::fix(problem))
+/// A placeholder that gets its value refused is not this rule's, though the words are the same.
+pub(super) fn explain(kind: &Placeholder, problem: &Problem) -> Explanation {
+    let release = problem.release.unwrap_or_default();
+    let unfilled = |message| (Code::UnfilledPlaceholder, message);
+    let stays = |text, reason: &str| unfilled(format!("{{{{{text}}}}} stays as text: {reason}"));
+    let reaches = |text, reason: &str| {
+        unfilled(format!("{{{{{text}}}}} reaches the container as text, since {reason}"))
+    };
+    let (code, message) = match kind {
+        Placeholder::Leaked(token) => (
+            Code::LeakedChannel,
+            format!("the value {}", leaked_channel(token).unwrap_or_default()),
+        ),
+        Placeholder::InField(text) => {
+            unfilled(format!("KFP fills in no placeholder here, so {{{{{text}}}}} stays as text"))
+        }
+        Placeholder::NotWholeArgument(text) => {
+            stays(text, "KFP fills it in only where it is a task's whole argument")
+        }
+        Placeholder::NotInRelease(text) => {
+            stays(text, &format!("KFP {release} does not fill it in"))
+        }
+        Placeholder::InCommand(text) => reaches(text, "KFP does not fill it in there"),
+        Placeholder::NoSuchInput(text, name) => {
+            reaches(text, &format!("the task has no input {name:?}"))
+        }
+        Placeholder::NoSuchFile(text) => reaches(text, "the task has no such artifact or output"),
+        Placeholder::InImporterMetadata => unfilled(
+            "an importer fills in no placeholder, so its metadata holds this as text".to_owned(),
+        ),
+        Placeholder::InSetting(code, reason) => {
+            let refused = problem.stage.map_or("", |_| "Kubernetes refuses this, since ");
+            let token = if *code == Code::LeakedChannel { "value" } else { "placeholder" };
+            (*code, format!("{refused}the {token} {reason}"))
+        }
+        Placeholder::ReplacesText(input) => {
+            let (field, source) = (
+                problem.path.fields().last().unwrap_or_default(),
+                python::source_of(&problem.path),
+            );
+            return RULE.says(
+                format!("KFP replaces the whole of {field} by the input {}, and loses the text around it", python::input_name(input).escape_debug()),
+                format!("give {source} an input that holds the whole value"),
+            );
+        }
+    };
+    let rule = match problem.stage {
+        Some(_) if super::invalid_resources::is_resource(problem) => {
+            &super::invalid_resources::RULE
+        }
+        Some(_) => &super::invalid_setting::RULE,
+        None if code == Code::LeakedChannel => &super::leaked_channel::RULE,
+        None => &RULE,
+    };
+    rule.says(message, python::fix_for(code, problem))
 }

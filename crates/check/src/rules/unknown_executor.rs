@@ -1,9 +1,8 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Problem, StockCause};
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "unknown-executor",
     severity: Severity::Warning,
     summary: "A config is for an executor that runs no pod.",
@@ -21,10 +20,12 @@ def pipeline():
 def pipeline():
     kubernetes.add_pod_label(train(), "team", "vision")
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let help = "call the `kubernetes` functions on a task that runs a container, and compile again";
-    (problem.cause == StockCause::UnusedConfig.into()).then(|| help.to_owned())
+pub(super) fn explain(label: &str) -> Explanation {
+    RULE.says(
+        format!("no task runs a pod with the executor {label:?}, so its settings apply to nothing"),
+        "call the `kubernetes` functions on a task that runs a container, and compile again",
+    )
 }

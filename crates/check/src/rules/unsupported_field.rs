@@ -1,10 +1,12 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_pipeline::violation::Unsupported;
+use kfpod_pipeline::{Problem, Stage};
+use kfpod_stock::Loss;
 
-use super::{Definition, Detect};
 use crate::python;
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "unsupported-field",
     severity: Severity::Error,
     summary: "The backend refuses a file or a config that has a field it does not know.",
@@ -23,25 +25,71 @@ def pipeline():
 
 # Then run: kfpod set pipeline.yaml --backend 2.3.0 --in-place
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    problem.stage.and(avoid_field(problem))
+/// A field that does not stop the run is `ignored-setting`'s.
+pub(super) fn explain(kind: &Unsupported, problem: &Problem) -> Explanation {
+    let rule = if problem.stage.is_some() { &RULE } else { &super::ignored_setting::RULE };
+    rule.says(message(kind, problem), help(kind, problem))
 }
 
-/// How to do without a field that the release lacks.
-pub(super) fn avoid_field(problem: &Problem) -> Option<String> {
+fn message(kind: &Unsupported, problem: &Problem) -> String {
+    let release = problem.release.unwrap_or_default();
+    let field = problem.path.fields().last().unwrap_or_default().escape_debug();
+    match (kind, problem.stage) {
+        (Unsupported::Unknown(reason), None) => format!("{field} has no effect: {reason}"),
+        (Unsupported::Unknown(reason), Some(Stage::Upload)) => {
+            format!("KFP refuses a file with {field}, as an \"unknown template format\": {reason}")
+        }
+        (Unsupported::Unknown(reason), Some(_)) => {
+            format!("KFP {release} refuses a config with {field}: {reason}")
+        }
+        (Unsupported::InFile, _) => format!(
+            "KFP {release} does not know this {field}, and refuses the file as an \"unknown template format\""
+        ),
+        (Unsupported::InPlatformSpec(_), _) => format!(
+            "KFP {release} does not know {field}, so it drops the whole platform spec, with every task's Kubernetes settings"
+        ),
+        (Unsupported::WithoutEffect, _) => {
+            format!("KFP {release} accepts {field}, and does nothing with it")
+        }
+        (Unsupported::InConfig(_, true), None) => {
+            format!("KFP {release} ignores {field}, and with it this task's labels and annotations")
+        }
+        (Unsupported::InConfig(..), None) | (Unsupported::ResourceString, _) => {
+            format!("KFP {release} ignores {field}")
+        }
+        (Unsupported::InConfig(..), Some(Stage::Pod)) => {
+            format!("KFP {release} ignores {field}, which leaves the setting without its name")
+        }
+        (Unsupported::InConfig(..), Some(_)) => {
+            format!("KFP {release} does not have the field {field}, and refuses the config")
+        }
+        (Unsupported::ImageFromInput, _) => {
+            format!("KFP {release} fills in no input in an image, so the image cannot be pulled")
+        }
+        (Unsupported::Parallelism, _) => format!("KFP {release} runs all iterations at once"),
+        (Unsupported::DataSource, _) => {
+            format!("KFP {release} ignores data_source, so the claim starts empty")
+        }
+        (Unsupported::ArtifactIntoDag, _) => format!(
+            "on KFP {release} an artifact cannot go into a loop, a condition or an inner pipeline"
+        ),
+        (Unsupported::Download, _) => format!("KFP {release} downloads nothing to the workspace"),
+    }
+}
+
+fn help(kind: &Unsupported, problem: &Problem) -> String {
     const DOWNGRADE: &str =
         "run `kfpod set --in-place` on the compiled file, with the same `--backend`";
-    let Cause::Stock(cause) = problem.cause else { return None };
-    Some(match (cause, problem.fixed_in, problem.path.fields().last()) {
-        (StockCause::UnknownField, ..) => "no function of the SDK writes it: correct its spelling or remove it".to_owned(),
-        (StockCause::NewerSpelling, ..) => DOWNGRADE.to_owned(),
-        (StockCause::UnsupportedField, None, Some("enabledSharedMemory")) => r#"use `kubernetes.empty_dir_mount(task, "shm", "/dev/shm", medium="Memory")`"#.to_owned(),
-        (StockCause::UnsupportedField, None, Some("podAffinity")) => "no release applies it: hand it to the webhook with `kfpod set --via-webhook`, or remove it".to_owned(),
-        (StockCause::UnsupportedField, _, Some(field)) if field.ends_with("NameParameter") => format!("give {} a literal, and {DOWNGRADE}", python::source_of(&problem.path)),
-        (StockCause::UnsupportedField, ..) => format!("do without {}", python::source_of(&problem.path)),
-        _ => return None,
-    })
+    let source = python::source_of(&problem.path);
+    match (kind, problem.path.fields().last()) {
+        (Unsupported::Unknown(_) | Unsupported::InPlatformSpec(false), _) => "no function of the SDK writes it: correct its spelling or remove it".to_owned(),
+        (Unsupported::InConfig(field, _), _) if field.loss != Loss::Setting => DOWNGRADE.to_owned(),
+        (_, Some("enabledSharedMemory")) => r#"use `kubernetes.empty_dir_mount(task, "shm", "/dev/shm", medium="Memory")`"#.to_owned(),
+        (_, Some("podAffinity")) => "no release applies it: hand it to the webhook with `kfpod set --via-webhook`, or remove it".to_owned(),
+        (Unsupported::InConfig(field, _), _) if field.is_name => format!("give {source} a literal, and {DOWNGRADE}"),
+        _ => format!("do without {source}"),
+    }
 }

@@ -1,9 +1,10 @@
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Cause, Problem, StockCause};
+use kfpod_pipeline::Problem;
+use kfpod_pipeline::violation::Flow;
 
-use super::{Definition, Detect};
+use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "unsupported-flow",
     severity: Severity::Error,
     summary: "The backend cannot run this order of tasks.",
@@ -28,25 +29,23 @@ def pipeline():
     first = train()
     finish().after(first).ignore_upstream_failure()
 "#,
-    detect: Detect::Problem(help),
+    detect: Detect::Violation,
 };
 
-fn help(problem: &Problem) -> Option<String> {
-    let Cause::Stock(cause) = problem.cause else { return None };
-    let help = match cause {
-        StockCause::AfterExitTask => {
-            "move both tasks into an inner `@dsl.pipeline`, and call `ignore_upstream_failure()` on that"
-        }
-        StockCause::AfterLoop => {
-            "move the loop into an inner `@dsl.pipeline` that returns nothing, and run the task `.after()` that"
-        }
-        StockCause::ExitTask if problem.stage.is_some() => {
-            "call `ignore_upstream_failure()` only on a task that is in the same block as the task before it"
-        }
-        StockCause::FinalStatus => {
-            "remove the `dsl.PipelineTaskFinalStatus` input from the exit task"
-        }
-        _ => return None,
-    };
-    Some(help.to_owned())
+pub(super) fn explain(kind: &Flow, problem: &Problem) -> Explanation {
+    const SAME_BLOCK: &str = "call `ignore_upstream_failure()` only on a task that is in the same block as the task before it";
+    let release = problem.release.unwrap_or_default();
+    match kind {
+        Flow::AfterExitTask(hook) => RULE.says(
+            format!("KFP makes {hook} an exit hook, since it ignores upstream failures, and no task can come after a hook"),
+            "move both tasks into an inner `@dsl.pipeline`, and call `ignore_upstream_failure()` on that",
+        ),
+        Flow::AfterLoop(before) => RULE.says(
+            format!("on KFP {release} no task can come after a loop, as this does after {before}"),
+            "move the loop into an inner `@dsl.pipeline` that returns nothing, and run the task `.after()` that",
+        ),
+        Flow::OnlyExitTasks => RULE.says("KFP refuses a pipeline in which every task ignores upstream failures", SAME_BLOCK),
+        Flow::LoopAsExitTask => RULE.says("a loop cannot be an exit hook, which KFP makes of what ignores upstream failures", SAME_BLOCK),
+        Flow::FinalStatus => RULE.says(format!("KFP {release} refuses a pipeline with a PipelineTaskFinalStatus input"), "remove the `dsl.PipelineTaskFinalStatus` input from the exit task"),
+    }
 }

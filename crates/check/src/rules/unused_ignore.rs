@@ -1,13 +1,13 @@
 use kfpod_driver::Severity;
 
-use super::{Definition, Detect, Rule};
+use crate::rule::{Definition, Detect, Rule};
 use crate::{Finding, Location};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "unused-ignore",
     severity: Severity::Note,
     summary: "With project settings: an `[[ignore]]` entry matches no finding.",
-    why: "Its findings have been mended, or it has a typing mistake. Left in place, it would hide a new one.",
+    why: "Its findings have been fixed, or it has a typing mistake. Left in place, it would hide a new one.",
     backend: None,
     bad: r#"
 @dsl.pipeline

@@ -1,10 +1,10 @@
 use kfpod_driver::Severity;
 use kfpod_policy::annotation::NAMESPACE_LABEL;
 
-use super::{Definition, Detect};
-use crate::cluster::Answer;
+use crate::answer::Answer;
+use crate::rule::{Definition, Detect};
 
-pub(super) const RULE: Definition = Definition {
+pub(super) static RULE: Definition = Definition {
     name: "webhook-not-enabled",
     severity: Severity::Warning,
     summary: "With `--cluster`: a task hands settings to kfpod's webhook, and the namespace has not opted in.",

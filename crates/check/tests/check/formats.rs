@@ -12,7 +12,7 @@ fn hostile(format: Format) -> String {
         .tasks(&[r#""t\n::error::\e[2J": {componentRef: {name: train}}"#]);
     let findings =
         case.findings().into_iter().filter(|finding| finding.rule.name() == "invalid-setting");
-    Report::new(FILE, &case.pipeline(), findings.collect()).write(format)
+    Report::of_pipelines(FILE, 1, findings.collect()).write(format)
 }
 
 #[test]

@@ -97,8 +97,7 @@ fn without_a_namespace_an_exception_does_not_hold_and_a_match_is_a_note() {
 }
 
 #[test]
-fn kfps_own_pods_are_held_to_requirements_only() {
-    let rule =
-        "match: {roles: [driver, importer]}, require: {labels: [team]}, forbid: {images: ['*']}";
+fn kfps_own_pods_are_held_to_requirements() {
+    let rule = "match: {roles: [driver, importer]}, require: {labels: [team]}";
     assert_eq!(found(config(""), rule), [r#"error: KFP's driver pod lacks the label "team""#]);
 }

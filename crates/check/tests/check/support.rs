@@ -1,7 +1,7 @@
 //! Builds small pipelines as YAML, and checks them.
 
-use kfpod_check::{Backend, Finding, Format, Report, check_run, compose_options};
-use kfpod_pipeline::{Arguments, Pipeline, SitePolicy};
+use kfpod_check::{Backend, Finding, Format, Report, findings};
+use kfpod_pipeline::{Arguments, Pipeline, Site, SitePolicy};
 
 /// A pipeline whose root runs `train`. Each part is one line of YAML. The components `make` (a
 /// `CreatePVC`), `other` (with the output `out`) and `body` (a DAG that runs `train`) are there to be called.
@@ -134,9 +134,9 @@ platforms:
     }
 
     pub(crate) fn findings(&self) -> Vec<Finding> {
-        let mut options = compose_options(self.backend);
-        options.policy.clone_from(&self.policy);
-        check_run(&self.pipeline().compose(&Arguments::default(), options).unwrap(), None)
+        let site =
+            Site { backend: Some(self.backend), policy: self.policy.clone(), ..Site::default() };
+        findings(&self.pipeline().compose(&Arguments::default(), site).unwrap())
     }
 
     pub(crate) fn rules(&self) -> Vec<&'static str> {
@@ -144,6 +144,6 @@ platforms:
     }
 
     pub(crate) fn write(&self, file: &str, format: Format) -> String {
-        Report::new(file, &self.pipeline(), self.findings()).write(format)
+        Report::of_pipelines(file, 1, self.findings()).write(format)
     }
 }

@@ -12,7 +12,7 @@ use kfpod_workspace::{AskCluster, Error, ErrorKind, Levels, Project, Repository,
 use crate::arguments::{SiteFlags, ValueFlags};
 use crate::cluster::{ClusterFlags, progress};
 use crate::messages::{Stderr, already_told};
-use crate::{output, problems};
+use crate::output;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod check pipelines/ --backend 2.5.0 --deny-warnings")]
@@ -126,7 +126,6 @@ impl Check {
             },
             only_pipelines: self.only_pipelines,
             cluster: ask.as_ref().map(|ask| ask as AskCluster),
-            refuse: problems::refuse,
             listener: &Stderr,
         };
         check.run(&self.paths, report)

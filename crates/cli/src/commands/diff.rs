@@ -12,7 +12,6 @@ use serde_json::json;
 use crate::arguments::{SiteFlags, ValueFlags};
 use crate::messages::{Stderr, already_told};
 use crate::output::{self, Format};
-use crate::problems;
 
 #[derive(Args)]
 #[command(
@@ -87,8 +86,7 @@ impl Diff {
         let side = if after.backend.is_some() { Side::on_backend } else { Side::as_written };
         let [old, new] = [(&old, before), (new, after)].map(|(file, site)| {
             let site = Site { backend: Some(site.backend.unwrap_or_default()), ..site };
-            file.compose(&given.known_to(&file.pipeline), &site, false)
-                .map_err(|problems| problems::refuse(file, problems))
+            file.compose(&given.known_to(&file.pipeline), &site)
         });
         Ok(kfpod_check::Diff::between(side(&old?), side(&new?)))
     }

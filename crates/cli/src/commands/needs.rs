@@ -12,7 +12,6 @@ use serde_json::{Map, Value, json};
 use crate::arguments::{SiteFlags, ValueFlags};
 use crate::messages::Stderr;
 use crate::output::{self, Format};
-use crate::problems;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod needs pipeline.yaml -p secret=lake-prod")]
@@ -36,8 +35,8 @@ impl Needs {
         let (project, site) = self.site.resolve()?;
         let needs = self.format.answer(to_json(&Default::default()), || {
             let file = PipelineFile::read(&self.pipeline, &Stderr)?;
-            let run = file.compose(&self.values.resolve(&project)?.arguments, &site, true);
-            run.and_then(|run| run.needs()).map_err(|problems| problems::refuse(&file, problems))
+            let run = file.compose(&self.values.resolve(&project)?.arguments, &site)?;
+            run.needs().map_err(|error| file.refuse(error))
         })?;
         match self.format {
             Format::Human => output::print(to_text(&needs)),

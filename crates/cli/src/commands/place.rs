@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args};
-use kfpod_cluster::{PlaceOptions, Placements, read_pods};
+use kfpod_cluster::{PlaceOptions, Placements, PodsToPlace, read_pods};
 use kfpod_document::Text;
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Pipeline, RenderOptions, Rendering, Site};
+use kfpod_pipeline::{Pipeline, Site};
 use kfpod_workspace::{
     Error, ErrorKind, Input, PipelineFile, Project, PythonFile, Values, read_nodes, read_occupants,
 };
@@ -16,7 +16,6 @@ use crate::arguments::{SiteFlags, ValueFlags};
 use crate::cluster::{ClusterFlags, progress};
 use crate::messages::{Stderr, already_told, say};
 use crate::output::{self, Format};
-use crate::problems;
 
 #[derive(Args)]
 #[command(
@@ -90,34 +89,30 @@ impl PlacePods {
         let subject = self.read()?;
         let connection =
             (self.nodes.is_none() || self.now).then(|| self.cluster.connect(site)).transpose()?;
-        let rendering = match subject {
+        let pods = match subject {
             Subject::Pods(pods) => pods,
             Subject::Pipeline(file) => {
-                let mut options = RenderOptions::default();
-                (options.tasks, options.without_commands) = (self.tasks.clone(), true);
-                let rendering = file
-                    .render(&self.values.resolve(project)?.arguments, site, options)
-                    .map_err(|problems| problems::refuse(&file, problems))?;
-                problems::warn(&file, &rendering.problems);
-                rendering
+                let run = file.compose(&self.values.resolve(project)?.arguments, site)?;
+                let pods =
+                    PodsToPlace::of(&run, &self.tasks).map_err(|error| file.refuse(error))?;
+                file.warn(&pods.problems, &Stderr);
+                pods
             }
         };
         let nodes = match (&self.nodes, &connection) {
             (Some(path), _) => read_nodes(path)?,
             (None, Some(connection)) => connection.ask(async |cluster| {
-                cluster.nodes_for_placement(&|count| progress(format_args!("{count} nodes"))).await
+                cluster.nodes(&|count| progress(format_args!("{count} nodes"))).await
             })?,
             (None, None) => Vec::new(),
         };
-        let mut options = PlaceOptions::default();
-        options.extended_resource_toleration = self.extended_resource_toleration;
-        options.occupants = match connection.filter(|_| self.now) {
+        let occupants = match connection.filter(|_| self.now) {
             Some(connection) => Some(connection.ask(async |cluster| {
                 cluster.occupants(&|count| progress(format_args!("{count} pods"))).await
             })?),
             None => self.pods.as_deref().map(read_occupants).transpose()?,
         };
-        if let Some(node) = options.occupants.as_ref().and_then(|pods| pods.foreign_node(&nodes)) {
+        if let Some(node) = occupants.as_ref().and_then(|pods| pods.foreign_node(&nodes)) {
             let help = "check that the pods and the nodes are of one cluster";
             say(
                 Severity::Warning,
@@ -126,7 +121,11 @@ impl PlacePods {
                 ),
             );
         }
-        Ok(Placements::with(&rendering, &nodes, &options))
+        let options = PlaceOptions {
+            occupants,
+            extended_resource_toleration: self.extended_resource_toleration,
+        };
+        Ok(Placements::new(&pods, &nodes, &options))
     }
 
     fn read(&self) -> Result<Subject, Error> {
@@ -150,5 +149,5 @@ impl PlacePods {
 
 enum Subject {
     Pipeline(Box<PipelineFile>),
-    Pods(Rendering),
+    Pods(PodsToPlace),
 }

@@ -3,8 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use kfpod_document::to_yaml;
+use kfpod_driver::k8s_openapi::api::core::v1::Pod;
 use kfpod_k8s::manifest::PodSpecPatch;
-use kfpod_pipeline::{RenderOptions, Rendering};
+use kfpod_pipeline::{
+    List, Manifest, Origins, Run, Selection, TASK_ANNOTATION, UNRESOLVED_ANNOTATION,
+};
 use kfpod_workspace::{Error, PipelineFile};
 use serde_json::json;
 
@@ -12,7 +16,6 @@ use crate::arguments::{SiteFlags, ValueFlags};
 use crate::messages::Stderr;
 use crate::origins::Explainer;
 use crate::output::{self, PodFormat};
-use crate::problems;
 
 #[derive(Args)]
 #[command(
@@ -53,45 +56,58 @@ impl Render {
         let (project, site) = self.site.resolve()?;
         let file = PipelineFile::read(&self.pipeline, &Stderr)?;
         let values = self.values.resolve(&project)?;
-        let mut options = RenderOptions::default();
-        (options.tasks, options.strict, options.with_origins) =
-            (self.tasks, self.strict, self.explain);
-        let rendering = file
-            .render(&values.arguments, &site, options)
-            .map_err(|problems| problems::refuse(&file, problems))?;
-        problems::warn(&file, &rendering.problems);
-
-        // Claims come first, so that `kubectl create` makes them before the pods that mount them.
-        let claims = rendering.claims.iter().map(|claim| json!(claim));
-        let objects = claims.chain(rendering.pods.iter().map(|pod| json!(pod)));
+        let run = file.compose(&values.arguments, &site)?;
+        let selection = Selection {
+            tasks: self.tasks,
+            strict: self.strict,
+            with_origins: self.explain,
+            ..Selection::default()
+        };
+        let explainer = Explainer { file: &file, site: &site, values: &values };
+        // Nothing is printed before every pod is known to be right, and text is the smallest form to keep.
         match self.output {
-            PodFormat::Yaml if self.explain => {
-                let explainer =
-                    Explainer { file: &file, site: &site, values: &values, rendering: &rendering };
-                output::print_documents(
-                    objects.enumerate().map(|(index, object)| explainer.yaml(index, &object)),
-                )
+            PodFormat::Yaml => {
+                let list = render(&file, &run, &selection, |manifest, origins| {
+                    let object = json!(manifest);
+                    if self.explain { explainer.yaml(&object, &origins) } else { to_yaml(&object) }
+                })?;
+                output::print_documents(list.items)
             }
-            PodFormat::Yaml => output::print_yaml(objects),
-            PodFormat::Json => output::print_json_data(&rendering),
-            PodFormat::Patch => output::print_patch(&patch(&rendering)?),
+            PodFormat::Json => {
+                output::print_json_data(&render(&file, &run, &selection, |manifest, _| manifest)?)
+            }
+            PodFormat::Patch => {
+                let list = render(&file, &run, &selection, |manifest, _| manifest.into_pod())?;
+                output::print_patch(&patch(&Vec::from_iter(list.items.into_iter().flatten()))?)
+            }
         }
     }
 }
 
+fn render<T>(
+    file: &PipelineFile,
+    run: &Run,
+    selection: &Selection,
+    keep: impl FnMut(Manifest, Origins) -> T,
+) -> Result<List<T>, Error> {
+    let list = run.render(selection, keep).map_err(|error| file.refuse(error))?;
+    file.warn(&list.problems, &Stderr);
+    Ok(list)
+}
+
 /// The patch that makes the only pod of one that has nothing but a container `main`.
-fn patch(rendering: &Rendering) -> Result<PodSpecPatch, Error> {
+fn patch(pods: &[Pod]) -> Result<PodSpecPatch, Error> {
     let not_one = || {
         Error::unusable(format_args!(
             "-o patch takes one pod, and there are {}; choose one with --task",
-            rendering.pods.len()
+            pods.len()
         ))
     };
-    let [pod] = rendering.pods.as_slice() else { return Err(not_one()) };
+    let [pod] = pods else { return Err(not_one()) };
     let metadata = &pod.metadata;
     let mut annotations = metadata.annotations.iter().flatten().map(|(key, _)| key.as_str());
     let has_metadata = metadata.labels.is_some()
-        || annotations.any(|key| ![Rendering::TASK, Rendering::UNRESOLVED].contains(&key));
+        || annotations.any(|key| ![TASK_ANNOTATION, UNRESOLVED_ANNOTATION].contains(&key));
     let mut patch =
         PodSpecPatch::between(&json!({"containers": [{"name": "main"}]}), &json!(pod.spec))
             .ok_or_else(not_one)?;

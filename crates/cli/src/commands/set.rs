@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 use kfpod_driver::Severity;
-use kfpod_pipeline::Pipeline;
 use kfpod_sdk::{Change, Editor, OnConflict, Outcome, SetOptions};
+use kfpod_spec::Spec;
 use kfpod_workspace::{Error, ErrorKind, Input, LockedFile, PythonFile};
 
 use crate::arguments::SiteFlags;
@@ -122,7 +122,7 @@ fn report(Outcome { changes, warnings, .. }: &Outcome, is_dry_run: bool) {
     for change in changes.iter().filter(|change| change.is_changed) {
         let how = match change {
             Change { hands_to_webhook: true, .. } => ": it hands settings to the webhook",
-            Change { is_respelt: true, .. } => ": its settings are respelt",
+            Change { is_rewritten: true, .. } => ": its settings are written in another form",
             _ => "",
         };
         let secrets: String = change
@@ -152,7 +152,7 @@ fn refuse(error: kfpod_sdk::Error, pipeline: &Input, config: Option<&Input>) -> 
     use kfpod_sdk::Error::{Attach, Config, TooOldForWebhook};
     match (error, config) {
         (kfpod_sdk::Error::Pipeline(faults), _) => {
-            Error::in_file(&pipeline.name, Pipeline::text_of(&pipeline.bytes).as_ref(), faults)
+            Error::in_file(&pipeline.name, Spec::text_of(&pipeline.bytes).as_ref(), faults)
         }
         (Config(refusal), Some(config)) => Error::invalid(
             refusal

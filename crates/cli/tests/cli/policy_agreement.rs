@@ -1,10 +1,10 @@
 //! One policy gives one answer in `check`, in `render`, in `set` and at admission.
 
 use k8s_openapi::ByteString;
-use kfpod_check::{Backend, check_run, compose_options};
+use kfpod_check::{Backend, findings};
 use kfpod_document::codec::{self, Encoding};
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Arguments, ComposeOptions, Pipeline, SitePolicy, changes};
+use kfpod_pipeline::{Arguments, Pipeline, Site, SitePolicy, changes};
 use kfpod_sdk::{Editor, SetOptions};
 use kfpod_webhook::{WebhookOptions, review};
 use proptest::prelude::*;
@@ -120,14 +120,15 @@ fn policy(actions: &'static [&'static str]) -> impl Strategy<Value = SitePolicy>
     )
 }
 
-fn options(namespace: &str, policy: Option<&SitePolicy>) -> ComposeOptions {
-    let mut options = compose_options(Backend::default());
+fn options(namespace: &str, policy: Option<&SitePolicy>) -> Site {
+    let mut options =
+        kfpod_pipeline::Site { backend: Some(Backend::default()), ..Default::default() };
     (options.namespace, options.policy) = (Some(namespace.to_owned()), policy.cloned());
     options
 }
 
 /// The task's pod and the driver's, each with its owner.
-fn pods(pipeline: &Pipeline, options: ComposeOptions) -> Vec<Value> {
+fn pods(pipeline: &Pipeline, options: Site) -> Vec<Value> {
     let run = pipeline.compose(&Arguments::default(), options).unwrap();
     let pods = run
         .pods()
@@ -168,7 +169,7 @@ proptest! {
         webhook.allowed.extend(["priorityClassName", "resources", "envFrom"].map(|name| format!("extras.{name}").parse::<kfpod_webhook::Permission>().unwrap()));
         webhook.site = Some(site.clone());
         let run = pipeline.compose(&Arguments::default(), options(namespace, Some(&site))).unwrap();
-        let findings = check_run(&run, None);
+        let findings = findings(&run);
         let (sent, rendered) = (pods(&pipeline, options(namespace, None)), pods(&pipeline, options(namespace, Some(&site))));
         for (index, (sent, rendered)) in sent.iter().zip(rendered).enumerate() {
             let of_pod = findings.iter().filter(|finding| finding.task.is_some() == (index == 0));

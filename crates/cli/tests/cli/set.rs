@@ -62,7 +62,7 @@ fn an_own_value_stays_unless_overridden() {
 #[test]
 fn a_backend_gets_only_the_spellings_that_it_reads() {
     let alone = sandbox("").run("set p.yaml --backend 2.4.0");
-    alone.assert_warns("changed train: its settings are respelt");
+    alone.assert_warns("changed train: its settings are written in another form");
     let twin = "            secretNameParameter: {runtimeValue: {constant: own}}\n";
     assert_eq!(alone.stdout, PIPELINE.replace(twin, "").as_bytes());
 

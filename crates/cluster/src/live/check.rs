@@ -5,47 +5,25 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::TryFutureExt;
 use futures_util::future::try_join_all;
-use kfpod_check::{Backend, ClusterAnswers, ClusterQuestions, Finding, Lookup, check_run};
-use kfpod_driver::Options;
+use kfpod_check::{ClusterAnswers, ClusterQuestions, Finding, Lookup};
 use kfpod_driver::k8s_openapi::api::core::v1::{
     ConfigMap, Namespace, PersistentVolumeClaim, Pod, ResourceQuota, Secret,
 };
 use kfpod_driver::k8s_openapi::api::storage::v1::StorageClass;
-use kfpod_pipeline::{Arguments, ObjectKind as Kind, Pipeline};
+use kfpod_pipeline::{ObjectKind as Kind, Pipeline};
 use kube::Api;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, PostParams};
 
 use super::{Cluster, ClusterError, is_status};
 
 impl Cluster {
-    /// Sends each distinct pod of the newest backend as a dry run, and looks up the objects that the
-    /// tasks need. [`Self::answer`] does the same for any backend.
-    ///
-    /// A task that the arguments rule out is skipped, and one whose pod has errors gets no dry run.
-    /// `progress` gets the number of answers so far, and of questions.
-    pub async fn check(
-        &self,
-        pipeline: &Pipeline,
-        arguments: &Arguments,
-        defaults: &Options,
-        progress: &(dyn Fn(usize, usize) + Sync),
-    ) -> Result<Vec<Finding>, ClusterError> {
-        let (mut options, mut questions) =
-            (kfpod_check::compose_options(Backend::default()), ClusterQuestions::default());
-        (options.defaults, options.namespace) = (defaults.clone(), Some(self.namespace.clone()));
-        // A run is not `Send`, so it ends before the first wait.
-        let checked =
-            pipeline.compose(arguments, options).map(|run| check_run(&run, Some(&mut questions)));
-        checked.map_err(|problems| ClusterError(problems.to_string()))?;
-        self.answer(pipeline, &questions, progress).await
-    }
-
     /// The namespace in which it tries pods and looks for objects.
     pub fn namespace(&self) -> &str {
         &self.namespace
     }
 
-    /// Asks what [`check_run`] gathered for the pipeline.
+    /// Sends each distinct pod as a dry run, and looks up the objects that the tasks need. `progress`
+    /// gets the number of answers so far, and of questions.
     pub async fn answer(
         &self,
         pipeline: &Pipeline,
@@ -62,10 +40,9 @@ impl Cluster {
         let lookups = try_join_all(
             objects.iter().map(|&(kind, name)| self.look_up(kind, name).inspect_ok(|_| count())),
         );
-        let mut answers = ClusterAnswers::default();
-        (answers.refusals, answers.lookups, answers.quotas) =
-            tokio::try_join!(dry_runs, lookups, self.quotas())?;
-        (answers.namespace, answers.labels) = (self.namespace.clone(), labels);
+        let (refusals, lookups, quotas) = tokio::try_join!(dry_runs, lookups, self.quotas())?;
+        let answers =
+            ClusterAnswers { namespace: self.namespace.clone(), labels, quotas, refusals, lookups };
         Ok(questions.findings(pipeline, &answers))
     }
 

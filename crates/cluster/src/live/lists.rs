@@ -15,36 +15,14 @@ use super::{Cluster, ClusterError, PAGE};
 use crate::place::{MaybeOccupant, Occupants, with_version};
 
 impl Cluster {
-    /// Every node, a page at a time. `progress` gets the count so far.
+    /// Every node, with only what [`read_nodes`](crate::read_nodes) keeps of a file. `progress` gets the count so far.
     pub async fn nodes(
         &self,
         progress: &(dyn Fn(usize) + Sync),
     ) -> Result<Vec<Node>, ClusterError> {
-        let trim = |mut node: Node| {
-            // These are most of a node's size, and scheduling needs neither.
-            node.metadata.managed_fields = None;
-            node.status.iter_mut().for_each(|status| status.images = None);
-            node
-        };
-        self.list_nodes(trim, progress).await
-    }
-
-    /// Like [`Self::nodes`], but it decodes only what [`read_nodes`](crate::read_nodes) keeps of a file.
-    pub async fn nodes_for_placement(
-        &self,
-        progress: &(dyn Fn(usize) + Sync),
-    ) -> Result<Vec<Node>, ClusterError> {
-        self.list_nodes(ListedNode::into_node, progress).await
-    }
-
-    async fn list_nodes<T: DeserializeOwned>(
-        &self,
-        into_node: fn(T) -> Node,
-        progress: &(dyn Fn(usize) + Sync),
-    ) -> Result<Vec<Node>, ClusterError> {
         let mut nodes = Vec::new();
-        let add = |page: Vec<T>| {
-            nodes.extend(page.into_iter().map(into_node));
+        let add = |page: Vec<ListedNode>| {
+            nodes.extend(page.into_iter().map(ListedNode::into_node));
             progress(nodes.len());
         };
         self.list("nodes", Node::url_path(&(), None), ListParams::default(), add).await?;

@@ -22,7 +22,6 @@ const PAGE: u32 = 500;
 /// Which cluster and namespace to use. What is unset follows kubectl: `KUBECONFIG`, then
 /// `~/.kube/config`, then the pod's own service account.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ConnectOptions {
     /// A kubeconfig file.
     pub kubeconfig: Option<PathBuf>,
@@ -47,11 +46,11 @@ impl ClusterError {
 ///
 /// ```no_run
 /// # use kfpod_cluster::{Cluster, ConnectOptions};
-/// # use kfpod_pipeline::{Arguments, Pipeline};
-/// # fn start(pipeline: Pipeline) {
+/// # use kfpod_check::ClusterQuestions;
+/// # fn start(run: kfpod_pipeline::Run) {
 /// tokio::spawn(async move {
 ///     let cluster = Cluster::connect(&ConnectOptions::default()).await?;
-///     cluster.check(&pipeline, &Arguments::default(), &Default::default(), &|_, _| {}).await
+///     cluster.answer(run.pipeline(), &ClusterQuestions::about(&run), &|_, _| {}).await
 /// });
 /// # }
 /// ```

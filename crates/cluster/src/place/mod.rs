@@ -10,23 +10,21 @@ mod table;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use kfpod_driver::Code;
+use fit::Constraints;
 use kfpod_driver::k8s_openapi::api::core::v1::{Node, Pod, Toleration};
-use kfpod_pipeline::{Cause, Rendering, without_iterations};
+use kfpod_pipeline::{TASK_ANNOTATION, UNRESOLVED_ANNOTATION};
+use kfpod_spec::without_iterations;
+use now::Now;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
 
-use fit::Constraints;
 pub use nodes::read_nodes;
 pub(crate) use nodes::with_version;
-use now::Now;
 pub(crate) use pods::MaybeOccupant;
-pub use pods::{Occupants, read_pods};
+pub use pods::{Occupants, PodsToPlace, read_pods};
 
 /// What is known of a cluster beside its nodes.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct PlaceOptions {
     /// The pods on the nodes. Without them, every node is taken to be empty.
     pub occupants: Option<Occupants>,
@@ -37,7 +35,6 @@ pub struct PlaceOptions {
 
 /// Where one pod can go.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub struct Placement {
     /// The nodes that can take it when they are empty, the preferred ones first.
     pub fits: Vec<String>,
@@ -53,10 +50,10 @@ pub struct Placement {
     pub waiting: BTreeMap<String, Vec<String>>,
 }
 
-/// The placement of every pod of a rendering. It displays as a table for each task, and serializes
-/// as [`Placements::to_json`] without building that value.
+/// The placement of every pod. It displays as a table for each task, and serializes as
+/// `{"tasks": [{"task", "fits", "rejected", "nearMisses", "notJudged"}]}`, with `"systemPods"` in the
+/// same form and `"role"` for `"task"`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Placements {
     /// Each task's path and its placement. Tasks with equal needs share one.
     pub tasks: Vec<(String, Arc<Placement>)>,
@@ -67,14 +64,10 @@ pub struct Placements {
 }
 
 impl Placements {
-    /// Checks selectors, required affinity, taints, cordons and allocatable resources.
-    pub fn of(rendering: &Rendering, nodes: &[Node]) -> Self {
-        Self::with(rendering, nodes, &PlaceOptions::default())
-    }
-
-    /// Like [`Self::of`]. With the pods on the nodes it also checks free room and required pod affinity.
-    pub fn with(rendering: &Rendering, nodes: &[Node], options: &PlaceOptions) -> Self {
-        let unresolved = unresolved_fields(rendering);
+    /// Checks selectors, required affinity, taints, cordons and allocatable resources. With the pods on
+    /// the nodes it also checks free room and required pod affinity.
+    pub fn new(pods: &PodsToPlace, nodes: &[Node], options: &PlaceOptions) -> Self {
+        let unresolved = unresolved_fields(pods);
         let now = options.occupants.as_ref().map(|occupants| Now::new(nodes, occupants));
         let adds_tolerations = options
             .extended_resource_toleration
@@ -106,18 +99,18 @@ impl Placements {
                 });
             Some(placement.clone())
         };
-        let tasks = rendering.pods.iter().filter_map(|pod| {
+        let tasks = pods.pods.iter().filter_map(|pod| {
             let annotation = |key| pod.metadata.annotations.as_ref()?.get(key);
-            let task = annotation(Rendering::TASK)
+            let task = annotation(TASK_ANNOTATION)
                 .or(pod.metadata.name.as_ref())
                 .cloned()
                 .unwrap_or_default();
-            let not_judged = annotation(Rendering::UNRESOLVED)
+            let not_judged = annotation(UNRESOLVED_ANNOTATION)
                 .and_then(|_| unresolved.get(&without_iterations(&task)));
             Some((task, place(pod, not_judged.cloned().unwrap_or_default())?))
         });
         let tasks = tasks.collect();
-        let system_pods = rendering.system_pods.iter().filter_map(|system| {
+        let system_pods = pods.system_pods.iter().filter_map(|system| {
             Some((system.role.to_string(), place(&system.pod, BTreeSet::new())?))
         });
         Self { tasks, system_pods: system_pods.collect(), has_added_tolerations }
@@ -126,12 +119,6 @@ impl Placements {
     /// Whether every task fits some node.
     pub fn all_fit(&self) -> bool {
         self.tasks.iter().all(|(_, placement)| !placement.fits.is_empty())
-    }
-
-    /// `{"tasks": [{"task", "fits", "rejected", "nearMisses", "notJudged"}]}`, and `"systemPods"` in
-    /// the same form, with `"role"` for `"task"`.
-    pub fn to_json(&self) -> Value {
-        json!(self)
     }
 }
 
@@ -188,11 +175,9 @@ fn is_of_gke_or_eks(node: &Node) -> bool {
 }
 
 /// For each task, the scheduling fields that hold an unknown value.
-fn unresolved_fields(rendering: &Rendering) -> HashMap<String, BTreeSet<&'static str>> {
+fn unresolved_fields(pods: &PodsToPlace) -> HashMap<String, BTreeSet<&'static str>> {
     let mut unresolved: HashMap<String, BTreeSet<&str>> = HashMap::new();
-    for problem in
-        rendering.problems.iter().filter(|problem| problem.cause == Cause::Value(Code::Unresolved))
-    {
+    for problem in pods.problems.iter().filter(|problem| problem.is_unchecked()) {
         let fields = ["nodeSelector", "nodeAffinity", "tolerations", "resources"]
             .into_iter()
             .filter(|field| problem.path.fields().any(|own| own == *field));

@@ -11,7 +11,7 @@ use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_k8s::requests::{self, Amounts};
 use kfpod_k8s::validate;
-use kfpod_pipeline::Rendering;
+use kfpod_pipeline::{Problem, Run, Selection, SystemPod};
 use kfpod_types::FieldPath;
 use serde::Deserialize;
 use serde_json::Value;
@@ -211,14 +211,33 @@ impl Occupants {
     }
 }
 
-/// Reads Pods to place, as a rendering whose tasks have the pods' names. `None` if the text has no
-/// object of the kind `Pod`.
-pub fn read_pods(text: &Text) -> Option<Result<Rendering, Fault>> {
+/// The pods that need a node.
+#[derive(Clone, Debug, Default)]
+pub struct PodsToPlace {
+    pub(super) pods: Vec<Pod>,
+    pub(super) system_pods: Vec<SystemPod>,
+    /// The warnings and notes of rendering them.
+    pub problems: Vec<Problem>,
+}
+
+impl PodsToPlace {
+    /// Those of the tasks with these paths, names or globs, or of all if there are none, and KFP's own.
+    pub fn of(run: &Run, tasks: &[String]) -> Result<Self, kfpod_pipeline::Error> {
+        let selection =
+            Selection { tasks: tasks.to_vec(), without_commands: true, ..Selection::default() };
+        let list = run.render(&selection, |manifest, _| manifest.into_pod())?;
+        let pods = list.items.into_iter().flatten().collect();
+        Ok(Self { pods, system_pods: run.system_pods(), problems: list.problems })
+    }
+}
+
+/// Reads Pods, whose names stand for tasks. `None` if the text has no object of the kind `Pod`.
+pub fn read_pods(text: &Text) -> Option<Result<PodsToPlace, Fault>> {
     let documents = text.documents().ok()?;
     items(&documents)
         .find(|item| item.get("kind").is_some_and(|kind| kind.as_text() == Some("Pod")))?;
-    let mut rendering = Rendering::default();
-    Some(each_pod(text, |listed| rendering.pods.push(listed.into())).map(|()| rendering))
+    let mut read = PodsToPlace::default();
+    Some(each_pod(text, |listed| read.pods.push(listed.into())).map(|()| read))
 }
 
 fn each_pod(text: &Text, mut take: impl FnMut(ListedPod)) -> Result<(), Fault> {

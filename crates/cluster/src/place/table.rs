@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use kfpod_document::printable;
-use kfpod_pipeline::without_iterations;
+use kfpod_spec::without_iterations;
 
 use super::{Placement, Placements};
 

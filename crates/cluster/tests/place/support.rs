@@ -1,9 +1,9 @@
 //! Places small pipelines on nodes, all written in YAML's flow style.
 
-use kfpod_cluster::{Placement, Placements, read_nodes};
+use kfpod_cluster::{Placement, Placements, PodsToPlace, read_nodes};
 use kfpod_document::{Fault, Text};
 use kfpod_driver::k8s_openapi::api::core::v1::Node;
-use kfpod_pipeline::{Arguments, Pipeline, RenderOptions};
+use kfpod_pipeline::{Arguments, Pipeline};
 
 /// A reference to an input that has no value.
 pub(crate) const LATER: &str = "{componentInputParameter: later}";
@@ -49,8 +49,9 @@ platforms: {{kubernetes: {{deploymentSpec: {{executors: {{a: {{{config}}}}}}}}}}
 "
     );
     let pipeline = Pipeline::read(text.as_bytes()).unwrap();
-    let rendering = pipeline.render(&Arguments::default(), &RenderOptions::default()).unwrap();
-    Placements::of(&rendering, &read(&nodes.concat()).unwrap())
+    let run = pipeline.compose(&Arguments::default(), Default::default()).unwrap();
+    let pods = PodsToPlace::of(&run, &[]).unwrap();
+    Placements::new(&pods, &read(&nodes.concat()).unwrap(), &Default::default())
 }
 
 #[track_caller]

@@ -44,7 +44,7 @@ fn json_has_every_node() {
     driver.as_object_mut().unwrap().remove("task");
     driver["role"] = "driver".into();
     assert_eq!(
-        place_each("[1]", "", "", &nodes).to_json(),
+        json!(place_each("[1]", "", "", &nodes)),
         json!({"tasks": [task], "systemPods": [driver]})
     );
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use kfpod_driver::Resolved;
 use kfpod_driver::k8s_openapi::api::core::v1::{
     PersistentVolumeClaim, PersistentVolumeClaimSpec, TypedLocalObjectReference,
     VolumeResourceRequirements,
@@ -9,24 +10,24 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_driver::k8s_openapi::serde::de::DeserializeOwned;
-use kfpod_driver::{Code, Resolved, Severity};
 use kfpod_k8s::validate::{self, Violation};
-use kfpod_stock::pod::WORKSPACE_VOLUME;
-use kfpod_types::prost_types;
+use kfpod_spec::{TaskKind, paths};
 use kfpod_types::prost_types::value::Kind;
+use kfpod_types::{FieldPath, prost_types};
 
-use super::{Composer, Run, TaskClaim};
-use crate::stages::{self, Workflow};
-use crate::walk::{Action, Budget, Task};
-use crate::{Pipeline, Problem, Stage, names, paths};
+use super::{Composer, Context, TaskClaim};
+use crate::budget::Budget;
+use crate::violation::{Claim, RunTime};
+use crate::walk::{Task, Walk};
+use crate::{Problem, Stage, Unresolved, names};
 
 const DEFAULT_MODE: &str = "ReadWriteOnce";
 
 /// The workspace's claim, then those of the `CreatePVC` tasks.
-pub(super) fn all(run: &Run) -> Vec<TaskClaim> {
-    let created = run.tasks(Action::CreateClaim).map(|task| {
+pub(crate) fn all<'p>(run: Context<'_, 'p>, walk: &Walk<'p>) -> Vec<TaskClaim> {
+    let created = walk.tasks(TaskKind::CreateClaim).map(|task| {
         let mut budget = Budget::default();
-        let mut c = Composer::new(run, task, run.workflow.as_ref(), &mut budget);
+        let mut c = Composer::new(run, task, &mut budget);
         let claim = created(&mut c);
         let (unresolved, problems) = c.finish();
         TaskClaim { unresolved, problems, ..of_task(task, claim) }
@@ -34,11 +35,11 @@ pub(super) fn all(run: &Run) -> Vec<TaskClaim> {
     let mut claims: Vec<TaskClaim> = workspace(run).into_iter().chain(created).collect();
     claims
         .iter_mut()
-        .for_each(|made| made.claim.metadata.namespace.clone_from(&run.options.namespace));
+        .for_each(|made| made.claim.metadata.namespace.clone_from(&run.site.namespace));
     claims
 }
 
-pub(super) fn deleted(task: &Task) -> Option<TaskClaim> {
+pub(crate) fn deleted(task: &Task) -> Option<TaskClaim> {
     let metadata =
         ObjectMeta { name: Some(task.known_text("pvc_name")?.to_owned()), ..Default::default() };
     Some(of_task(task, PersistentVolumeClaim { metadata, ..Default::default() }))
@@ -46,7 +47,7 @@ pub(super) fn deleted(task: &Task) -> Option<TaskClaim> {
 
 fn of_task(task: &Task, claim: PersistentVolumeClaim) -> TaskClaim {
     TaskClaim {
-        task: Some(task.path().to_owned()),
+        task: Some(task.path().clone()),
         field: task.call.field(),
         claim,
         unresolved: Default::default(),
@@ -97,9 +98,7 @@ fn created(c: &mut Composer) -> PersistentVolumeClaim {
     };
     let metadata = ObjectMeta { name: Some(name), annotations, ..Default::default() };
     let mut claim = PersistentVolumeClaim { metadata, spec: Some(spec), ..Default::default() };
-    if let Some(workflow) = c.workflow {
-        stages::driver::claims::create(c, workflow, &mut claim);
-    }
+    c.run.backend.finish_claim(c, &mut claim);
     claim
 }
 
@@ -112,23 +111,17 @@ fn name(c: &mut Composer) -> String {
     };
     if known("pvc_name").is_some() && known("pvc_name_suffix").is_some() {
         let message = "pvc_name and pvc_name_suffix are both given; keep one";
-        c.report(Problem::error(
-            Code::InvalidValue,
-            task.call.argument_field("pvc_name_suffix"),
-            message,
-        ));
+        c.report(invalid(Stage::Driver, task.call.argument_field("pvc_name_suffix"), message));
     }
     task.claim_name.iter().for_each(|name| c.used(name));
     let name = task.claim_name.as_ref().and_then(Resolved::to_text).unwrap_or_default();
     let written_in =
         ["pvc_name", "pvc_name_suffix"].into_iter().find(|input| known(input).is_some());
     match (validate::object_name(&name), written_in) {
-        (Err(violation), Some(input)) => c.invalid(
-            Stage::Driver,
-            task.call.argument_field(input),
-            task.origin_of_input(input),
-            &violation,
-        ),
+        (Err(violation), Some(input)) => {
+            let problem = invalid(Stage::Driver, task.call.argument_field(input), violation);
+            c.report(problem.with_origin(task.origin_of_input(input)));
+        }
         (Err(_), None) => return names::label("unresolved", &name),
         (Ok(()), _) => {}
     }
@@ -144,29 +137,25 @@ fn input<T: DeserializeOwned>(
 ) -> Option<T> {
     let task = c.task;
     let value = task.own_input(name).ok().inspect(|value| c.used(value));
-    if let (Some(Resolved::Unknown(unknown)), Some(_), false) =
-        (value, c.workflow, task.has_invalid_input(name))
+    if let Some(Resolved::Unknown(unknown)) = value
+        && !Unresolved::is_invalid(unknown)
     {
-        let message =
-            format!("{name} depends on {}, which is known only at run time", unknown.source);
-        c.report(Problem::new(
-            Severity::Note,
-            Code::Unresolved,
-            task.call.argument_field(name),
-            message,
-        ));
+        let unchecked = RunTime::Setting(name.to_owned(), unknown.source.clone());
+        c.report(Problem::note(unchecked, task.call.argument_field(name)));
     }
     let Some(Resolved::Value(value)) = value else { return None };
-    let (code, message) = match T::deserialize(&**value).map(|read| rule(&read).map(|()| read)) {
+    let reason = match T::deserialize(&**value).map(|read| rule(&read).map(|()| read)) {
         Ok(Ok(read)) => return Some(read),
-        Ok(Err(violation)) => (Code::InvalidValue, violation.to_string()),
-        Err(_) => (Code::WrongType, format!("expected {expected}, found {value}")),
+        Ok(Err(violation)) => violation.to_string(),
+        Err(_) => format!("expected {expected}, found {value}"),
     };
-    c.report(Problem {
-        origin: task.origin_of_input(name),
-        ..Problem::error(code, task.call.argument_field(name), message)
-    });
+    let problem = invalid(Stage::Driver, task.call.argument_field(name), reason);
+    c.report(problem.with_origin(task.origin_of_input(name)));
     None
+}
+
+fn invalid(stage: Stage, path: FieldPath, reason: impl ToString) -> Problem {
+    Problem::failure(stage, Claim::Invalid(reason.to_string()), path)
 }
 
 fn storage(size: String) -> VolumeResourceRequirements {
@@ -176,18 +165,8 @@ fn storage(size: String) -> VolumeResourceRequirements {
     }
 }
 
-pub(super) fn workspace_name(pipeline: &Pipeline, workflow: Option<&Workflow>) -> String {
-    match workflow {
-        Some(workflow) => format!("{}-{WORKSPACE_VOLUME}", workflow.name),
-        None => names::label(pipeline.name(), WORKSPACE_VOLUME),
-    }
-}
-
-fn workspace(run: &Run) -> Option<TaskClaim> {
-    let workspace = run
-        .workflow
-        .as_ref()
-        .map_or(run.pipeline.workspace(), |workflow| workflow.workspace(run.pipeline))?;
+fn workspace(run: Context) -> Option<TaskClaim> {
+    let workspace = run.backend.workspace(run.pipeline)?;
     let mut problems = Vec::new();
     let patch_path = || paths::workspace().field("kubernetes").field("pvcSpecPatch");
     let patch = workspace
@@ -201,7 +180,7 @@ fn workspace(run: &Run) -> Option<TaskClaim> {
     {
         match serde_json::from_value(serde_json::Value::clone(&patch)) {
             Ok(patched) => spec = patched,
-            Err(error) => problems.push(Problem::error(Code::WrongType, patch_path(), error)),
+            Err(error) => problems.push(invalid(Stage::Compile, patch_path(), error)),
         }
     }
     let modes = spec.access_modes.get_or_insert_with(|| vec![DEFAULT_MODE.to_owned()]);
@@ -213,17 +192,17 @@ fn workspace(run: &Run) -> Option<TaskClaim> {
             validate::storage_class(spec.storage_class_name.as_deref().unwrap_or_default()),
         ),
     ];
-    problems.extend(results.into_iter().filter_map(|(path, result)| {
-        Some(Problem::error(Code::InvalidValue, path, result.err()?))
-    }));
+    problems.extend(
+        results
+            .into_iter()
+            .filter_map(|(path, result)| Some(invalid(Stage::Compile, path, result.err()?))),
+    );
     spec.resources = Some(storage(workspace.size.clone()));
-    if let Some(workflow) = &run.workflow {
-        stages::compiler::workspace::check(workflow, workspace, &mut problems);
-    }
-    let metadata = ObjectMeta {
-        name: Some(workspace_name(run.pipeline, run.workflow.as_ref())),
-        ..Default::default()
-    };
+    problems.extend(run.backend.workspace_problems(workspace));
+    let problems =
+        problems.into_iter().map(|problem| run.backend.outcome(problem, false)).collect();
+    let metadata =
+        ObjectMeta { name: Some(run.backend.workspace_name(run.pipeline)), ..Default::default() };
     let claim = PersistentVolumeClaim { metadata, spec: Some(spec), ..Default::default() };
     Some(TaskClaim {
         task: None,

@@ -6,24 +6,25 @@ use std::collections::BTreeSet;
 use kfpod_driver::placeholder::{self, Reader};
 use kfpod_driver::{Code, Diagnostic, Resolved, Severity, Values};
 use kfpod_policy::UnknownAmount;
+use kfpod_spec::paths;
 use kfpod_types::{FieldPath, InputParameterSpec};
 
-use super::{Layer, Origin, Run};
-use crate::stages::Workflow;
-use crate::walk::{Budget, Flaw, Task, run_value};
-use crate::{Open, Problem, Stage, StockCause, paths};
+use super::{Context, Layer, Origin};
+use crate::budget::Budget;
+use crate::walk::{Deferred, Task, run_value};
+use crate::{Problem, Stage, Unresolved, Violation};
 
 /// As [`Values`], it resolves the task's config as its author meant it.
 pub(crate) struct Composer<'a, 'p> {
-    pub(crate) run: &'a Run<'p>,
+    pub(crate) run: Context<'a, 'p>,
     pub(crate) task: &'a Task<'p>,
-    /// `None` composes the pod as its author meant it.
-    pub(crate) workflow: Option<&'a Workflow<'a>>,
+    /// What is being composed goes only to a `TaskConfig` input.
+    pub(super) is_passing_through: bool,
     pub(crate) problems: Vec<Problem>,
     pub(crate) origins: Vec<(FieldPath, Origin)>,
     pub(crate) unknown_amounts: Vec<UnknownAmount>,
     pub(crate) budget: &'a mut Budget,
-    unresolved: RefCell<BTreeSet<Open>>,
+    unresolved: RefCell<BTreeSet<Unresolved>>,
 }
 
 /// A string of the container with its placeholders filled in.
@@ -50,16 +51,11 @@ impl Filled {
 }
 
 impl<'a, 'p> Composer<'a, 'p> {
-    pub(crate) fn new(
-        run: &'a Run<'p>,
-        task: &'a Task<'p>,
-        workflow: Option<&'a Workflow<'a>>,
-        budget: &'a mut Budget,
-    ) -> Self {
+    pub(crate) fn new(run: Context<'a, 'p>, task: &'a Task<'p>, budget: &'a mut Budget) -> Self {
         Self {
             run,
             task,
-            workflow,
+            is_passing_through: false,
             problems: Vec::new(),
             origins: Vec::new(),
             unknown_amounts: Vec::new(),
@@ -69,7 +65,16 @@ impl<'a, 'p> Composer<'a, 'p> {
     }
 
     pub(crate) fn report(&mut self, problem: Problem) {
-        self.problems.push(problem.of_task(self.task.path()));
+        self.problems.push(self.outcome(problem));
+    }
+
+    fn outcome(&self, mut problem: Problem) -> Problem {
+        // Whoever gets such a setting checks it, and it may never reach a pod.
+        if self.is_passing_through && problem.stage == Some(Stage::Pod) {
+            let violation = Violation::PassedThrough(Box::new(problem.violation));
+            problem = Problem { violation, severity: Severity::Warning, stage: None, ..problem };
+        }
+        self.run.backend.outcome(problem.of_task(self.task.path()), self.task.call.is_skipped)
     }
 
     /// Reports a value that Kubernetes does not take. A stock backend finds that out at `stage`.
@@ -80,67 +85,35 @@ impl<'a, 'p> Composer<'a, 'p> {
         origin: Option<FieldPath>,
         message: impl ToString,
     ) {
-        let stage = self.workflow.map(|_| stage);
-        self.report(Problem { origin, stage, ..Problem::error(Code::InvalidValue, path, message) });
+        let violation = Violation::value(Code::InvalidValue, message);
+        self.report(Problem::failure(stage, violation, path).with_origin(origin));
     }
 
     /// Records that the result depends on `value`.
     pub(crate) fn used(&self, value: &Resolved) {
         if let Resolved::Unknown(unknown) = value {
-            self.unresolved.borrow_mut().extend(Open::parts(unknown));
+            self.unresolved.borrow_mut().extend(Unresolved::parts(unknown));
         }
     }
 
-    /// Reports the flaw of a value that goes into the pod or the claim.
-    pub(crate) fn meet(&mut self, flaw: &Flaw) {
-        let problem = flaw.as_deref().map(|flaw| flaw.clone().of_task(self.task.path()));
+    /// Reports the deferred problem of a value that goes into the pod or the claim.
+    pub(crate) fn report_deferred(&mut self, deferred: &Deferred) {
+        let problem = deferred.as_deref().map(|problem| self.outcome(problem.clone()));
         self.problems.extend(problem.filter(|problem| !self.problems.contains(problem)));
     }
 
-    pub(crate) fn finish(mut self) -> (BTreeSet<Open>, Vec<Problem>) {
-        let (unresolved, is_skipped) = (self.unresolved.take(), self.task.call.is_skipped);
-        if self.workflow.is_some() {
-            let invalid = Open::invalid().to_string();
-            self.problems.retain(|problem| {
-                problem.severity > Severity::Note
-                    || !(is_skipped || problem.message.contains(&invalid))
-            });
-            self.blame_placeholders();
-            // A pod that is never admitted has no launcher.
-            let is_early = |problem: &Problem| {
-                problem.severity == Severity::Error && problem.stage != Some(Stage::Launcher)
-            };
-            if self.problems.iter().any(is_early) {
-                self.problems.retain(|problem| problem.stage != Some(Stage::Launcher));
-            }
-            self.problems.iter_mut().for_each(|problem| super::on_backend(problem, is_skipped));
-        }
-        (unresolved, self.problems)
-    }
-
-    /// A value that is refused because a placeholder stayed in it is one problem, with that as its cause.
-    fn blame_placeholders(&mut self) {
-        let is_text_loss = |problem: &Problem| {
-            problem.stage.is_none()
-                && [
-                    StockCause::FormatString.into(),
-                    Code::UnfilledPlaceholder.into(),
-                    Code::LeakedChannel.into(),
-                ]
-                .contains(&problem.cause)
-        };
-        let losses: Vec<Problem> =
-            self.problems.iter().filter(|problem| is_text_loss(problem)).cloned().collect();
-        for loss in losses {
-            let mut is_blamed = false;
-            for error in self.problems.iter_mut().filter(|error| {
-                error.severity == Severity::Error && error.origin.as_ref() == Some(&loss.path)
-            }) {
-                (error.cause, error.message, is_blamed) =
-                    (loss.cause.clone(), format!("{}: {}", loss.message, error.message), true);
-            }
-            self.problems.retain(|problem| !is_blamed || *problem != loss);
-        }
+    pub(crate) fn finish(self) -> (BTreeSet<Unresolved>, Vec<Problem>) {
+        let mut problems = with_causes(self.problems);
+        let is_skipped = self.task.call.is_skipped;
+        // A pod that is never admitted has no launcher.
+        let has_no_launcher = problems
+            .iter()
+            .any(|problem| problem.stops_its_task() && problem.stage != Some(Stage::Launcher));
+        problems.retain(|problem| {
+            !(has_no_launcher && problem.stage == Some(Stage::Launcher))
+                && !(is_skipped && problem.release.is_some() && problem.severity == Severity::Note)
+        });
+        (self.unresolved.take(), problems)
     }
 
     /// Fills in an image, a resource or a variable's value. `None` if an input in it is null.
@@ -182,7 +155,7 @@ impl<'a, 'p> Composer<'a, 'p> {
             };
         Some(value.inspect(|value| self.used(value)).unwrap_or_else(|(code, reason)| {
             self.report(Problem::error(code, path(), reason));
-            Open::invalid().unknown()
+            Unresolved::invalid()
         }))
     }
 
@@ -210,6 +183,28 @@ impl<'a, 'p> Composer<'a, 'p> {
             ..Origin::new(Layer::Config, config.join(field))
         }
     }
+}
+
+/// A value that is refused because a placeholder stayed in it is one problem, with that as its cause.
+fn with_causes(problems: Vec<Problem>) -> Vec<Problem> {
+    let leaves_placeholder =
+        |problem: &Problem| problem.stage.is_none() && problem.violation.leaves_placeholder();
+    let causes: Vec<Problem> =
+        problems.iter().filter(|own| leaves_placeholder(own)).cloned().collect();
+    let cause_of = |problem: &Problem| {
+        let is_cause = |cause: &Problem| problem.origin.as_ref() == Some(&cause.path);
+        causes.iter().position(|cause| problem.stops_its_task() && is_cause(cause))
+    };
+    let blamed: Vec<&Problem> =
+        problems.iter().filter_map(cause_of).map(|at| &causes[at]).collect();
+    let combine = |problem: Problem| match cause_of(&problem) {
+        None => problem,
+        Some(index) => {
+            let both = Box::new([causes[index].violation.clone(), problem.violation]);
+            Problem { violation: Violation::RefusedPlaceholder(both), ..problem }
+        }
+    };
+    problems.into_iter().filter(|problem| !blamed.contains(&problem)).map(combine).collect()
 }
 
 impl Values for Composer<'_, '_> {

@@ -4,16 +4,15 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
     Container, EnvVar, PersistentVolumeClaimVolumeSource, Volume, VolumeMount,
 };
 use kfpod_driver::placeholder::Reader;
-use kfpod_driver::{Code, MAIN, Resolved};
+use kfpod_driver::{Code, MAIN};
 use kfpod_k8s::validate;
+use kfpod_spec::paths;
 use kfpod_stock::pod::{WORKSPACE_PATH, WORKSPACE_VOLUME};
 use kfpod_types::FieldPath;
 
 use super::passthrough::{Group, Receiver};
-use super::{Composer, Filled, Origin, State, claim, resources};
-use crate::stages::driver::container as stock;
-use crate::walk::Task;
-use crate::{Open, Problem, Stage, paths};
+use super::{Composer, Filled, Origin, State, resources};
+use crate::{Problem, Stage, Unresolved};
 
 /// What the container spec gives one [`Receiver`].
 pub(crate) struct ContainerLayer {
@@ -39,38 +38,15 @@ pub(super) fn layer(c: &mut Composer, receiver: Receiver) -> ContainerLayer {
         origins.push((field.clone(), image.traced_to(paths::container(task.label).join(&field))));
         main.image = Some(image.text);
     }
-    let uses_workspace = match c.workflow {
-        Some(workflow) => stock::mounts_workspace(c, workflow),
-        None => {
-            task.pipeline.workspace().is_some()
-                && (task.has_workspace_input() || task.names_workspace())
-        }
-    };
+    let uses_workspace = c.run.backend.mounts_workspace(c);
     let workspace =
         (uses_workspace && task.gives(receiver, Group::KubernetesVolumes)).then(|| workspace(c));
     ContainerLayer { main, origins, variables, workspace }
 }
 
-impl Task<'_> {
-    /// Whether an input points into the workspace.
-    fn has_workspace_input(&self) -> bool {
-        let points_there =
-            |value: &Resolved| value.to_text().is_some_and(|text| text.contains(WORKSPACE_PATH));
-        self.inputs.parameters.values().any(|bound| points_there(&bound.value))
-            || self.inputs.artifacts.values().any(|artifact| artifact.is_in_workspace)
-    }
-
-    fn names_workspace(&self) -> bool {
-        let variables = self.container.env.iter().map(|variable| &variable.value);
-        let mut written =
-            self.container.command.iter().chain(&self.container.args).chain(variables);
-        written.any(|text| text.contains("{{$.workspace_path}}"))
-    }
-}
-
 fn workspace(c: &Composer) -> (Volume, VolumeMount) {
     let name = WORKSPACE_VOLUME.to_owned();
-    let claim_name = claim::workspace_name(c.run.pipeline, c.workflow);
+    let claim_name = c.run.backend.workspace_name(c.run.pipeline);
     let persistent_volume_claim =
         Some(PersistentVolumeClaimVolumeSource { claim_name, ..Default::default() });
     let mount = VolumeMount {
@@ -81,20 +57,12 @@ fn workspace(c: &Composer) -> (Volume, VolumeMount) {
     (Volume { name, persistent_volume_claim, ..Default::default() }, mount)
 }
 
-/// Fills in an image or a resource. `None` if an input in it is null.
-pub(super) fn fill_value(c: &mut Composer, text: &str, path: &FieldPath) -> Option<Filled> {
-    match c.workflow {
-        Some(workflow) => Some(stock::value(c, workflow, text, path)),
-        None => c.fill(Reader::Plain, text, || path.clone()),
-    }
-}
-
 fn image(c: &mut Composer) -> Filled {
     let (path, written) = (paths::container(c.task.label).field("image"), &c.task.container.image);
-    let Some(image) = fill_value(c, written, &path) else {
+    let Some(image) = c.run.backend.fill_value(c, written, &path) else {
         let message = "an input in the image is None, and a task needs an image";
         c.report(Problem::error(Code::NullValue, path, message));
-        let text = Open::Other("image".to_owned()).unknown().to_text().unwrap_or_default();
+        let text = Unresolved::Other("image".to_owned()).unknown().to_text().unwrap_or_default();
         return Filled { text, state: State::Invalid, origin: None };
     };
     if let (Err(violation), State::Known | State::HasStandIn) =
@@ -113,9 +81,8 @@ fn variables(c: &mut Composer) -> Vec<(EnvVar, Origin)> {
         c.budget.spend(size_of::<EnvVar>() + variable.name.len() + variable.value.len());
         let [name, value] =
             [("name", &variable.name, Reader::Plain), ("value", &variable.value, Reader::Kubelet)]
-                .map(|(part, text, reader)| match c.workflow {
-                    Some(_) => Some(stock::variable_text(c, text, &|| field.clone().field(part))),
-                    None => c.fill(reader, text, || field.clone().field(part)),
+                .map(|(part, text, reader)| {
+                    c.run.backend.fill_variable(c, reader, text, &|| field.clone().field(part))
                 });
         let (Some(name), Some(value)) = (name, value) else { continue };
         if let Err(violation) = validate::variable_name(&name.text) {

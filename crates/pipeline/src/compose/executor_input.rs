@@ -7,22 +7,22 @@ use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use serde_json::{Map, Value, json};
 
 use super::Composer;
-use crate::Open;
+use crate::Unresolved;
 
 // No launcher makes folders in a rendered pod, so every file is directly in /tmp.
-pub(super) const EXECUTOR_OUTPUT: &str = "/tmp/kfp-executor-output.json";
+pub(crate) const EXECUTOR_OUTPUT: &str = "/tmp/kfp-executor-output.json";
 
-pub(super) fn output_path(name: &str) -> String {
+pub(crate) fn output_path(name: &str) -> String {
     format!("/tmp/kfp-output-{name}")
 }
 
 /// An input artifact's place. Its data exists only in a real run.
-pub(super) fn input_path(c: &Composer, name: &str) -> String {
-    c.used(&Open::Other(format!("artifact {name}")).unknown());
+pub(crate) fn input_path(c: &Composer, name: &str) -> String {
+    c.used(&Unresolved::Other(format!("artifact {name}")).unknown());
     format!("/tmp/unresolved-artifact-{name}")
 }
 
-pub(super) fn artifact(name: &str, schema: Option<&ArtifactTypeSchema>, uri: &str) -> Value {
+pub(crate) fn artifact(name: &str, schema: Option<&ArtifactTypeSchema>, uri: &str) -> Value {
     let title = match schema.and_then(|schema| schema.kind.as_ref()) {
         Some(Kind::SchemaTitle(title)) => title,
         _ => "system.Artifact",
@@ -39,12 +39,9 @@ pub(crate) fn executor_input(c: &Composer, task_config: &Value) -> Value {
         call.component.input_definitions.iter().flat_map(|inputs| &inputs.parameters)
     {
         let value = match c.task.own_input(name) {
-            _ if c
-                .task
-                .inputs
-                .parameters
-                .get(name.as_str())
-                .is_some_and(|bound| bound.is_left_out && c.workflow.is_some()) =>
+            _ if c.task.inputs.parameters.get(name.as_str()).is_some_and(|bound| {
+                bound.is_left_out && c.run.backend.semantics().passes_text
+            }) =>
             {
                 continue;
             }

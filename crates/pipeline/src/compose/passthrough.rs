@@ -2,10 +2,10 @@
 
 use kfpod_driver::k8s_openapi::api::core::v1::PodSpec;
 use kfpod_types::KubernetesExecutorConfig;
-pub(crate) use kfpod_types::ml_pipelines::task_config_passthrough_type::TaskConfigPassthroughTypeEnum as Group;
 use serde_json::{Value, json};
 
 use crate::walk::Task;
+pub(crate) use kfpod_types::ml_pipelines::task_config_passthrough_type::TaskConfigPassthroughTypeEnum as Group;
 
 /// Who gets a setting.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,40 +14,21 @@ pub(crate) enum Receiver {
     TaskConfig,
 }
 
-macro_rules! groups {
-    ($($group:ident: $($field:ident $name:literal),+;)+) => {
-        /// The group of a config's field, given by its JSON name. Any other field always goes to the pod.
-        pub(crate) fn group_of(field: &str) -> Option<Group> {
-            match field {
-                $($($name)|+ => Some(Group::$group),)+
-                _ => None,
-            }
-        }
-
-        impl Task<'_> {
-            pub(super) fn config_for(&self, receiver: Receiver, mut config: KubernetesExecutorConfig) -> KubernetesExecutorConfig {
-                let mut passed = KubernetesExecutorConfig::default();
-                $(if self.gives(receiver, Group::$group) == (receiver == Receiver::TaskConfig) {
-                    $(passed.$field = std::mem::take(&mut config.$field);)+
-                })+
-                if receiver == Receiver::Pod { config } else { passed }
-            }
-        }
-    };
-}
-
-groups! {
-    Env: secret_as_env "secretAsEnv", config_map_as_env "configMapAsEnv", field_path_as_env "fieldPathAsEnv";
-    KubernetesAffinity: node_affinity "nodeAffinity", pod_affinity "podAffinity";
-    KubernetesTolerations: tolerations "tolerations";
-    KubernetesNodeSelector: node_selector "nodeSelector";
-    KubernetesVolumes: pvc_mount "pvcMount", secret_as_volume "secretAsVolume", config_map_as_volume "configMapAsVolume";
-    KubernetesResourceClaims: pod_resource_claims "podResourceClaims";
-}
-
 impl Task<'_> {
     pub(super) fn has_passthroughs(&self) -> bool {
         !self.call.component.task_config_passthroughs.is_empty()
+    }
+
+    pub(super) fn config_for(
+        &self,
+        receiver: Receiver,
+        mut config: KubernetesExecutorConfig,
+    ) -> KubernetesExecutorConfig {
+        let is_for_input = receiver == Receiver::TaskConfig;
+        let taken = kfpod_spec::take_groups(&mut config, |group| {
+            self.gives(receiver, group) == is_for_input
+        });
+        if is_for_input { taken } else { config }
     }
 
     /// The pod gets all but the groups that the component passes through without `apply_to_task`.

@@ -4,18 +4,19 @@ use kfpod_driver::k8s_openapi::api::core::v1::{Pod, PodTemplateSpec};
 use kfpod_driver::{Options, Resolved, Severity};
 use kfpod_policy::annotation::{self, EXTRAS_KEY};
 use kfpod_policy::{Context, InputField, Kind, SitePolicy, UnknownAmount, Violation};
+use kfpod_spec::paths;
 use kfpod_stock::{Role, argo, pod};
 use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec as Executor;
+use kfpod_types::prost::Message;
 
 use super::task_pod::origin_in;
-use super::{Composer, Layer, Origin, Run, layers};
+use super::{Composer, Layer, Origin};
 use crate::walk::Task;
-use crate::{Cause, Open, Problem, Stage, paths};
+use crate::{Problem, Stage, Unresolved};
 
 /// A pod that KFP runs for its own work. It gets no task's settings, and only the policy's.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct SystemPod {
     /// A driver's or an importer's.
     pub role: Role,
@@ -25,41 +26,34 @@ pub struct SystemPod {
     pub problems: Vec<Problem>,
 }
 
-impl Run<'_> {
-    /// The pod of KFP's driver, and that of an importer if the pipeline has one. Without a backend
-    /// they are the newest release's.
-    pub fn system_pods(&self) -> Vec<SystemPod> {
-        let release = self.options.backend.unwrap_or_default();
-        let workflow = argo::workflow_name(self.pipeline.name());
-        let mut executors = self.pipeline.executors.values();
-        let has_importer =
-            executors.any(|executor| matches!(executor.spec, Some(Executor::Importer(_))));
-        let importer =
-            has_importer.then(|| (Role::Importer, pod::importer_pod(release, &workflow)));
-        let with_policy = |(role, mut pod): (Role, PodTemplateSpec)| {
-            let outcome =
-                self.options.policy.as_ref().map(|policy| policy.apply(&mut pod, role, self));
-            let violations = outcome.unwrap_or_default().violations.into_iter();
-            let problems =
-                violations.map(|violation| problem(violation, paths::component(None), self));
-            let pod = Pod {
-                metadata: pod.metadata.unwrap_or_default(),
-                spec: pod.spec,
-                ..Default::default()
-            };
-            SystemPod { role, pod, problems: problems.collect() }
+/// The pod of KFP's driver, and that of an importer if the pipeline has one.
+pub(crate) fn system_pods(run: super::Context) -> Vec<SystemPod> {
+    let release = run.site.backend.unwrap_or_default();
+    let workflow = argo::workflow_name(run.pipeline.name());
+    let mut executors = run.pipeline.executors().values();
+    let has_importer =
+        executors.any(|executor| matches!(executor.spec, Some(Executor::Importer(_))));
+    let importer = has_importer.then(|| (Role::Importer, pod::importer_pod(release, &workflow)));
+    let with_policy = |(role, mut pod): (Role, PodTemplateSpec)| {
+        let outcome = run.site.policy.as_ref().map(|policy| policy.apply(&mut pod, role, &run));
+        let violations = outcome.unwrap_or_default().violations.into_iter();
+        let problems = violations.map(|violation| {
+            run.backend.outcome(problem(violation, paths::component(None)), false)
+        });
+        let pod = Pod {
+            metadata: pod.metadata.unwrap_or_default(),
+            spec: pod.spec,
+            ..Default::default()
         };
-        [(Role::Driver, pod::driver_pod(release, &workflow))]
-            .into_iter()
-            .chain(importer)
-            .map(with_policy)
-            .collect()
-    }
+        SystemPod { role, pod, problems: problems.collect() }
+    };
+    let driver = (Role::Driver, pod::driver_pod(release, &workflow));
+    [driver].into_iter().chain(importer).map(with_policy).collect()
 }
 
-impl Context for Run<'_> {
+impl Context for super::Context<'_, '_> {
     fn namespace(&self) -> Option<&str> {
-        self.options.namespace.as_deref()
+        self.site.namespace.as_deref()
     }
 
     fn workflow_value(&self, variable: &str) -> Result<Resolved, String> {
@@ -83,11 +77,11 @@ impl Context for TaskContext<'_, '_, '_> {
     }
 
     fn defaults(&self) -> Options {
-        self.composer.run.options.defaults.clone()
+        self.composer.run.site.defaults.clone()
     }
 
     fn workflow_value(&self, variable: &str) -> Result<Resolved, String> {
-        layers::workflow_value(self.composer, variable)
+        super::annotation::workflow_value(self.composer, variable)
     }
 
     fn has_init_container(&self, name: &str) -> bool {
@@ -95,7 +89,7 @@ impl Context for TaskContext<'_, '_, '_> {
     }
 
     fn is_stand_in(&self, field: &FieldPath, text: &str) -> bool {
-        Open::may_stand_in(text) && origin_in(&self.composer.origins, field).has_stand_in
+        Unresolved::may_stand_in(text) && origin_in(&self.composer.origins, field).has_stand_in
     }
 
     fn unknown_amounts(&self) -> &[UnknownAmount] {
@@ -112,8 +106,8 @@ pub(super) fn apply(
 ) -> Vec<usize> {
     let (run, extras) = (c.run, extras_field(c));
     let no_rules =
-        extras.as_ref().filter(|_| run.options.policy.is_none()).map(|_| SitePolicy::default());
-    let Some(policy) = run.options.policy.as_ref().or(no_rules.as_ref()) else { return Vec::new() };
+        extras.as_ref().filter(|_| run.site.policy.is_none()).map(|_| SitePolicy::default());
+    let Some(policy) = run.site.policy.as_ref().or(no_rules.as_ref()) else { return Vec::new() };
     let outcome = policy.apply(pod, Role::Task, &TaskContext { composer: c, init_containers });
 
     let (task, extras) = (c.task.call.field(), extras.unwrap_or_default());
@@ -140,9 +134,21 @@ pub(super) fn apply(
             Layer::Config => name_field(c.task, path),
             _ => path,
         };
-        c.report(problem(violation, path, run).with_origin(value));
+        c.report(problem(violation, path).with_origin(value));
     }
     c.origins.extend(of_policy);
+    // The pod holds a copy of each of these settings, and another when it is printed.
+    let applied = policy
+        .written_rules()
+        .enumerate()
+        .filter(|(index, _)| outcome.rules.binary_search(index).is_ok());
+    let bytes = applied.flat_map(|(_, rule)| {
+        rule.set
+            .iter()
+            .map(Message::encoded_len)
+            .chain(rule.extras.iter().map(Message::encoded_len))
+    });
+    c.budget.spend(2 * bytes.sum::<usize>());
     outcome.rules
 }
 
@@ -167,21 +173,21 @@ fn name_field(task: &Task, path: FieldPath) -> FieldPath {
 
 /// The field of the annotation, if the webhook will see one.
 fn extras_field(c: &mut Composer) -> Option<FieldPath> {
-    let (label, config) = layers::metadata_config(c)?;
+    let (label, config) = super::annotation::metadata_config(c)?;
     let annotations = &config.pod_metadata.as_ref()?.annotations;
     annotations.get(EXTRAS_KEY)?;
     let field = paths::config(label).field("podMetadata").field("annotations").key(EXTRAS_KEY);
-    if layers::reaches_webhook(c, config) {
+    if super::annotation::reaches_webhook(c, config) {
         return Some(field);
     }
     if !annotations.contains_key(annotation::KEY) {
-        c.report(layers::missing_label(field));
+        c.report(Problem::loss(crate::Violation::MissingWebhookLabel, field));
     }
     None
 }
 
-fn problem(violation: Violation, path: FieldPath, run: &Run) -> Problem {
-    let (severity, message) = (violation.severity, violation.message.clone());
-    let stage = (severity == Severity::Error && run.workflow.is_some()).then_some(Stage::Pod);
-    Problem { stage, ..Problem::new(severity, Cause::Policy(Box::new(violation)), path, message) }
+fn problem(violation: Violation, path: FieldPath) -> Problem {
+    let (severity, violation) = (violation.severity, crate::Violation::Policy(Box::new(violation)));
+    let stage = (severity == Severity::Error).then_some(Stage::Pod);
+    Problem { stage, ..Problem::new(severity, violation, path) }
 }

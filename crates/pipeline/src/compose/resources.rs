@@ -4,17 +4,14 @@ use std::collections::BTreeMap;
 
 use kfpod_driver::k8s_openapi::api::core::v1::ResourceRequirements;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
-
-use kfpod_driver::{Code, Severity};
 use kfpod_k8s::validate;
 use kfpod_policy::UnknownAmount;
-use kfpod_stock::Feature;
+use kfpod_spec::paths;
 use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::pipeline_container_spec::resource_spec::AcceleratorConfig;
 
-use super::container::fill_value;
 use super::{Composer, Filled, Origin, State};
-use crate::{Cause, Problem, Stage, StockCause, paths};
+use crate::{Problem, Stage, Violation};
 
 /// One request or limit.
 struct Amount {
@@ -114,14 +111,9 @@ pub(super) fn resources(
     })
 }
 
-/// On a backend, the driver's stage has said so already.
 fn left_out(c: &mut Composer, field: FieldPath, amount: UnknownAmount) {
     c.unknown_amounts.push(amount);
-    if c.workflow.is_some() {
-        return;
-    }
-    let message = "depends on a value that is known only at run time, so it is left out";
-    c.report(Problem::new(Severity::Note, Cause::Value(Code::Unresolved), field, message));
+    c.run.backend.resource_left_out(c, field);
 }
 
 /// The current field if it is set, or else the deprecated one. No value if both are empty, or null.
@@ -131,25 +123,17 @@ fn either(
     current: (&'static str, &String),
     legacy: (&'static str, &String),
 ) -> (FieldPath, Option<Filled>) {
-    let unread = c
-        .workflow
-        .map(|workflow| workflow.release)
-        .filter(|release| !release.has(Feature::ResourceStrings));
-    if let Some(release) = unread.filter(|_| !current.1.is_empty() && legacy.1.is_empty()) {
-        let (path, message) =
-            (at.clone().field(current.0), format!("KFP {release} ignores {}", current.0));
-        c.report(
-            Problem::loss(StockCause::UnsupportedField, path.clone(), message)
-                .due_to(release, Feature::ResourceStrings),
-        );
-        return (
-            path,
-            Some(Filled { text: current.1.clone(), state: State::Invalid, origin: None }),
-        );
+    let unread = c.run.backend.unread_resource(at.clone().field(current.0));
+    let is_read = unread.is_none();
+    if let Some(problem) = unread.filter(|_| !current.1.is_empty() && legacy.1.is_empty()) {
+        let filled = Filled { text: current.1.clone(), state: State::Invalid, origin: None };
+        let path = problem.path.clone();
+        c.report(problem);
+        return (path, Some(filled));
     }
-    let (field, text) = if current.1.is_empty() || unread.is_some() { legacy } else { current };
+    let (field, text) = if !current.1.is_empty() && is_read { current } else { legacy };
     let path = at.clone().field(field);
-    let value = if text.is_empty() { None } else { fill_value(c, text, &path) };
+    let value = if text.is_empty() { None } else { c.run.backend.fill_value(c, text, &path) };
     (path, value)
 }
 
@@ -161,7 +145,7 @@ fn accelerator(c: &mut Composer, at: &FieldPath, spec: &AcceleratorConfig) -> Op
     let (count_field, count) =
         either(c, at, ("resourceCount", &spec.resource_count), ("count", &legacy_count));
     let [kind, count] = [kind, count].map(|half| half.filter(|half| !half.text.is_empty()));
-    let (field, lacks) = match (kind, count) {
+    let (field, has_type) = match (kind, count) {
         (Some(kind), Some(count)) if kind.state == State::Known => {
             // Without a count of its own to blame, a fault can only be the type's.
             let only_kind = [(kind.text.clone(), "0".to_owned())].into();
@@ -181,11 +165,10 @@ fn accelerator(c: &mut Composer, at: &FieldPath, spec: &AcceleratorConfig) -> Op
             left_out(c, kind_field, UnknownAmount { list: "limits", resource: None });
             return None;
         }
-        (Some(_), None) => (kind_field, "a type but no count"),
-        (None, Some(count)) if count.text != "0" => (count_field, "a count but no type"),
+        (Some(_), None) => (kind_field, true),
+        (None, Some(count)) if count.text != "0" => (count_field, false),
         _ => return None,
     };
-    let message = format!("the accelerator has {lacks}, so the task gets none");
-    c.report(Problem::new(Severity::Warning, Cause::HalfAccelerator, field, message));
+    c.report(Problem::loss(Violation::HalfAccelerator(has_type), field));
     None
 }

@@ -4,22 +4,22 @@ use std::collections::BTreeSet;
 
 use kfpod_driver::MAIN;
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, PersistentVolumeClaim, Pod};
+use kfpod_spec::TaskPath;
 use kfpod_types::FieldPath;
 
-use crate::{Open, Problem};
+use crate::{Problem, Unresolved};
 
 /// The pod of one iteration of one task.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct TaskPod {
-    /// The task names from the root, with iterations in brackets: `for-loop-2[0]/train`.
-    pub task: String,
+    /// Its task.
+    pub task: TaskPath,
     /// The task's field in the pipeline.
     pub field: FieldPath,
     /// The pod. It lacks each setting that has an error.
     pub pod: Pod,
     /// The values that it needs, and that are known only at run time.
-    pub unresolved: BTreeSet<Open>,
+    pub unresolved: BTreeSet<Unresolved>,
     /// Its errors, warnings and notes.
     pub problems: Vec<Problem>,
     /// It is in a branch that is known not to run, or in a loop over no items. The values that
@@ -56,13 +56,12 @@ pub(crate) fn origin_in(origins: &[(FieldPath, Origin)], field: &FieldPath) -> O
     )
 }
 
-pub(super) fn container_field(index: usize) -> FieldPath {
+pub(crate) fn container_field(index: usize) -> FieldPath {
     FieldPath::default().field("spec").field("containers").index(index)
 }
 
 /// A part of a pod's description. They are applied in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Layer {
     /// The backend's own pod.
     Backend,
@@ -80,7 +79,6 @@ pub enum Layer {
 
 /// Where a field of a pod has its value from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Origin {
     /// The layer that wrote it.
     pub layer: Layer,
@@ -106,16 +104,15 @@ impl Origin {
 
 /// A claim that a run makes.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct TaskClaim {
     /// The path of its task. The workspace has none.
-    pub task: Option<String>,
+    pub task: Option<TaskPath>,
     /// The field of that task, or of the workspace.
     pub field: FieldPath,
     /// The claim.
     pub claim: PersistentVolumeClaim,
     /// The values that it needs, and that are known only at run time.
-    pub unresolved: BTreeSet<Open>,
+    pub unresolved: BTreeSet<Unresolved>,
     /// Its errors, warnings and notes.
     pub problems: Vec<Problem>,
     /// Its task is known not to run.

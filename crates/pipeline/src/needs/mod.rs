@@ -7,24 +7,24 @@ mod peak;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kfpod_driver::{Code, Severity};
+use kfpod_driver::Severity;
 use kfpod_k8s::requests;
 use kfpod_policy::Kind;
+use kfpod_spec::TaskPath;
 use kfpod_types::FieldPath;
 
 pub use objects::{ObjectKind, Reference};
 pub use peak::{Peak, Usage};
 
-use crate::{Cause, Open, Problem, Problems, Run, TaskPod, without_iterations};
+use crate::{Error, Problem, Run, TaskPod, Unresolved, Violation};
 
 /// What one run needs. The tasks that its inputs skip are left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Needs {
     /// By kind and name. Those that the run creates are left out.
     pub objects: Vec<NeededObject>,
     /// Each image, with the paths of its tasks.
-    pub images: BTreeMap<String, Vec<String>>,
+    pub images: BTreeMap<String, Vec<TaskPath>>,
     /// For each resource, the largest sum of requests over tasks that can run at one time.
     pub peaks: BTreeMap<String, Peak>,
     /// What depends on the run, in sentences. None of it is in the other fields.
@@ -33,7 +33,6 @@ pub struct Needs {
 
 /// An object that has to exist.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct NeededObject {
     /// Its kind.
     pub kind: ObjectKind,
@@ -44,14 +43,14 @@ pub struct NeededObject {
     /// Every use of it is optional.
     pub is_optional: bool,
     /// The paths of the tasks that use it.
-    pub tasks: Vec<String>,
+    pub tasks: Vec<TaskPath>,
 }
 
-impl Run<'_> {
+impl Run {
     /// A pod that has an error lacks settings, so the answer is then the errors.
     ///
     /// ```
-    /// use kfpod_pipeline::{Arguments, ComposeOptions, Pipeline};
+    /// use kfpod_pipeline::{Arguments, Site, Pipeline};
     ///
     /// let pipeline = Pipeline::read(
     ///     b"
@@ -60,17 +59,17 @@ impl Run<'_> {
     /// deploymentSpec: {executors: {step: {container: {image: trainer, resources: {resourceCpuRequest: 1500m}}}}}
     /// ",
     /// )?;
-    /// let needs = pipeline.compose(&Arguments::default(), ComposeOptions::default())?.needs()?;
+    /// let needs = pipeline.compose(&Arguments::default(), Site::default())?.needs()?;
     /// assert_eq!(needs.peaks["cpu"].amount, "3");
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn needs(&self) -> Result<Needs, Problems> {
+    pub fn needs(&self) -> Result<Needs, Error> {
         let (mut needs, mut usage, mut objects) =
             (Needs::default(), Usage::default(), BTreeMap::new());
         let of_claims =
             self.claims().iter().filter(|made| !made.is_skipped).flat_map(|made| &made.problems);
         let mut errors: Vec<Problem> = self
-            .walk
+            .walk()
             .problems
             .iter()
             .chain(of_claims)
@@ -80,8 +79,9 @@ impl Run<'_> {
         let mut add = |references: Vec<Reference>, unknown: &mut BTreeSet<String>| {
             for Reference { kind, name, key, is_optional, is_unknown, task, .. } in references {
                 if is_unknown {
-                    let user =
-                        task.map_or("the workspace".to_owned(), |task| without_iterations(&task));
+                    let user = task.map_or("the workspace".to_owned(), |task| {
+                        task.without_iterations().to_string()
+                    });
                     unknown.insert(format!("a {kind} of {user} is named by a value of the run"));
                     continue;
                 }
@@ -99,7 +99,7 @@ impl Run<'_> {
             }
         };
         add(self.references_of_claims(), &mut needs.unknown);
-        for pod in self.pods().filter(|pod| !pod.is_skipped) {
+        for pod in self.pods_without_commands().filter(|pod| !pod.is_skipped) {
             add(self.references_of(&pod), &mut needs.unknown);
             needs.add_images(&pod);
             needs.unknown.extend(pod.problems.iter().filter_map(left_out));
@@ -108,8 +108,8 @@ impl Run<'_> {
         }
         if !errors.is_empty() {
             let mut seen = std::collections::HashSet::new();
-            errors.retain(|error| seen.insert((error.path.clone(), error.cause.clone())));
-            return Err(Problems(errors));
+            errors.retain(|error| seen.insert(error.kind()));
+            return Err(Error::Problems(errors));
         }
         needs.objects = objects.into_values().collect();
         needs.peaks = usage.peaks(self, &mut needs.unknown);
@@ -128,10 +128,10 @@ impl Needs {
             let Some(image) = &container.image else { continue };
             let field =
                 || FieldPath::default().field("spec").field(list).index(index).field("image");
-            if Open::may_stand_in(image) && pod.origin(&field()).has_stand_in {
+            if Unresolved::may_stand_in(image) && pod.origin(&field()).has_stand_in {
                 self.unknown.insert(format!(
                     "an image of {} is a value of the run",
-                    without_iterations(&pod.task)
+                    pod.task.without_iterations()
                 ));
                 continue;
             }
@@ -144,23 +144,23 @@ impl Needs {
 /// A policy's conditions leave the pod whole.
 fn is_error(problem: &Problem) -> bool {
     problem.severity == Severity::Error
-        && !matches!(&problem.cause, Cause::Policy(violation) if violation.kind != Kind::Setting)
+        && !matches!(&problem.violation, Violation::Policy(violation) if violation.kind != Kind::Setting)
 }
 
 /// What a pod lacks of the things that are counted.
 fn left_out(problem: &Problem) -> Option<String> {
-    let task = || without_iterations(problem.task.as_deref().unwrap_or_default());
+    let task = || problem.task.clone().unwrap_or_default().without_iterations();
     let is_under = |field| problem.path.fields().any(|own| own == field);
-    match &problem.cause {
-        Cause::Value(Code::Unresolved) if is_under("resources") => Some(format!(
+    match &problem.violation {
+        _ if problem.is_unchecked() && is_under("resources") => Some(format!(
             "{} of {} is a value of the run, and is not in the peak",
             problem.path.fields().last()?,
             task()
         )),
-        Cause::Value(Code::Unresolved) if is_under("resourceClaimJson") => {
+        _ if problem.is_unchecked() && is_under("resourceClaimJson") => {
             Some(format!("a resource claim template of {} is named by a value of the run", task()))
         }
-        Cause::Policy(violation) if violation.kind == Kind::LeftOut => {
+        Violation::Policy(violation) if violation.kind == Kind::LeftOut => {
             Some(format!("policy/{}: {}", violation.rule.as_ref()?, violation.message))
         }
         _ => None,

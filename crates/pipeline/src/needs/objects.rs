@@ -4,13 +4,13 @@ use std::fmt;
 
 use kfpod_driver::k8s_openapi::api::core::v1::{PersistentVolumeClaimSpec, Volume};
 use kfpod_k8s::validate;
+use kfpod_spec::TaskPath;
 use kfpod_types::FieldPath;
 
-use crate::{Layer, Open, Run, TaskPod};
+use crate::{Layer, Run, TaskPod, Unresolved};
 
 /// The kind of an object that a run needs. It displays in plain words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum ObjectKind {
     /// A Secret.
     Secret,
@@ -58,7 +58,6 @@ impl fmt::Display for ObjectKind {
 
 /// One use of an object that the run does not create.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Reference {
     /// The object's kind.
     pub kind: ObjectKind,
@@ -73,7 +72,7 @@ pub struct Reference {
     /// The name or the key is known only at run time.
     pub is_unknown: bool,
     /// The path of the task. The workspace has none.
-    pub task: Option<String>,
+    pub task: Option<TaskPath>,
     /// The setting's field in the pipeline.
     pub field: FieldPath,
 }
@@ -95,7 +94,7 @@ impl Reference {
     }
 }
 
-impl Run<'_> {
+impl Run {
     /// The classes of the claims that the run makes, and the claims of others that it deletes.
     pub fn references_of_claims(&self) -> Vec<Reference> {
         let made = self
@@ -116,7 +115,8 @@ impl Run<'_> {
             .chain(deleted)
             .filter(|(claim, reference)| !claim.is_skipped && !self.creates(reference));
         let placed = references.map(|(claim, reference)| {
-            let is_unknown = !claim.unresolved.is_empty() && Open::may_stand_in(&reference.name);
+            let is_unknown =
+                !claim.unresolved.is_empty() && Unresolved::may_stand_in(&reference.name);
             Reference { is_unknown, task: claim.task, field: claim.field, ..reference }
         });
         placed.collect()
@@ -133,7 +133,7 @@ impl Run<'_> {
                         .key
                         .iter()
                         .chain([&reference.name])
-                        .any(|text| Open::may_stand_in(text));
+                        .any(|text| Unresolved::may_stand_in(text));
                 Reference {
                     is_unknown,
                     task: Some(pod.task.clone()),

@@ -7,14 +7,14 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use kfpod_k8s::requests::{self, Amounts};
+use kfpod_spec::TaskPath;
 use kfpod_stock::Feature;
 use kfpod_types::ml_pipelines::PipelineTaskSpec;
 use petgraph::unionfind::UnionFind;
 
 use super::antichain;
 use super::branches::{Assignment, Condition, Variables};
-use crate::outline::child_path;
-use crate::{Run, without_iterations};
+use crate::Run;
 
 /// How many tasks and conditions the search through the branches may look at, for one resource.
 const MAX_STEPS: usize = 2_000_000;
@@ -23,24 +23,23 @@ const MAX_ASSIGNED: usize = 200;
 
 /// The most of one resource that tasks take at one time.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Peak {
     /// As a Kubernetes quantity.
     pub amount: String,
     /// The paths of tasks that take this much together. One with `[*]` stands for as many as
     /// its loop's limit.
-    pub tasks: Vec<String>,
+    pub tasks: Vec<TaskPath>,
 }
 
 /// What each pod of a run takes.
 #[derive(Clone, Debug, Default)]
-pub struct Usage(HashMap<String, Amounts>);
+pub struct Usage(HashMap<TaskPath, Amounts>);
 
 impl Usage {
     /// Records the amounts of the task with this path.
-    pub fn add(&mut self, task: &str, amounts: Amounts) {
+    pub fn add(&mut self, task: &TaskPath, amounts: Amounts) {
         if !amounts.is_empty() {
-            self.0.insert(task.to_owned(), amounts);
+            self.0.insert(task.clone(), amounts);
         }
     }
 
@@ -48,7 +47,7 @@ impl Usage {
     pub fn peaks(&self, run: &Run, unknown: &mut BTreeSet<String>) -> BTreeMap<String, Peak> {
         let mut builder =
             Builder { run, usage: self, variables: Variables::default(), groups: 0, unknown };
-        let Some(root) = builder.component(None, run.pipeline.root_path()) else {
+        let Some(root) = builder.component(None, run.pipeline().root_path()) else {
             return BTreeMap::new();
         };
         let variables = builder.variables;
@@ -66,7 +65,7 @@ impl Usage {
                 unknown.insert(format!("there are too many branches to try, so the peak of {resource} is an upper bound"));
             }
             let amount = requests::show(resource, best.weight.try_into().unwrap_or(i128::MAX));
-            let mut tasks: Vec<String> = best.tasks.into_iter().map(str::to_owned).collect();
+            let mut tasks: Vec<TaskPath> = best.tasks.into_iter().cloned().collect();
             tasks.sort();
             (resource.clone(), Peak { amount, tasks })
         };
@@ -75,7 +74,7 @@ impl Usage {
 }
 
 enum Node<'r> {
-    Pod(&'r str, &'r Amounts),
+    Pod(&'r TaskPath, &'r Amounts),
     /// Its groups, and pairs of an earlier and a later one.
     Dag(Vec<Group<'r>>, Vec<(usize, usize)>),
     /// The iterations, and how many of them can run at once.
@@ -87,18 +86,18 @@ enum Node<'r> {
 /// Tasks with the same tasks before and after them. The branches of one `dsl.If` are such.
 type Group<'r> = Vec<(Node<'r>, Option<Condition<'r>>)>;
 
-struct Builder<'r, 'p, 'u> {
-    run: &'r Run<'p>,
+struct Builder<'r, 'u> {
+    run: &'r Run,
     usage: &'r Usage,
     variables: Variables,
     groups: usize,
     unknown: &'u mut BTreeSet<String>,
 }
 
-impl<'r> Builder<'r, '_, '_> {
+impl<'r> Builder<'r, '_> {
     /// `None` if nothing in it takes anything.
-    fn component(&mut self, name: Option<&str>, path: String) -> Option<Node<'r>> {
-        let pipeline = self.run.pipeline;
+    fn component(&mut self, name: Option<&str>, path: TaskPath) -> Option<Node<'r>> {
+        let pipeline = self.run.pipeline();
         if pipeline.dag(name).is_none() {
             return self
                 .usage
@@ -130,8 +129,8 @@ impl<'r> Builder<'r, '_, '_> {
             order.extend(
                 neighbours[index][0].iter().map(|&earlier| (group_of[earlier], group_of[index])),
             );
-            let path = child_path(&path, task);
-            let open = spec.condition().zip(self.run.walk.undecided.get(&path));
+            let path = path.child(task);
+            let open = spec.condition().zip(self.run.walk().undecided.get(&path));
             if let Some(node) = self.task(spec, path) {
                 let condition = open.map(|(text, inputs)| {
                     Condition::new(text, inputs, first_group + group_of[index], &mut self.variables)
@@ -145,30 +144,30 @@ impl<'r> Builder<'r, '_, '_> {
             .then(|| Node::Dag(groups, order.into_iter().collect()))
     }
 
-    fn task(&mut self, spec: &PipelineTaskSpec, path: String) -> Option<Node<'r>> {
+    fn task(&mut self, spec: &PipelineTaskSpec, path: TaskPath) -> Option<Node<'r>> {
         let callee = Some(spec.component_ref.as_ref()?.name.as_str());
         if spec.iterator.is_none() {
             return self.component(callee, path);
         }
         let is_honoured =
-            self.run.options.backend.is_none_or(|release| release.has(Feature::LoopParallelism));
+            self.run.site().backend.is_none_or(|release| release.has(Feature::LoopParallelism));
         let limit =
             spec.iterator_policy.and_then(|policy| usize::try_from(policy.parallelism_limit).ok());
         let limit = limit.filter(|&limit| limit > 0 && is_honoured);
-        if let Some(count) = *self.run.walk.loops.get(&path)? {
+        if let Some(count) = *self.run.walk().loops.get(&path)? {
             let iterations: Vec<Node> = (0..count)
-                .filter_map(|index| self.component(callee, format!("{path}[{index}]")))
+                .filter_map(|index| self.component(callee, path.iteration(Some(index))))
                 .collect();
             return (!iterations.is_empty())
                 .then(|| Node::Loop(iterations, limit.unwrap_or(count)));
         }
-        let iteration = self.component(callee, format!("{path}[*]"))?;
+        let iteration = self.component(callee, path.iteration(None))?;
         let counted = limit.map_or("one, and each further one adds to it".to_owned(), |limit| {
             format!("its limit of {limit}")
         });
         self.unknown.insert(format!(
             "the number of iterations of {} is a value of the run; the peak counts {counted}",
-            without_iterations(&path)
+            path.without_iterations()
         ));
         Some(Node::Repeated(Box::new(iteration), limit.unwrap_or(1)))
     }
@@ -178,7 +177,7 @@ impl<'r> Builder<'r, '_, '_> {
 #[derive(Default)]
 struct Set<'r> {
     weight: u128,
-    tasks: Vec<&'r str>,
+    tasks: Vec<&'r TaskPath>,
     /// The variables that some of their conditions still depend on.
     open: Vec<usize>,
 }

@@ -1,27 +1,39 @@
 //! Where each field of a rendering has its value from.
 
+use std::collections::HashMap;
+
 use kfpod_driver::placeholder;
-use kfpod_types::FieldPath;
+use kfpod_spec::paths;
+use kfpod_types::{FieldPath, Segment};
 
-use super::Rendering;
-use crate::compose::origin_in;
 use crate::walk::{Bound, Task};
-use crate::{Layer, Origin, TaskPod, paths};
+use crate::{Layer, Origin, TaskPod};
 
-impl Rendering {
-    /// The origin of a field of the object with this index in the `List`, where the claims come first.
-    /// It needs [`RenderOptions::with_origins`](super::RenderOptions::with_origins).
-    pub fn origin(&self, object: usize, field: &FieldPath) -> Option<Origin> {
-        self.origins.get(object).map(|origins| origin_in(origins, field))
+/// Where each field of a rendered object has its value from.
+#[derive(Clone, Debug, Default)]
+pub struct Origins(HashMap<Vec<Segment>, Origin>);
+
+impl Origins {
+    /// The origin of a field, such as `spec.tolerations[0].key`.
+    pub fn get(&self, field: &FieldPath) -> Origin {
+        let steps = field.segments();
+        let nearest = (0..=steps.len()).rev().find_map(|length| self.0.get(&steps[..length]));
+        nearest.cloned().unwrap_or_else(|| Origin::new(Layer::Backend, FieldPath::default()))
+    }
+
+    pub(super) fn of_claim(field: FieldPath) -> Self {
+        Self([(vec![Segment::Field("spec".into())], Origin::new(Layer::Container, field))].into())
+    }
+
+    /// Of two origins for one field the later stays, which the later layer wrote.
+    pub(super) fn of_pod(task: &Task, pod: &TaskPod, has_launcher: bool) -> Self {
+        let origins = in_detail(task, pod, has_launcher).into_iter();
+        Self(origins.map(|(field, origin)| (field.segments().to_vec(), origin)).collect())
     }
 }
 
 /// The origins of a task's pod, with each word of its command, and the inputs that the run was given.
-pub(super) fn in_detail(
-    task: &Task,
-    pod: &TaskPod,
-    has_launcher: bool,
-) -> Vec<(FieldPath, Origin)> {
+fn in_detail(task: &Task, pod: &TaskPod, has_launcher: bool) -> Vec<(FieldPath, Origin)> {
     let mut origins = pod.origins.clone();
     origins.extend(words(task, pod, has_launcher));
     for (_, origin) in origins.iter_mut().filter(|(_, origin)| origin.value.is_none()) {
@@ -66,7 +78,7 @@ fn words(task: &Task, pod: &TaskPod, has_launcher: bool) -> Vec<(FieldPath, Orig
 fn value_in(task: &Task, origin: &Origin) -> Option<Bound> {
     match origin.layer {
         Layer::Container => {
-            let node = task.pipeline.source.find(&origin.path)?;
+            let node = task.pipeline.find(&origin.path)?;
             let text = node.get("value").unwrap_or(node).as_text()?;
             let name = placeholder::expressions(text).find_map(placeholder::input_name)?;
             task.inputs.parameters.get(name).cloned()

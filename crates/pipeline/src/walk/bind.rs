@@ -1,6 +1,7 @@
 //! Gives a component's inputs their values, for one call.
 
-use kfpod_driver::{Code, Resolved, Severity, Values};
+use kfpod_driver::{Code, Resolved, Values};
+use kfpod_spec::paths;
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_artifact_spec::Kind;
@@ -9,7 +10,7 @@ use serde_json::Value;
 
 use super::scope::{Artifact, Bindings, Bound, Scope};
 use super::{Call, Walker};
-use crate::{Argument, Cause, Open, Problem, paths};
+use crate::{Argument, Problem, Unresolved};
 
 impl<'p> Walker<'_, 'p> {
     /// The pipeline's own inputs.
@@ -17,18 +18,18 @@ impl<'p> Walker<'_, 'p> {
         let mut inputs = Bindings::default();
         let Some(declared) = &call.component.input_definitions else { return inputs };
         for (name, input) in &declared.parameters {
-            let given = self.arguments.inputs.get(name).cloned().map(|value| match self.workflow {
-                // Argo fills in its variables in a run's parameters too.
-                Some(_) => {
-                    Bound { origin: None, ..self.fill(call, value, paths::input(None, name), None) }
+            let given = self.arguments.inputs.get(name).cloned().map(|value| {
+                if !self.semantics.passes_text {
+                    return value.into();
                 }
-                None => value.into(),
+                Bound { origin: None, ..self.fill(call, value, paths::input(None, name), None) }
             });
             let given = given.map(|bound| Bound { given_for: Some(name.as_str().into()), ..bound });
             let bound = given.or_else(|| self.default(call, name, input));
-            inputs
-                .parameters
-                .insert(name, bound.unwrap_or_else(|| Open::Input(name.clone()).unknown().into()));
+            inputs.parameters.insert(
+                name,
+                bound.unwrap_or_else(|| Unresolved::Input(name.clone()).unknown().into()),
+            );
         }
         inputs.artifacts = declared
             .artifacts
@@ -61,12 +62,12 @@ impl<'p> Walker<'_, 'p> {
                 Ok(None) => {}
                 Ok(Some(mut found)) => {
                     let is_from_dag = matches!(spec.kind, Some(Kind::ComponentInputArtifact(_)));
-                    self.artifact_on_backend(call, name, is_from_dag, &mut found);
+                    self.backend.artifact(&mut self.log, call, name, is_from_dag, &mut found);
                     passed.artifacts.insert(name, found);
                 }
                 Err(reason) => {
                     let path = call.field().field("inputs").field("artifacts").key(name);
-                    self.report(call, Problem::error(Code::BadReference, path, reason));
+                    self.log.report(call, Problem::error(Code::BadReference, path, reason));
                     passed.artifacts.insert(name, Artifact::default());
                 }
             }
@@ -90,7 +91,7 @@ impl<'p> Walker<'_, 'p> {
         let value = match scope.parameter(spec) {
             Ok(value) => value,
             Err(reason) => {
-                self.report(call, Problem::error(Code::BadReference, path(), reason));
+                self.log.report(call, Problem::error(Code::BadReference, path(), reason));
                 return Bound::invalid();
             }
         };
@@ -111,15 +112,7 @@ impl<'p> Walker<'_, 'p> {
             Some(whole) => Bound { value, formatted_from: Box::default(), ..whole },
             None => value.into(),
         };
-        if self.workflow.is_some() {
-            return self.reference_on_backend(call, name, bound);
-        }
-        if bound.value == Resolved::Null && declared.is_some_and(|input| !input.is_optional) {
-            let message = format!("None is passed to {name:?}, which is not an optional input");
-            let problem = Problem::new(Severity::Note, Cause::NullInput, path(), message);
-            self.report(call, problem.with_origin(bound.origin.as_deref().cloned()));
-        }
-        bound
+        self.backend.reference(&mut self.log, call, name, bound)
     }
 
     /// Adds defaults, and turns what a string input gets into text.
@@ -142,31 +135,31 @@ impl<'p> Walker<'_, 'p> {
                     if !is_supplied_by_backend {
                         let message =
                             format!("the task passes nothing to the required input {name:?}");
-                        self.report(
+                        self.log.report(
                             call,
                             Problem::error(Code::BadReference, call.field(), message),
                         );
                     }
                     if is_supplied_by_backend {
-                        Open::Other(format!("the missing input {name}")).unknown().into()
+                        Unresolved::Other(format!("the missing input {name}")).unknown().into()
                     } else {
                         Bound::invalid()
                     }
                 }),
             };
             if !is_supplied_by_backend {
-                self.input_on_backend(call, (name, input), passed.as_ref(), &mut bound);
+                self.backend.input(&mut self.log, call, (name, input), passed.as_ref(), &mut bound);
             }
             if input.declared_type() == Type::String
                 && matches!(&bound.value, Resolved::Value(value) if !value.is_string())
             {
                 let text = bound.value.to_text().unwrap_or_default();
-                self.budget.spend(text.len());
+                self.log.budget.spend(text.len());
                 bound.value = Value::from(text).into();
             }
             inputs.parameters.insert(name, bound);
         }
-        self.omitted_artifacts_on_backend(call, &mut inputs);
+        self.backend.inputs(call, &mut inputs);
         inputs
     }
 
@@ -184,7 +177,7 @@ impl<'p> Walker<'_, 'p> {
         let value = self
             .typed_text(Some(input), &value, &path)
             .map(|text| Value::from(text).into())
-            .or_else(|| quoted_scalar(input, &value).filter(|_| self.workflow.is_none()))
+            .or_else(|| quoted_scalar(input, &value).filter(|_| !self.semantics.passes_text))
             .unwrap_or(value);
         Some(self.fill_written(call, value, path, None))
     }
@@ -201,7 +194,7 @@ impl<'p> Walker<'_, 'p> {
         if !is_unquoted || input.map(|input| input.declared_type()) != Some(Type::String) {
             return None;
         }
-        self.pipeline.source.find(path)?.as_text()
+        self.pipeline.find(path)?.as_text()
     }
 }
 

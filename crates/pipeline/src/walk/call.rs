@@ -1,15 +1,14 @@
 //! A task, seen as a call of its component.
 
+use kfpod_spec::{Spec, TaskPath, paths};
 use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::{ComponentSpec, PipelineTaskSpec};
 
-use crate::{Cause, Pipeline, Problem, Stage, paths};
-
 /// One call of a component.
 #[derive(Clone, Debug)]
 pub(crate) struct Call<'p> {
-    pub(crate) path: String,
+    pub(crate) path: TaskPath,
     pub(crate) name: &'p str,
     /// The component whose DAG holds the task.
     pub(crate) dag: Option<&'p str>,
@@ -29,29 +28,28 @@ pub(crate) struct Call<'p> {
 }
 
 impl<'p> Call<'p> {
+    pub(super) fn root(pipeline: &'p Spec) -> Self {
+        Self {
+            path: pipeline.root_path(),
+            name: "root",
+            dag: None,
+            spec: None,
+            component_name: None,
+            component: pipeline.root(),
+            is_skipped: false,
+            is_undecided: false,
+            is_parallel: false,
+            has_retries: false,
+        }
+    }
+
     pub(crate) fn field(&self) -> FieldPath {
         if self.spec.is_some() { paths::task(self.dag, self.name) } else { paths::component(None) }
     }
 
     /// The component that it names, whose executor it runs.
-    pub(crate) fn own_component(&self, pipeline: &'p Pipeline) -> Option<&'p ComponentSpec> {
+    pub(crate) fn own_component(&self, pipeline: &'p Spec) -> Option<&'p ComponentSpec> {
         self.spec.map_or(Some(self.component), |spec| pipeline.callee(spec))
-    }
-
-    pub(crate) fn failure(
-        &self,
-        stage: Stage,
-        cause: impl Into<Cause>,
-        path: FieldPath,
-        message: impl ToString,
-    ) -> Problem {
-        self.stops(Problem::failure(stage, cause, path, message))
-    }
-
-    /// Makes a failure this call's.
-    pub(crate) fn stops(&self, mut failure: Problem) -> Problem {
-        crate::compose::on_backend(&mut failure, self.is_skipped);
-        failure.of_task(&self.path)
     }
 
     pub(crate) fn argument_field(&self, name: &str) -> FieldPath {

@@ -1,7 +1,7 @@
 //! Fills in the placeholders of constants and defaults.
 
 use std::borrow::Cow;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use kfpod_driver::placeholder::{self, Reader};
 use kfpod_driver::{Code, Resolved, Unknown};
@@ -9,9 +9,8 @@ use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use serde_json::Value;
 
-use super::{Bindings, Bound, Call, Walker, run_value};
-use crate::stages::driver::keep_worse;
-use crate::{Open, Problem};
+use super::{Bindings, Bound, Call, Walker, keep_worse, run_value};
+use crate::{Problem, Unresolved};
 
 impl<'p> Walker<'_, 'p> {
     /// Like [`Self::fill`], and keeps a value without placeholders for the next call that has it.
@@ -43,32 +42,32 @@ impl<'p> Walker<'_, 'p> {
         if !has_braces(written) {
             return Bound::written_at(value, path);
         }
-        self.budget.spend_on(written);
+        self.log.budget.spend_on(written);
         let input = |name: &str| argument.and_then(|(inputs, _)| inputs.parameters.get(name));
         let constant = written.as_str().filter(|_| argument.is_some());
         let sole = constant.and_then(|text| text.strip_prefix("{{")?.strip_suffix("}}"));
         let is_text = argument.is_some_and(|(_, declared)| declared == Some(Type::String));
         // A stock driver has the text, whatever the type.
         let is_typed = !is_text
-            && (self.workflow.is_none()
+            && (!self.semantics.passes_text
                 || argument.is_some_and(|(_, declared)| declared.is_none()));
         if let Some(whole) =
             sole.and_then(placeholder::input_name).filter(|_| is_typed).and_then(input)
         {
-            return Bound { origin: Some(Rc::new(path)), ..whole.clone() };
+            return Bound { origin: Some(Arc::new(path)), ..whole.clone() };
         }
 
-        let (mut json, mut unknown, mut flaw, mut formatted_from) =
+        let (mut json, mut unknown, mut deferred, mut formatted_from) =
             (Value::clone(written), Vec::<Unknown>::new(), None, Vec::new());
         for_each_string(&mut json, &mut |text| {
             let filled = placeholder::fill(text, Reader::Plain, |expression| {
-                if self.budget.is_spent() {
+                if self.log.budget.is_spent() {
                     return None;
                 }
                 if let Some(problem) =
-                    self.unfilled_on_backend(call, expression, constant, argument.is_some(), &path)
+                    self.backend.unfilled(call, expression, constant, argument.is_some(), &path)
                 {
-                    keep_worse(&mut flaw, Some(Rc::new(problem)));
+                    keep_worse(&mut deferred, Some(Arc::new(problem)));
                     return None;
                 }
                 let name = placeholder::input_name(expression).filter(|_| argument.is_some());
@@ -78,7 +77,7 @@ impl<'p> Walker<'_, 'p> {
                 ) {
                     (Some((name, Some(bound))), _) => {
                         formatted_from.push(name.to_owned());
-                        keep_worse(&mut flaw, bound.flaw.clone());
+                        keep_worse(&mut deferred, bound.deferred.clone());
                         Ok(bound.value.clone())
                     }
                     (Some((name, None)), _) => {
@@ -88,14 +87,14 @@ impl<'p> Walker<'_, 'p> {
                     _ => Ok(run_value(expression, call.name)?),
                 };
                 let value = value.unwrap_or_else(|(code, reason)| {
-                    self.report(call, Problem::error(code, path.clone(), reason));
-                    Open::invalid().unknown()
+                    self.log.report(call, Problem::error(code, path.clone(), reason));
+                    Unresolved::invalid()
                 });
                 let text = value.to_text().unwrap_or_else(|| "null".to_owned());
                 if let Resolved::Unknown(part) = value {
                     unknown.push(part);
                 }
-                self.budget.spend_on_filling(&text).then_some(text)
+                self.log.budget.spend_on_filling(&text).then_some(text)
             });
             if let Cow::Owned(filled) = filled {
                 *text = filled;
@@ -103,9 +102,9 @@ impl<'p> Walker<'_, 'p> {
         });
         let mut value = Resolved::from(json);
         if !unknown.is_empty() {
-            value = Open::combine(&unknown, value.to_text().unwrap_or_default());
+            value = Unresolved::combine(&unknown, value.to_text().unwrap_or_default());
         }
-        Bound { flaw, formatted_from: formatted_from.into(), ..Bound::written_at(value, path) }
+        Bound { deferred, formatted_from: formatted_from.into(), ..Bound::written_at(value, path) }
     }
 }
 

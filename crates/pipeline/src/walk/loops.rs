@@ -1,9 +1,6 @@
 //! Loops: one call of the component for each item.
 
-use std::rc::Rc;
-
 use kfpod_driver::{Code, Resolved};
-use kfpod_stock::Feature;
 use kfpod_types::ml_pipelines::ParameterIteratorSpec;
 use kfpod_types::ml_pipelines::parameter_iterator_spec::items_spec::Kind as Items;
 use serde_json::Value;
@@ -11,17 +8,18 @@ use serde_json::Value;
 use super::fill::has_braces;
 use super::scope::{Bindings, Bound, Scope};
 use super::{Call, Walker, outputs, skip, skipped_value};
-use crate::{Open, Problem};
+use crate::violation::Ineffective;
+use crate::{Problem, Unresolved};
 
 impl<'p> Walker<'_, 'p> {
     pub(super) fn run_loop(
         &mut self,
-        scope: &Rc<Scope<'p>>,
+        scope: &Scope<'p>,
         mut call: Call<'p>,
         iterator: &'p ParameterIteratorSpec,
         mut passed: Bindings<'p>,
     ) -> Bindings<'p> {
-        let Bound { value: items, origin, flaw, .. } = self.items(&call, iterator, &passed);
+        let Bound { value: items, origin, deferred, .. } = self.items(&call, iterator, &passed);
 
         let known = if let Resolved::Value(list) = &items {
             list.as_array().filter(|_| !call.is_skipped)
@@ -30,30 +28,32 @@ impl<'p> Walker<'_, 'p> {
         };
         self.record_loop(&call, known.map(Vec::len));
         if known.is_none_or(|items| !items.is_empty()) {
-            self.iterations_on_backend(&call, iterator, &mut passed);
+            self.backend.iterations(&mut self.log, &call, iterator, &mut passed);
         }
         let mut iterations = Vec::new();
         for (index, item) in known.into_iter().flatten().enumerate() {
             if self.is_over_limit() {
                 break;
             }
-            self.budget.spend_on(item);
+            self.log.budget.spend_on(item);
             let mut inputs = passed.clone();
-            let item =
-                match origin.as_deref().filter(|_| self.workflow.is_some() && has_braces(item)) {
-                    // Argo fills in its variables in a loop's items too.
-                    Some(origin) => self.fill(&call, item.clone().into(), origin.clone(), None),
-                    None => Bound {
-                        origin: origin.clone(),
-                        flaw: flaw.clone(),
-                        ..Resolved::from(item.clone()).into()
-                    },
-                };
+            let item = match origin
+                .as_deref()
+                .filter(|_| self.semantics.passes_text && has_braces(item))
+            {
+                // Argo fills in its variables in a loop's items too.
+                Some(origin) => self.fill(&call, item.clone().into(), origin.clone(), None),
+                None => Bound {
+                    origin: origin.clone(),
+                    deferred: deferred.clone(),
+                    ..Resolved::from(item.clone()).into()
+                },
+            };
             inputs.parameters.insert(&iterator.item_input, item);
             iterations.push(self.run_iteration(
                 scope,
                 &call,
-                &index.to_string(),
+                Some(index),
                 known.is_some_and(|items| items.len() > 1),
                 inputs,
             ));
@@ -69,34 +69,37 @@ impl<'p> Walker<'_, 'p> {
                 skip(&mut call, &mut passed);
             }
             let item = match &items {
-                Resolved::Unknown(list) => Open::combine([list], "unresolved-item"),
+                Resolved::Unknown(list) => Unresolved::combine([list], "unresolved-item"),
                 _ => skipped_value(&iterator.item_input),
             };
             passed.parameters.insert(&iterator.item_input, item.into());
-            let any = self.run_iteration(scope, &call, "*", true, passed);
+            let any = self.run_iteration(scope, &call, None, true, passed);
             iterations.extend(known.is_none().then_some(any));
         }
-        self.collected_on_backend(&call, &iterations, known.map(Vec::len), &mut outputs);
+        self.backend.collected(&call, &iterations, known.map(Vec::len), &mut outputs);
         outputs
     }
 
     pub(super) fn run_iteration(
         &mut self,
-        scope: &Rc<Scope<'p>>,
+        scope: &Scope<'p>,
         call: &Call<'p>,
-        index: &str,
+        index: Option<usize>,
         has_others: bool,
         passed: Bindings<'p>,
     ) -> Bindings<'p> {
-        let is_serial = self.release().is_none_or(|release| release.has(Feature::LoopParallelism))
+        let is_serial = self.semantics.limits_parallelism
             && call
                 .spec
                 .and_then(|spec| spec.iterator_policy)
                 .is_some_and(|policy| policy.parallelism_limit == 1);
         let is_parallel = call.is_parallel || (has_others && !is_serial);
-        let call = Call { path: format!("{}[{index}]", call.path), is_parallel, ..*call };
+        let call = Call { path: call.path.iteration(index), is_parallel, ..*call };
+        let step = self.enter(&call, Vec::new(), true);
         let inputs = self.complete(&call, passed);
-        self.run(scope, &call, inputs)
+        let outputs = self.run(scope, &call, inputs);
+        self.leave(step);
+        outputs
     }
 
     /// A list, or a value that is not known.
@@ -126,25 +129,27 @@ impl<'p> Walker<'_, 'p> {
                 .ok_or_else(|| (Code::BadReference, format!("the task has no input {name:?}"))),
             None => Err((Code::BadReference, "names no list".to_owned())),
         };
-        let list = source.and_then(|Bound { value, origin, mut flaw, .. }| {
-            if self.meet(call, &mut flaw) {
+        let list = source.and_then(|Bound { value, origin, mut deferred, .. }| {
+            if self.log.report_deferred(call, &mut deferred) {
                 return Ok(Bound::invalid());
             }
-            let is_other_json = |text: &str| serde_json::from_str::<Value>(text).is_ok_and(|json| !json.is_array());
-            if self.workflow.is_some() && origin.as_deref() != Some(&path.clone().field("raw")) && matches!(&value, Resolved::Value(text) if text.as_str().is_some_and(is_other_json)) {
-                let problem = Problem::loss(
-                    Code::Ineffective,
-                    path.clone(),
-                    "the text to loop over is JSON but no list, so the loop has no iterations",
-                );
-                self.report(call, problem.with_origin(origin.as_deref().cloned()));
+            let is_other_json =
+                |text: &str| serde_json::from_str::<Value>(text).is_ok_and(|json| !json.is_array());
+            let is_raw = origin.as_deref() == Some(&path.clone().field("raw"));
+            if let Resolved::Value(text) = &value
+                && self.semantics.passes_text
+                && !is_raw
+                && text.as_str().is_some_and(is_other_json)
+            {
+                let problem = Problem::loss(Ineffective::NotAList, path.clone());
+                self.log.report(call, problem.with_origin(origin.as_deref().cloned()));
                 return Ok(Resolved::from(Value::Array(Vec::new())).into());
             }
             let list = match &value {
                 Resolved::Value(list) if list.is_array() => Some(value.clone()),
                 Resolved::Value(text) => text
                     .as_str()
-                    .filter(|text| self.budget.spend(text.len()))
+                    .filter(|text| self.log.budget.spend(text.len()))
                     .and_then(|text| serde_json::from_str(text).ok())
                     .filter(Value::is_array)
                     .map(Resolved::from),
@@ -152,11 +157,12 @@ impl<'p> Walker<'_, 'p> {
                 Resolved::Unknown(_) => Some(value.clone()),
             };
             let shown = || value.to_text().unwrap_or_default().chars().take(80).collect::<String>();
-            list.map(|value| Bound { origin, flaw, ..value.into() })
-                .ok_or_else(|| (Code::WrongType, format!("expected a list to loop over, found {:?}", shown())))
+            list.map(|value| Bound { origin, deferred, ..value.into() }).ok_or_else(|| {
+                (Code::WrongType, format!("expected a list to loop over, found {:?}", shown()))
+            })
         });
         list.unwrap_or_else(|(code, reason)| {
-            self.report(call, Problem::error(code, path, reason));
+            self.log.report(call, Problem::error(code, path, reason));
             Bound::invalid()
         })
     }

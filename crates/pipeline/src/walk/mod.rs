@@ -1,7 +1,7 @@
 //! Follows a pipeline's values through its DAGs, down to every task that runs a container.
 
+mod backend;
 mod bind;
-mod budget;
 mod call;
 pub(crate) mod condition;
 mod fill;
@@ -13,138 +13,177 @@ mod task;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use kfpod_driver::{Code, Resolved, Severity};
+use kfpod_spec::{MAX_CALLS, Spec, TaskKind, TaskPath, TooManyCalls};
 use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::component_spec::Implementation;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec as Executor;
-use kfpod_types::ml_pipelines::pipeline_task_spec::Iterator;
+use kfpod_types::ml_pipelines::pipeline_task_spec::Iterator as Items;
 use kfpod_types::ml_pipelines::{DagSpec, PipelineTaskSpec};
 use kfpod_types::prost::Message;
 use serde_json::Value;
 
-pub(crate) use budget::Budget;
-use budget::too_large;
+pub(crate) use backend::{Backend, Log, Semantics};
 pub(crate) use call::Call;
 pub(crate) use outputs::claim_suffix;
 pub(crate) use run_values::run_value;
-pub(crate) use scope::{Artifact, Bindings, Bound, Ended, Flaw, Route, Scope};
-pub(crate) use task::{Action, Task, parameters_of};
+pub(crate) use scope::{Artifact, Bindings, Bound, Deferred, Ended, Route, Scope, keep_worse};
+pub(crate) use task::Task;
 
 use crate::arguments::Typed;
-use crate::outline::child_path;
-use crate::stages::Workflow;
-use crate::{Arguments, Cause, Open, Pipeline, Problem, Problems, Stage};
-
-/// How many calls of a component loops and shared DAGs may multiply into.
-pub(crate) const MAX_CALLS: usize = 200_000;
-
-pub(crate) fn too_many_calls() -> Problems {
-    too_large(format!(
-        "its loops and inner pipelines multiply past the limit of {MAX_CALLS} task runs"
-    ))
-}
+use crate::budget::Budget;
+use crate::violation::Ineffective;
+use crate::{Error, Problem, Stage, Unresolved, Violation};
 
 /// The tasks of one run.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Walk<'p> {
-    /// Each iteration of each task that has a container, after those that it needs. Tasks that the
-    /// arguments skip are here too, once each.
+    pub(crate) pipeline: &'p Spec,
+    /// Each call of a task and each iteration of a loop, after those above it and those that it needs.
+    /// What the arguments skip is here too, once.
+    pub(crate) steps: Vec<Step<'p>>,
+    /// Those of them that have a container, with their inputs.
     pub(crate) tasks: Vec<Task<'p>>,
-    /// On a backend, one call of each task that is written in the file: the first that is not skipped.
-    pub(crate) calls: Vec<Call<'p>>,
     /// The values that the run gives the pipeline's inputs.
     pub(crate) given_inputs: BTreeMap<String, Resolved>,
-    /// What each task gets whose condition is known only at run time, by the task's path.
-    pub(crate) undecided: HashMap<String, BTreeMap<&'p str, Resolved>>,
-    /// How many iterations each loop has that can run, by its path. `None` if that is not known.
-    pub(crate) loops: HashMap<String, Option<usize>>,
+    /// What each task gets whose condition is known only at run time.
+    pub(crate) undecided: HashMap<TaskPath, BTreeMap<&'p str, Resolved>>,
+    /// How many iterations each loop has that can run. `None` if that is not known.
+    pub(crate) loops: HashMap<TaskPath, Option<usize>>,
     /// Faults in the wiring of what can run.
     pub(crate) problems: Vec<Problem>,
     /// Faults in the wiring of what the arguments skip.
     pub(crate) skipped_problems: Vec<Problem>,
 }
 
-impl Pipeline {
-    /// Resolves every task's inputs, as the author meant them or as the `workflow` gets them. It
-    /// fails only on a bad argument, or past a limit.
-    pub(crate) fn walk<'p>(
-        &'p self,
-        arguments: &Arguments,
-        workflow: Option<&Workflow<'p>>,
-        work_limit: Option<&crate::WorkLimit>,
-    ) -> Result<Walk<'p>, Problems> {
+/// A call, and its place among the others. The numbers are indices into [`Walk::steps`].
+#[derive(Debug)]
+pub(crate) struct Step<'p> {
+    /// As it was before its own condition was evaluated.
+    pub(crate) call: Call<'p>,
+    pub(crate) parent: Option<usize>,
+    pub(crate) waits_for: Vec<usize>,
+    pub(crate) is_iteration: bool,
+    /// `None` if its condition is known only at run time.
+    pub(crate) is_taken: Option<bool>,
+}
+
+impl<'p> Walk<'p> {
+    /// Resolves every task's inputs. It fails only past a limit.
+    pub(crate) fn new(
+        pipeline: &'p Spec,
+        arguments: Typed,
+        backend: &dyn Backend<'p>,
+        budget: Budget,
+    ) -> Result<Self, Error> {
+        let (steps, tasks, undecided, loops, problems, skipped_problems) = Default::default();
+        let given_inputs = arguments.inputs.clone();
+        let outcome = |problem, is_skipped| backend.outcome(problem, is_skipped);
         let mut walker = Walker {
-            pipeline: self,
-            workflow,
-            arguments: arguments.typed(self)?,
-            walk: Walk::default(),
+            pipeline,
+            backend,
+            semantics: backend.semantics(),
+            log: Log { outcome: &outcome, problems: Default::default(), budget },
+            arguments,
+            walk: Walk {
+                pipeline,
+                steps,
+                tasks,
+                given_inputs,
+                undecided,
+                loops,
+                problems,
+                skipped_problems,
+            },
             calls: 0,
-            first_calls: HashMap::new(),
+            parent: None,
+            without_scope: Vec::new(),
+            no_scope: Arc::default(),
             written: HashMap::new(),
-            budget: Budget::within(work_limit),
         };
-        let root = Call {
-            path: self.root_path(),
-            name: "root",
-            dag: None,
-            spec: None,
-            component_name: None,
-            component: &self.root,
-            is_skipped: false,
-            is_undecided: false,
-            is_parallel: false,
-            has_retries: false,
-        };
+        let root = Call::root(pipeline);
         let mut inputs = walker.root_inputs(&root);
-        walker.root_inputs_on_backend(&root, &mut inputs);
-        walker.walk.given_inputs = walker.arguments.inputs.clone();
-        let scope = Rc::new(Scope { inputs: inputs.clone(), ..Default::default() });
+        backend.root_inputs(&root, &mut inputs);
+        let scope = Scope { inputs: inputs.clone(), ..Default::default() };
         walker.run(&scope, &root, inputs);
+        walker.share(scope, 0);
         if walker.calls > MAX_CALLS {
-            return Err(too_many_calls());
+            return Err(TooManyCalls.into());
         }
-        walker.budget.check().map(|()| walker.walk)
+        walker.log.budget.check()?;
+        let [problems, skipped_problems] = walker.log.problems;
+        Ok(Self { problems, skipped_problems, ..walker.walk })
+    }
+
+    pub(crate) fn tasks(&self, kind: TaskKind) -> impl Iterator<Item = &Task<'p>> {
+        self.tasks.iter().filter(move |task| task.kind() == kind)
+    }
+
+    /// One call of each task that is written in the file: the first that is not skipped.
+    pub(crate) fn first_calls(&self) -> Vec<&Call<'p>> {
+        let (mut calls, mut indices) = (Vec::<&Call>::new(), HashMap::new());
+        for Step { call, .. } in self.steps.iter().filter(|step| !step.is_iteration) {
+            let index = *indices.entry((call.dag, call.name)).or_insert(calls.len());
+            match calls.get_mut(index) {
+                None => calls.push(call),
+                Some(first) if first.is_skipped && !call.is_skipped => *first = call,
+                Some(_) => {}
+            }
+        }
+        calls
     }
 }
 
-pub(crate) struct Walker<'w, 'p> {
-    pub(crate) pipeline: &'p Pipeline,
-    pub(crate) workflow: Option<&'w Workflow<'p>>,
+struct Walker<'w, 'p> {
+    pipeline: &'p Spec,
+    backend: &'w dyn Backend<'p>,
+    semantics: Semantics,
+    log: Log<'w>,
     arguments: Typed,
     walk: Walk<'p>,
     calls: usize,
+    /// The step that is being walked.
+    parent: Option<usize>,
+    /// The indices of the tasks whose DAG is still being walked. Until it ends they have `no_scope`.
+    without_scope: Vec<usize>,
+    no_scope: Arc<Scope<'p>>,
     /// The constants, defaults and lists of items that no call changes, which all calls share.
     written: HashMap<FieldPath, Bound>,
-    /// Indices into [`Walk::calls`], by DAG and task.
-    first_calls: HashMap<(Option<&'p str>, &'p str), usize>,
-    budget: Budget,
 }
 
 impl<'p> Walker<'_, 'p> {
-    pub(crate) fn report(&mut self, call: &Call, problem: Problem) {
-        let problems =
-            if call.is_skipped { &mut self.walk.skipped_problems } else { &mut self.walk.problems };
-        if self.budget.spend(size_of::<Problem>() + 1000) {
-            problems.push(problem.of_task(&call.path));
+    /// Gives a finished scope to the tasks that have been found since there were `start` without one.
+    fn share(&mut self, scope: Scope<'p>, start: usize) {
+        let scope = Arc::new(scope);
+        for index in self.without_scope.drain(start..) {
+            self.walk.tasks[index].scope = scope.clone();
         }
     }
 
+    /// Adds a step under the current one, and makes it the current one.
+    fn enter(&mut self, call: &Call<'p>, waits_for: Vec<usize>, is_iteration: bool) -> usize {
+        let (index, call) = (self.walk.steps.len(), call.clone());
+        let parent = self.parent.replace(index);
+        self.log.budget.spend(size_of_val(waits_for.as_slice()));
+        self.walk.steps.push(Step { call, parent, waits_for, is_iteration, is_taken: Some(true) });
+        index
+    }
+
+    fn leave(&mut self, step: usize) {
+        self.parent = self.walk.steps[step].parent;
+    }
+
     fn is_over_limit(&self) -> bool {
-        self.calls > MAX_CALLS || self.budget.is_spent()
+        self.calls > MAX_CALLS || self.log.budget.is_spent()
     }
 
     /// Runs a component with its complete inputs, and returns its outputs.
-    fn run(
-        &mut self,
-        scope: &Rc<Scope<'p>>,
-        call: &Call<'p>,
-        inputs: Bindings<'p>,
-    ) -> Bindings<'p> {
+    fn run(&mut self, scope: &Scope<'p>, call: &Call<'p>, inputs: Bindings<'p>) -> Bindings<'p> {
         self.calls += 1;
-        self.budget.add_overhead(2000);
-        self.budget.spend(call.path.len() + 100 * inputs.parameters.len());
+        self.log.budget.add_overhead(2000);
+        self.log.budget.spend(call.path.len() + 100 * inputs.parameters.len());
         let mut outputs =
             match call.own_component(self.pipeline).and_then(|own| own.implementation.as_ref()) {
                 Some(Implementation::Dag(dag)) => self.run_dag(call, dag, inputs),
@@ -158,12 +197,15 @@ impl<'p> Walker<'_, 'p> {
     }
 
     fn take_given(&mut self, call: &Call, outputs: &mut Bindings) {
-        self.budget.spend((call.path.len() + 200) * outputs.parameters.len());
+        self.log.budget.spend((call.path.len() + 200) * outputs.parameters.len());
         for (key, output) in &mut outputs.parameters {
             if let Some(given) = self.arguments.output(&call.path, key).filter(|_| !call.is_skipped)
             {
                 *output = Bound {
-                    flaw: output.flaw.take().filter(|flaw| flaw.severity > Severity::Note),
+                    deferred: output
+                        .deferred
+                        .take()
+                        .filter(|deferred| deferred.severity > Severity::Note),
                     ..given.clone().into()
                 };
             }
@@ -172,46 +214,55 @@ impl<'p> Walker<'_, 'p> {
 
     fn run_executor(
         &mut self,
-        scope: &Rc<Scope<'p>>,
+        scope: &Scope<'p>,
         call: &Call<'p>,
         label: &'p str,
         inputs: Bindings<'p>,
     ) -> Bindings<'p> {
         let mut outputs = outputs::declared(call);
-        match self.pipeline.executors.get(label).and_then(|executor| executor.spec.as_ref()) {
+        match self.pipeline.executors().get(label).and_then(|executor| executor.spec.as_ref()) {
             Some(Executor::Container(container)) => {
                 // Whoever uses the task does work in proportion to these. A pod takes many times the
                 // memory of the config that describes it.
-                let config_bytes = self.pipeline.configs.get(label).map_or(0, Message::encoded_len);
-                self.budget.spend(10 * config_bytes);
+                let config_bytes =
+                    self.pipeline.configs().get(label).map_or(0, Message::encoded_len);
+                self.log.budget.spend(10 * config_bytes);
                 // A command is only searched, until a pod is composed with it.
-                self.budget.spend(container.encoded_len() / 16);
+                self.log.budget.spend(container.encoded_len() / 16);
                 let words = container.command.len() + container.args.len() + container.env.len();
-                self.budget.spend(words * Budget::BYTES_OF_A_VALUE);
+                self.log.budget.spend(words * Budget::BYTES_OF_A_VALUE);
                 let mut task = Task {
                     pipeline: self.pipeline,
-                    scope: scope.clone(),
+                    scope: self.no_scope.clone(),
                     call: call.clone(),
                     inputs,
                     label,
                     container,
                     claim_name: None,
                 };
-                if task.action() == Action::CreateClaim {
+                if task.kind() == TaskKind::CreateClaim {
                     outputs.parameters.insert(
                         "name",
-                        outputs::claim_name(call, &task.inputs, self.workflow.is_some()),
+                        outputs::claim_name(call, &task.inputs, self.semantics.passes_text),
                     );
                     self.take_given(call, &mut outputs);
                     task.claim_name = outputs.parameters.get("name").map(|name| name.value.clone());
                 }
+                self.without_scope.push(self.walk.tasks.len());
                 self.walk.tasks.push(task);
             }
             Some(Executor::Importer(importer)) => {
                 for artifact in outputs.artifacts.values_mut() {
                     artifact.is_in_workspace = importer.download_to_workspace;
                 }
-                self.import(scope, call, (label, importer), &inputs, &mut outputs);
+                self.backend.import(
+                    &mut self.log,
+                    scope,
+                    call,
+                    (label, importer),
+                    &inputs,
+                    &mut outputs,
+                );
             }
             _ => {}
         }
@@ -219,19 +270,18 @@ impl<'p> Walker<'_, 'p> {
     }
 
     fn run_dag(&mut self, call: &Call<'p>, dag: &'p DagSpec, inputs: Bindings<'p>) -> Bindings<'p> {
-        let scope = Rc::new(Scope { dag: call.component_name, inputs, ..Default::default() });
-        let pipeline = self.pipeline;
+        let mut scope = Scope { dag: call.component_name, inputs, ..Default::default() };
+        let (pipeline, start) = (self.pipeline, self.without_scope.len());
         for (name, spec) in pipeline.tasks_of(call.component_name) {
             let component_name =
                 spec.component_ref.as_ref().map(|component| component.name.as_str());
-            let component_name = component_name
-                .map(|own| self.workflow.map_or(own, |workflow| workflow.spec_of(own)));
+            let component_name = component_name.map(|own| self.backend.spec_of(own));
             let Some(component) = pipeline.component(component_name) else { continue };
             if self.is_over_limit() {
                 return Bindings::default();
             }
             let task = Call {
-                path: child_path(&call.path, name),
+                path: call.path.child(name),
                 has_retries: call.has_retries || spec.retry_policy.is_some(),
                 name,
                 dag: call.component_name,
@@ -241,26 +291,29 @@ impl<'p> Walker<'_, 'p> {
                 ..*call
             };
             let ended = self.run_task(&scope, task, spec);
-            scope.ended.borrow_mut().insert(name, ended);
+            scope.ended.insert(name, ended);
         }
-        self.dag_outputs(call, dag, &scope)
+        let outputs = self.dag_outputs(call, dag, &scope);
+        self.share(scope, start);
+        outputs
     }
 
     fn run_task(
         &mut self,
-        scope: &Rc<Scope<'p>>,
+        scope: &Scope<'p>,
         mut call: Call<'p>,
         spec: &'p PipelineTaskSpec,
     ) -> Ended<'p> {
-        // Argo leaves out a task that comes after a skipped one, with its driver.
-        let is_omitted = self.workflow.is_some()
+        let upstream = || spec.upstream_tasks().filter_map(|task| scope.ended.get(task));
+        let is_omitted = self.semantics.omits_followers
             && !call.is_skipped
             && !spec.ignores_upstream_failure()
-            && spec.upstream_tasks().any(|task| {
-                scope.ended.borrow().get(task).is_some_and(|ended| ended.is_taken == Some(false))
-            });
+            && upstream().any(|ended| ended.is_taken == Some(false));
         call.is_skipped |= is_omitted;
-        self.record(&call);
+        let mut waits_for: Vec<usize> = upstream().map(|ended| ended.step).collect();
+        waits_for.sort_unstable();
+        waits_for.dedup();
+        let step = self.enter(&call, waits_for, false);
         let mut passed = self.passed(scope, &call);
         let is_taken =
             if call.is_skipped { Some(!is_omitted) } else { self.condition(&call, spec, &passed) };
@@ -277,56 +330,32 @@ impl<'p> Walker<'_, 'p> {
                 let inputs = self.complete(&call, passed);
                 self.run(scope, &call, inputs)
             }
-            Some(Iterator::ParameterIterator(iterator)) => {
+            Some(Items::ParameterIterator(iterator)) => {
                 self.run_loop(scope, call.clone(), iterator, passed)
             }
-            Some(Iterator::ArtifactIterator(iterator)) => {
+            Some(Items::ArtifactIterator(iterator)) => {
                 let path = call.field().field("artifactIterator");
-                let problem = match self.workflow {
-                    Some(_) => Problem::failure(
-                        Stage::Compile,
-                        Cause::ArtifactLoop,
-                        path,
-                        "KFP's own backend has no loops over artifacts",
-                    ),
-                    None => Problem::new(
-                        Severity::Note,
-                        Cause::ArtifactLoop,
-                        path,
-                        "the loop runs over artifacts",
-                    ),
-                };
-                self.report(&call, problem);
+                self.log
+                    .report(&call, Problem::failure(Stage::Compile, Violation::ArtifactLoop, path));
                 let list = iterator
                     .items
                     .as_ref()
                     .and_then(|items| passed.artifacts.get(items.input_artifact.as_str()));
                 passed.artifacts.insert(&iterator.item_input, list.cloned().unwrap_or_default());
                 self.record_loop(&call, None);
-                self.run_iteration(scope, &call, "*", true, passed);
+                self.run_iteration(scope, &call, None, true, passed);
                 outputs::declared(&call)
             }
         };
-        self.outputs_on_backend(&call, spec, &mut outputs);
-        Ended { outputs, is_taken }
+        self.backend.outputs(&call, spec, &mut outputs);
+        self.walk.steps[step].is_taken = is_taken;
+        self.leave(step);
+        Ended { outputs, is_taken, step }
     }
 
     fn record_loop(&mut self, call: &Call, iterations: Option<usize>) {
         if !call.is_skipped {
             self.walk.loops.insert(call.path.clone(), iterations);
-        }
-    }
-
-    fn record(&mut self, call: &Call<'p>) {
-        if self.workflow.is_none() {
-            return;
-        }
-        let calls = &mut self.walk.calls;
-        let index = *self.first_calls.entry((call.dag, call.name)).or_insert(calls.len());
-        match calls.get_mut(index) {
-            None => calls.push(call.clone()),
-            Some(first) if first.is_skipped && !call.is_skipped => *first = call.clone(),
-            Some(_) => {}
         }
     }
 
@@ -339,8 +368,8 @@ impl<'p> Walker<'_, 'p> {
     ) -> Option<bool> {
         let Some(condition) = spec.condition() else { return Some(true) };
         // Reading a condition takes far longer than copying it.
-        self.budget.spend(10 * condition.len());
-        let (missing, budget) = (RefCell::new(None), RefCell::new(&mut self.budget));
+        self.log.budget.spend(10 * condition.len());
+        let (missing, budget) = (RefCell::new(None), RefCell::new(&mut self.log.budget));
         let input = |name: &str| match passed.parameters.get(name).map(|bound| &bound.value) {
             Some(Resolved::Value(value)) if !budget.borrow().is_spent() => {
                 budget.borrow_mut().spend_on(value);
@@ -352,7 +381,7 @@ impl<'p> Walker<'_, 'p> {
         let answer = condition::evaluate(condition, &input);
         let path = || call.field().field("triggerPolicy").field("condition");
         if let Some(name) = missing.take() {
-            self.report(
+            self.log.report(
                 call,
                 Problem::error(
                     Code::BadReference,
@@ -363,12 +392,7 @@ impl<'p> Walker<'_, 'p> {
         }
         answer.unwrap_or_else(|rest| {
             let rest: String = rest.chars().take(40).collect();
-            let message =
-                format!("cannot be evaluated from {rest:?} on, so the branch is taken to run");
-            self.report(
-                call,
-                Problem::new(Severity::Warning, Cause::UnreadCondition, path(), message),
-            );
+            self.log.report(call, Problem::loss(Ineffective::UnreadCondition(rest), path()));
             None
         })
     }
@@ -385,5 +409,5 @@ fn skip(call: &mut Call, passed: &mut Bindings) {
 }
 
 fn skipped_value(name: &str) -> Resolved {
-    Open::Other(format!("{name} in a branch that does not run")).unknown()
+    Unresolved::Other(format!("{name} in a branch that does not run")).unknown()
 }

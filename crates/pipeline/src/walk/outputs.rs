@@ -1,6 +1,7 @@
 //! The outputs of leaves, DAGs and loops.
 
 use kfpod_driver::{Code, Resolved, Values};
+use kfpod_spec::paths;
 use kfpod_types::ml_pipelines::DagSpec;
 use kfpod_types::ml_pipelines::dag_outputs_spec::ParameterSelectorSpec;
 use kfpod_types::ml_pipelines::dag_outputs_spec::dag_output_parameter_spec::Kind;
@@ -8,7 +9,7 @@ use serde_json::Value;
 
 use super::scope::{Artifact, Bindings, Bound, Scope};
 use super::{Call, Walker};
-use crate::{Open, Problem, names, paths};
+use crate::{Problem, Unresolved, names};
 
 /// Every output that the component declares, as a value that is known only at run time.
 pub(super) fn declared<'p>(call: &Call<'p>) -> Bindings<'p> {
@@ -20,8 +21,8 @@ pub(super) fn declared<'p>(call: &Call<'p>) -> Bindings<'p> {
     }
 }
 
-fn output_of(call: &Call, key: &str) -> Open {
-    Open::Output { task: call.path.clone(), key: key.to_owned() }
+fn output_of(call: &Call, key: &str) -> Unresolved {
+    Unresolved::Output { task: call.path.clone(), key: key.to_owned() }
 }
 
 const ID_START: &str = "unresolved-id-";
@@ -99,23 +100,23 @@ impl<'p> Walker<'_, 'p> {
                     .field("outputs")
                     .field("parameters")
                     .key(key);
-                self.report(call, Problem::error(Code::BadReference, path, reason));
+                self.log.report(call, Problem::error(Code::BadReference, path, reason));
                 output_of(call, key).unknown().into()
             });
             let producers: Vec<_> = candidates
                 .iter()
                 .map(|one| (one.producer_subtask.as_str(), one.output_parameter_key.as_str()))
                 .collect();
-            let (flaw, route) = self.dag_output_on_backend(call, scope, &producers, false);
-            outputs.parameters.insert(key, Bound { flaw, route, ..bound });
+            let (deferred, route) = self.backend.dag_output(call, scope, &producers, false);
+            outputs.parameters.insert(key, Bound { deferred, route, ..bound });
         }
         for (key, source) in &sources.artifacts {
             let selectors = source.artifact_selectors.iter();
             let producers: Vec<_> = selectors
                 .map(|one| (one.producer_subtask.as_str(), one.output_artifact_key.as_str()))
                 .collect();
-            let (flaw, route) = self.dag_output_on_backend(call, scope, &producers, true);
-            let mut artifact = Artifact { flaw, route, ..Artifact::default() };
+            let (deferred, route) = self.backend.dag_output(call, scope, &producers, true);
+            let mut artifact = Artifact { deferred, route, ..Artifact::default() };
             for (task, key) in producers {
                 let found = scope
                     .with_outputs(task, |outputs| Ok(outputs.artifacts.get(key).cloned()))
@@ -136,7 +137,7 @@ fn one_of(scope: &Scope, candidates: &[ParameterSelectorSpec]) -> Result<Bound, 
     let mut possible = Vec::new();
     for ParameterSelectorSpec { producer_subtask: task, output_parameter_key: key } in candidates {
         scope.task_output(task, key)?;
-        let ended = scope.ended.borrow();
+        let ended = &scope.ended;
         let producer = ended.get(task.as_str()).filter(|producer| producer.is_taken != Some(false));
         possible.extend(
             producer.and_then(|producer| producer.outputs.parameters.get(key.as_str())).cloned(),
@@ -146,9 +147,9 @@ fn one_of(scope: &Scope, candidates: &[ParameterSelectorSpec]) -> Result<Bound, 
     if possible.iter().all(|other| other.value == first.value) {
         return Ok(first.clone());
     }
-    let branch = Bound::from(Open::Other("the branch that runs".to_owned()).unknown());
+    let branch = Bound::from(Unresolved::Other("the branch that runs".to_owned()).unknown());
     let unknown = possible.iter().chain([&branch]).filter_map(|bound| {
         if let Resolved::Unknown(unknown) = &bound.value { Some(unknown) } else { None }
     });
-    Ok(Open::combine(unknown, "unresolved-one-of").into())
+    Ok(Unresolved::combine(unknown, "unresolved-one-of").into())
 }

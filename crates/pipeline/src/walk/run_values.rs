@@ -5,12 +5,12 @@ use kfpod_stock::argo;
 use kfpod_stock::pod::{ID_STAND_IN, WORKSPACE_PATH};
 use serde_json::Value;
 
-use crate::Open;
+use crate::Unresolved;
 
 /// The value of `{{expression}}`, if KFP, Argo Workflows or another platform gives it one that
 /// does not depend on the task's inputs or outputs.
 pub(crate) fn run_value(expression: &str, task_name: &str) -> Option<Resolved> {
-    let fact = || Open::Other(format!("{{{{{expression}}}}}"));
+    let fact = || Unresolved::Other(format!("{{{{{expression}}}}}"));
     Some(match expression.trim() {
         "$.workspace_path" => Value::from(WORKSPACE_PATH).into(),
         "$.pipeline_task_name" => Value::from(task_name).into(),

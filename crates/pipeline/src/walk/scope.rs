@@ -1,30 +1,39 @@
 //! What the tasks of one run of one DAG can refer to.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use kfpod_driver::{Resolved, Values};
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
 use kfpod_types::{FieldPath, InputParameterSpec};
 
-use crate::{Open, Problem, names};
+use crate::{Problem, Unresolved};
 
-/// What goes wrong when a stock backend uses a value: it lacks the value, or has it in another form.
-pub(crate) type Flaw = Option<Rc<Problem>>;
+/// A problem that comes up only where a task uses a value: the backend lacks the value, or has it in
+/// another form. So a fault that needs two features together needs no code of its own.
+pub(crate) type Deferred = Option<Arc<Problem>>;
+
+pub(crate) fn keep_worse(deferred: &mut Deferred, other: Deferred) {
+    let weight = |deferred: &Deferred| {
+        deferred.as_ref().map(|problem| (problem.severity, problem.stage.is_some()))
+    };
+    if weight(&other) > weight(deferred) {
+        *deferred = other;
+    }
+}
 
 /// A value, and where in the file it is written.
 #[derive(Clone, Debug)]
 pub(crate) struct Bound {
     pub(crate) value: Resolved,
-    pub(crate) origin: Option<Rc<FieldPath>>,
+    pub(crate) origin: Option<Arc<FieldPath>>,
     /// The input of the pipeline for which the run was given this value.
-    pub(crate) given_for: Option<Rc<str>>,
+    pub(crate) given_for: Option<Arc<str>>,
     /// The value could not be resolved, and a problem says why.
     pub(crate) is_invalid: bool,
     /// The inputs that were filled into it, if it is an f-string.
     pub(crate) formatted_from: Box<[String]>,
-    pub(crate) flaw: Flaw,
+    pub(crate) deferred: Deferred,
     /// A stock driver has no such input for the task, whatever the default.
     pub(crate) is_left_out: bool,
     pub(crate) route: Route,
@@ -36,16 +45,16 @@ pub(crate) struct Route {
     pub(crate) is_collected: bool,
     pub(crate) is_imported: bool,
     /// The branches of a `dsl.OneOf` that it can come from.
-    pub(crate) branches: Option<Rc<[String]>>,
+    pub(crate) branches: Option<Arc<[String]>>,
 }
 
 impl Bound {
     pub(crate) fn written_at(value: Resolved, origin: FieldPath) -> Self {
-        Self { origin: Some(Rc::new(origin)), ..value.into() }
+        Self { origin: Some(Arc::new(origin)), ..value.into() }
     }
 
     pub(crate) fn invalid() -> Self {
-        Self { is_invalid: true, ..Open::invalid().unknown().into() }
+        Self { is_invalid: true, ..Unresolved::invalid().into() }
     }
 }
 
@@ -57,7 +66,7 @@ impl From<Resolved> for Bound {
             given_for: None,
             is_invalid: false,
             formatted_from: Box::default(),
-            flaw: None,
+            deferred: None,
             is_left_out: false,
             route: Route::default(),
         }
@@ -69,14 +78,14 @@ impl From<Resolved> for Bound {
 pub(crate) struct Artifact {
     pub(crate) is_in_workspace: bool,
     /// The OCI image that a stock backend takes it from.
-    pub(crate) image: Option<Rc<str>>,
-    pub(crate) flaw: Flaw,
+    pub(crate) image: Option<Arc<str>>,
+    pub(crate) deferred: Deferred,
     pub(crate) route: Route,
 }
 
 impl Artifact {
-    pub(crate) fn with_flaw(problem: Problem) -> Self {
-        Self { flaw: Some(Rc::new(problem)), ..Self::default() }
+    pub(crate) fn deferring(problem: Problem) -> Self {
+        Self { deferred: Some(Arc::new(problem)), ..Self::default() }
     }
 }
 
@@ -89,27 +98,27 @@ pub(crate) struct Bindings<'p> {
 }
 
 impl<'p> Bindings<'p> {
-    /// For each parameter and artifact: its name and whether it is an artifact, its flaw, and its route.
+    /// For each parameter and artifact: its name and whether it is an artifact, its deferred problem, and its route.
     pub(crate) fn states(
         &mut self,
-    ) -> impl Iterator<Item = ((&'p str, bool), &mut Flaw, &mut Route)> {
+    ) -> impl Iterator<Item = ((&'p str, bool), &mut Deferred, &mut Route)> {
         let parameters = self
             .parameters
             .iter_mut()
-            .map(|(name, bound)| ((*name, false), &mut bound.flaw, &mut bound.route));
+            .map(|(name, bound)| ((*name, false), &mut bound.deferred, &mut bound.route));
         parameters.chain(
-            self.artifacts
-                .iter_mut()
-                .map(|(name, artifact)| ((*name, true), &mut artifact.flaw, &mut artifact.route)),
+            self.artifacts.iter_mut().map(|(name, artifact)| {
+                ((*name, true), &mut artifact.deferred, &mut artifact.route)
+            }),
         )
     }
 
     /// The same for one of them.
-    pub(crate) fn state(&self, name: &str, is_artifact: bool) -> Option<(&Flaw, &Route)> {
+    pub(crate) fn state(&self, name: &str, is_artifact: bool) -> Option<(&Deferred, &Route)> {
         if is_artifact {
-            self.artifacts.get(name).map(|artifact| (&artifact.flaw, &artifact.route))
+            self.artifacts.get(name).map(|artifact| (&artifact.deferred, &artifact.route))
         } else {
-            self.parameters.get(name).map(|bound| (&bound.flaw, &bound.route))
+            self.parameters.get(name).map(|bound| (&bound.deferred, &bound.route))
         }
     }
 }
@@ -119,6 +128,7 @@ pub(crate) struct Ended<'p> {
     pub(crate) outputs: Bindings<'p>,
     /// Whether it ran. `None` if its condition is known only at run time.
     pub(crate) is_taken: Option<bool>,
+    pub(super) step: usize,
 }
 
 #[derive(Debug, Default)]
@@ -126,7 +136,7 @@ pub(crate) struct Scope<'p> {
     /// The DAG's component. The root has no name.
     pub(crate) dag: Option<&'p str>,
     pub(crate) inputs: Bindings<'p>,
-    pub(crate) ended: RefCell<HashMap<&'p str, Ended<'p>>>,
+    pub(crate) ended: HashMap<&'p str, Ended<'p>>,
 }
 
 impl Scope<'_> {
@@ -137,7 +147,7 @@ impl Scope<'_> {
                 self.inputs.parameters.get(name.as_str()).cloned()
             }
             Kind::TaskOutputParameter(output) => {
-                let ended = self.ended.borrow();
+                let ended = &self.ended;
                 ended
                     .get(output.producer_task.as_str())?
                     .outputs
@@ -149,7 +159,7 @@ impl Scope<'_> {
         }
     }
 
-    pub(crate) fn origin(&self, spec: &InputParameterSpec) -> Option<Rc<FieldPath>> {
+    pub(crate) fn origin(&self, spec: &InputParameterSpec) -> Option<Arc<FieldPath>> {
         self.bound(spec)?.origin
     }
 
@@ -159,7 +169,7 @@ impl Scope<'_> {
         task: &str,
         read: impl FnOnce(&Bindings) -> Result<T, String>,
     ) -> Result<T, String> {
-        let ended = self.ended.borrow();
+        let ended = &self.ended;
         let producer =
             ended.get(task).ok_or_else(|| format!("{} has no task {task:?}", self.name()))?;
         read(&producer.outputs)
@@ -181,7 +191,7 @@ impl Values for Scope<'_> {
             let hint = if name.starts_with("pipelinechannel--") {
                 "; the SDK did not forward the value into it".to_owned()
             } else {
-                names::suggestion(name, inputs.keys().copied())
+                kfpod_spec::suggestion(name, inputs.keys().copied())
             };
             format!("{} has no input {name:?}{hint}", self.name())
         })
@@ -193,7 +203,7 @@ impl Values for Scope<'_> {
             value.ok_or_else(|| {
                 format!(
                     "the task {task:?} has no output {key:?}{}",
-                    names::suggestion(key, outputs.parameters.keys().copied())
+                    kfpod_spec::suggestion(key, outputs.parameters.keys().copied())
                 )
             })
         })

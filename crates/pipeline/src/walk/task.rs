@@ -1,10 +1,9 @@
 //! One run of a task that has a container.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use kfpod_driver::{Diagnostic, Resolved};
-use kfpod_stock::pod::{CREATE_CLAIM_IMAGE, DELETE_CLAIM_IMAGE};
-use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
+use kfpod_spec::{Spec, TaskKind, TaskPath, paths};
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::PipelineContainerSpec;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
@@ -12,21 +11,13 @@ use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig};
 
 use super::Call;
 use super::scope::{Bindings, Scope};
-use crate::{Pipeline, Problem, names, paths};
-
-/// What a task does on Kubernetes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Action {
-    RunPod,
-    CreateClaim,
-    DeleteClaim,
-}
+use crate::{Problem, Violation};
 
 /// One iteration of a task, with its inputs resolved.
 #[derive(Debug)]
 pub(crate) struct Task<'p> {
-    pub(crate) pipeline: &'p Pipeline,
-    pub(crate) scope: Rc<Scope<'p>>,
+    pub(crate) pipeline: &'p Spec,
+    pub(crate) scope: Arc<Scope<'p>>,
     pub(crate) call: Call<'p>,
     pub(crate) inputs: Bindings<'p>,
     /// Its executor's.
@@ -36,21 +27,17 @@ pub(crate) struct Task<'p> {
 }
 
 impl<'p> Task<'p> {
-    pub(crate) fn path(&self) -> &str {
+    pub(crate) fn path(&self) -> &TaskPath {
         &self.call.path
     }
 
-    pub(crate) fn action(&self) -> Action {
-        match self.container.image.as_str() {
-            CREATE_CLAIM_IMAGE => Action::CreateClaim,
-            DELETE_CLAIM_IMAGE => Action::DeleteClaim,
-            _ => Action::RunPod,
-        }
+    pub(crate) fn kind(&self) -> TaskKind {
+        TaskKind::of_container(self.container)
     }
 
     /// Its whole Kubernetes config, as it is written.
     pub(crate) fn config(&self) -> Option<&'p KubernetesExecutorConfig> {
-        self.pipeline.configs.get(self.label)
+        self.pipeline.configs().get(self.label)
     }
 
     /// One of the task's own inputs, which is what a placeholder names.
@@ -59,7 +46,7 @@ impl<'p> Task<'p> {
         let missing = || {
             format!(
                 "the task has no input {name:?}{}",
-                names::suggestion(name, inputs.keys().copied())
+                kfpod_spec::suggestion(name, inputs.keys().copied())
             )
         };
         inputs.get(name).map(|bound| &bound.value).ok_or_else(missing)
@@ -108,9 +95,8 @@ impl<'p> Task<'p> {
         self.inputs.parameters.get(name)?.origin.as_deref().cloned()
     }
 
-    /// The parameters of its config, with the references in a claim's deprecated fields.
     pub(crate) fn config_parameters(&self) -> &'p [(FieldPath, InputParameterSpec)] {
-        self.pipeline.config_parameters.get(self.label).map_or(&[], Vec::as_slice)
+        self.pipeline.config_parameters(self.label)
     }
 
     /// From a field of its config, and a place `within` that field's value, to the pipeline's field
@@ -132,29 +118,12 @@ impl<'p> Task<'p> {
 
     pub(crate) fn problem(&self, diagnostic: &Diagnostic) -> Problem {
         let (path, origin) = self.locate_setting(&diagnostic.path, &diagnostic.within);
-        Problem::new(diagnostic.severity, diagnostic.code, path, &diagnostic.message)
-            .with_origin(origin)
-            .of_task(self.path())
+        Problem::new(
+            diagnostic.severity,
+            Violation::value(diagnostic.code, &diagnostic.message),
+            path,
+        )
+        .with_origin(origin)
+        .of_task(self.path())
     }
-}
-
-/// See [`Task::config_parameters`].
-#[allow(deprecated)]
-pub(crate) fn parameters_of(
-    config: &KubernetesExecutorConfig,
-) -> Vec<(FieldPath, InputParameterSpec)> {
-    let current = config.parameters().into_iter().map(|(path, spec)| (path, spec.clone()));
-    let deprecated = config.pvc_mount.iter().enumerate().filter_map(|(index, claim)| {
-        let reference = claim.pvc_reference.as_ref()?;
-        let field = match reference {
-            PvcReference::ComponentInputParameter(_) => "componentInputParameter",
-            PvcReference::TaskOutputParameter(_) => "taskOutputParameter",
-            PvcReference::Constant(_) => return None,
-        };
-        Some((
-            FieldPath::default().field("pvcMount").index(index).field(field),
-            reference.to_parameter(),
-        ))
-    });
-    current.chain(deprecated).collect()
 }

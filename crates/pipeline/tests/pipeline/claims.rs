@@ -1,9 +1,8 @@
 //! `CreatePVC`, `DeletePVC` and the workspace.
 
-use kfpod_pipeline::RenderOptions;
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::support::{Options, *};
 
 /// `make` creates a claim, and `use` mounts it.
 fn creating(arguments: &[(&str, &str)]) -> Spec {
@@ -68,12 +67,12 @@ fn an_invalid_claim_is_refused() {
 
 #[test]
 fn a_chosen_pod_brings_its_claim_and_both_get_the_namespace() {
-    let mut options = RenderOptions::default();
-    options.tasks = vec!["use".to_owned()];
-    options.namespace = Some("team".to_owned());
+    let mut options = Options::default();
+    options.selection.tasks = vec!["use".to_owned()];
+    options.site.namespace = Some("team".to_owned());
     let rendering = creating(&[]).try_render(&[], &options).unwrap();
-    assert_eq!(rendering.claims[0].metadata.namespace, options.namespace);
-    assert_eq!(rendering.pods[0].metadata.namespace, options.namespace);
+    assert_eq!(rendering.claims[0].metadata.namespace, options.site.namespace);
+    assert_eq!(rendering.pods[0].metadata.namespace, options.site.namespace);
 }
 
 #[test]

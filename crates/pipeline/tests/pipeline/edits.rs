@@ -1,6 +1,7 @@
 //! Edits of a pipeline's file.
 
-use kfpod_pipeline::{Edit, Pipeline, paths};
+use kfpod_pipeline::Pipeline;
+use kfpod_spec::{Edit, paths};
 
 const SPEC: &str = "\
 root: {dag: {tasks: {a: {componentRef: {name: a}}}}}

@@ -1,6 +1,7 @@
 //! Values on their way through inner pipelines, loops and conditions.
 
-use kfpod_pipeline::Cause;
+use kfpod_pipeline::Violation;
+use kfpod_pipeline::violation::Ineffective;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -137,7 +138,11 @@ fn conditions_have_three_truth_values() {
 #[test]
 fn an_unreadable_condition_is_rendered_with_a_warning() {
     let rendering = conditional("size($s) > 1").render(&[]);
-    assert_eq!((rendering.pods.len(), &rendering.problems[0].cause), (1, &Cause::UnreadCondition));
+    assert_eq!(rendering.pods.len(), 1);
+    assert!(matches!(
+        rendering.problems[0].violation,
+        Violation::Ineffective(Ineffective::UnreadCondition(_))
+    ));
 }
 
 #[test]
@@ -156,5 +161,10 @@ fn what_can_never_resolve_is_an_error() {
 #[test]
 fn a_broken_reference_is_reported_once() {
     let spec = Spec::new(json!({}), json!({"a": echo(input("gone"))}));
-    assert_eq!(spec.try_render(&[], &Default::default()).unwrap_err().0.len(), 1);
+    assert_eq!(
+        crate::support::lines(&spec.try_render(&[], &Default::default()).unwrap_err())
+            .lines()
+            .count(),
+        1
+    );
 }

@@ -1,7 +1,7 @@
 //! Where each field of a composed pod comes from.
 
 use kfpod_document::codec;
-use kfpod_pipeline::{Arguments, ComposeOptions, Layer, Pipeline, TaskPod};
+use kfpod_pipeline::{Arguments, Layer, Pipeline, Site, TaskPod};
 use kfpod_policy::annotation;
 use kfpod_types::FieldPath;
 use serde_json::Value;
@@ -49,7 +49,7 @@ platforms:
 }
 
 fn compose(pipeline: &Pipeline, backend: Option<&str>) -> TaskPod {
-    let mut options = ComposeOptions::default();
+    let mut options = Site::default();
     options.backend = backend.map(|release| release.parse().unwrap());
     options.defaults.run_as_user = Some(1000);
     pipeline.compose(&Arguments::default(), options).unwrap().pods().next().unwrap()

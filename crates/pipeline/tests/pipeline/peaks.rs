@@ -1,6 +1,6 @@
 //! The peak of a resource over tasks that can run at one time.
 
-use kfpod_pipeline::{Arguments, ComposeOptions, Needs, Pipeline};
+use kfpod_pipeline::{Arguments, Needs, Pipeline, Site};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -19,7 +19,7 @@ fn needs(tasks: Value, dags: Value) -> Needs {
         spec["components"][name] = json!({"dag": {"tasks": tasks}, "inputDefinitions": {"parameters": {"x": {"isOptional": true}}}});
     }
     let pipeline = Pipeline::read(spec.to_string().as_bytes()).unwrap();
-    pipeline.compose(&Arguments::default(), ComposeOptions::default()).unwrap().needs().unwrap()
+    pipeline.compose(&Arguments::default(), Site::default()).unwrap().needs().unwrap()
 }
 
 fn cpu(needs: &Needs) -> usize {

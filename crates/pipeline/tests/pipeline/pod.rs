@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use kfpod_k8s::validate;
-use kfpod_pipeline::{Cause, Open, RenderOptions};
+use kfpod_pipeline::{Unresolved, Violation};
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::support::{Options, *};
 
 fn spec() -> Spec {
     Spec::single(json!({"parameterType": "STRING", "isOptional": true}))
@@ -103,7 +103,7 @@ fn a_resource_takes_a_numeric_input() {
 #[test]
 fn half_an_accelerator_is_a_warning() {
     let spec = spec().container("resources", json!({"accelerator": {"resourceCount": "1"}}));
-    assert_eq!(spec.render(&[]).problems[0].cause, Cause::HalfAccelerator);
+    assert_eq!(spec.render(&[]).problems[0].violation, Violation::HalfAccelerator(true));
 }
 
 #[test]
@@ -143,10 +143,11 @@ fn an_unknown_value_is_a_stand_in_unless_strict() {
     let spec = Spec::single(typed("STRING"));
     assert_eq!(spec.runs(&[]), ["a=unresolved-x"]);
     assert_eq!(unresolved(&spec.pod(&[])), "input x");
-    let mut strict = RenderOptions::default();
-    strict.strict = true;
+    let mut strict = Options::default();
+    strict.selection.strict = true;
     let problems = spec.try_render(&[], &strict).unwrap_err();
-    assert_eq!(problems.0[0].cause, Cause::Open(Open::Input("x".to_owned())));
+    let kfpod_pipeline::Error::Problems(problems) = problems else { panic!("{problems}") };
+    assert_eq!(problems[0].violation, Violation::NotKnown(Unresolved::Input("x".to_owned())));
     assert!(spec.try_render(&["x=v"], &strict).is_ok());
     assert!(spec.container("env", json!([])).try_render(&[], &strict).is_ok());
 }

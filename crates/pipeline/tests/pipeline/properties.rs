@@ -35,7 +35,7 @@ fn assert_answers(bytes: &[u8]) {
         Ok(pipeline) => pipeline,
         Err(faults) => return assert_ne!(faults.to_string(), ""),
     };
-    match pipeline.render(&Default::default(), &Default::default()) {
+    match crate::support::render(&pipeline, &Default::default(), &Default::default()) {
         Ok(rendering) => {
             for pod in rendering.pods {
                 validate::dns_label(&pod.metadata.name.unwrap()).unwrap();

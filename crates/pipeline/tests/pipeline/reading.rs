@@ -5,10 +5,12 @@ use std::io::{Cursor, Write};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use kfpod_document::{Text, codec};
-use kfpod_pipeline::{Pipeline, Rendering};
+use kfpod_pipeline::{Pipeline, TASK_ANNOTATION};
 use kfpod_types::ml_pipelines::{PipelineJob, PipelineSpec};
 use kfpod_types::prost::Message;
 use serde_json::{Value, json};
+
+use crate::support::Rendering;
 
 const SPEC: &str = "\
 root:
@@ -47,7 +49,7 @@ fn as_json(yaml: &str) -> Value {
 fn render(bytes: impl AsRef<[u8]>) -> Rendering {
     let pipeline = Pipeline::read(bytes.as_ref()).unwrap();
     assert!(pipeline.unknown_fields().is_empty());
-    pipeline.render(&Default::default(), &Default::default()).unwrap()
+    crate::support::render(&pipeline, &Default::default(), &Default::default()).unwrap()
 }
 
 fn zip(members: &[(&str, &str)]) -> Vec<u8> {
@@ -106,7 +108,7 @@ fn every_spelling_and_wrapper_equals_the_clean_file() {
         ("tar.gz", tar_gz("train.yaml", &clean)),
     ];
     for (name, bytes) in forms {
-        assert!(Pipeline::is_pipeline(&bytes), "{name}");
+        assert!(kfpod_spec::Spec::is_pipeline(&bytes), "{name}");
         assert_eq!(render(bytes), render(&clean), "{name}");
     }
 }
@@ -130,7 +132,7 @@ fn a_job_brings_its_values() {
 fn a_root_without_a_dag_is_one_task() {
     let text =
         "root: {executorLabel: e}\ndeploymentSpec: {executors: {e: {container: {image: i}}}}";
-    assert_eq!(json!(render(text).pods)[0]["metadata"]["annotations"][Rendering::TASK], "root");
+    assert_eq!(json!(render(text).pods)[0]["metadata"]["annotations"][TASK_ANNOTATION], "root");
 }
 
 #[test]
@@ -199,7 +201,7 @@ fn a_damaged_pipeline_still_looks_like_one() {
         ("two in a zip", zip(&[("a.yaml", SPEC), ("b.yaml", SPEC)])),
     ];
     for (name, bytes) in forms {
-        assert!(Pipeline::is_pipeline(&bytes), "{name}");
+        assert!(kfpod_spec::Spec::is_pipeline(&bytes), "{name}");
     }
 }
 
@@ -217,7 +219,7 @@ fn other_files_do_not_look_like_pipelines() {
         &tar_gz("data.csv", "a,b"),
     ];
     for bytes in files.into_iter().chain((0..=data.len()).map(|length| &data[..length])) {
-        assert!(!Pipeline::is_pipeline(bytes), "{}", String::from_utf8_lossy(bytes));
+        assert!(!kfpod_spec::Spec::is_pipeline(bytes), "{}", String::from_utf8_lossy(bytes));
     }
 }
 

@@ -1,9 +1,9 @@
 //! Choosing tasks.
 
-use kfpod_pipeline::{RenderOptions, select_tasks};
+use kfpod_spec::select_tasks;
 use serde_json::json;
 
-use crate::support::*;
+use crate::support::{Options, *};
 
 const PATHS: [&str; 4] = ["train", "loop[0]/train", "loop[1]/train", "loop[1]/if/score"];
 
@@ -31,9 +31,9 @@ fn a_pattern_that_matches_nothing_gets_a_suggestion() {
     }
 }
 
-fn choosing(task: &str) -> RenderOptions {
-    let mut options = RenderOptions::default();
-    options.tasks = vec![task.to_owned()];
+fn choosing(task: &str) -> Options {
+    let mut options = Options::default();
+    options.selection.tasks = vec![task.to_owned()];
     options
 }
 

@@ -1,7 +1,60 @@
 //! Builds small pipelines, and looks into what they render to.
 
-use kfpod_pipeline::{Argument, Arguments, Pipeline, Problems, RenderOptions, Rendering};
+use kfpod_driver::k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
+use kfpod_pipeline::violation::Claim;
+use kfpod_pipeline::{
+    Argument, Arguments, Error, Manifest, Pipeline, Problem, Selection, Site, TASK_ANNOTATION,
+    UNRESOLVED_ANNOTATION, Violation,
+};
 use serde_json::{Value, json};
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Rendering {
+    pub(crate) claims: Vec<PersistentVolumeClaim>,
+    pub(crate) pods: Vec<Pod>,
+    pub(crate) problems: Vec<Problem>,
+}
+
+#[derive(Default)]
+pub(crate) struct Options {
+    pub(crate) site: Site,
+    pub(crate) selection: Selection,
+}
+
+pub(crate) fn render(
+    pipeline: &Pipeline,
+    arguments: &Arguments,
+    options: &Options,
+) -> Result<Rendering, Error> {
+    let mut rendering = Rendering::default();
+    let list = pipeline.compose(arguments, options.site.clone())?.render(
+        &options.selection,
+        |manifest, _| match manifest {
+            Manifest::Claim(claim) => rendering.claims.push(*claim),
+            Manifest::Pod(pod) => rendering.pods.push(*pod),
+        },
+    )?;
+    Ok(Rendering { problems: list.problems, ..rendering })
+}
+
+/// A line for each problem, with its task, its field and its facts.
+pub(crate) fn lines(error: &Error) -> String {
+    let Error::Problems(problems) = error else { return error.to_string() };
+    let line = |problem: &Problem| {
+        let facts = match &problem.violation {
+            Violation::Value { reason, .. }
+            | Violation::Annotation { reason, .. }
+            | Violation::Claim(Claim::Invalid(reason)) => reason.clone(),
+            other => format!("{other:?}"),
+        };
+        format!(
+            "task {}: {}: {facts}\n",
+            problem.task.clone().unwrap_or_default(),
+            problem.short_path()
+        )
+    };
+    problems.iter().map(line).collect()
+}
 
 /// A pipeline as JSON. Its component `echo` has the optional input `x`, which it puts in the
 /// variable `X`, and the output `out`.
@@ -53,8 +106,8 @@ impl Spec {
     pub(crate) fn try_render(
         &self,
         values: &[&str],
-        options: &RenderOptions,
-    ) -> Result<Rendering, Problems> {
+        options: &Options,
+    ) -> Result<Rendering, Error> {
         let mut arguments = Arguments::default();
         for (name, value) in values.iter().map(|value| value.split_once('=').unwrap()) {
             match name.split_once('.') {
@@ -62,12 +115,12 @@ impl Spec {
                 None => arguments.set_input(name, Argument::text(value)),
             }
         }
-        Pipeline::read(self.0.to_string().as_bytes()).unwrap().render(&arguments, options)
+        render(&Pipeline::read(self.0.to_string().as_bytes()).unwrap(), &arguments, options)
     }
 
     #[track_caller]
     pub(crate) fn render(&self, values: &[&str]) -> Rendering {
-        self.try_render(values, &RenderOptions::default()).unwrap()
+        self.try_render(values, &Options::default()).unwrap()
     }
 
     /// The last pod.
@@ -85,7 +138,7 @@ impl Spec {
     #[track_caller]
     pub(crate) fn runs(&self, values: &[&str]) -> Vec<String> {
         let describe = |pod: Value| {
-            let path = pod["metadata"]["annotations"][Rendering::TASK].as_str().unwrap();
+            let path = pod["metadata"]["annotations"][TASK_ANNOTATION].as_str().unwrap();
             let x = pod["spec"]["containers"][0]["env"][0]["value"].as_str();
             x.map_or(path.to_owned(), |x| format!("{path}={x}"))
         };
@@ -94,7 +147,7 @@ impl Spec {
 
     #[track_caller]
     pub(crate) fn assert_refuses(&self, values: &[&str], message: &str) {
-        let problems = self.try_render(values, &RenderOptions::default()).unwrap_err().to_string();
+        let problems = lines(&self.try_render(values, &Options::default()).unwrap_err());
         assert!(problems.contains(message), "{problems}");
     }
 }
@@ -139,7 +192,7 @@ pub(crate) fn output(task: &str, key: &str) -> Value {
 }
 
 pub(crate) fn unresolved(object: &Value) -> &Value {
-    &object["metadata"]["annotations"][Rendering::UNRESOLVED]
+    &object["metadata"]["annotations"][UNRESOLVED_ANNOTATION]
 }
 
 /// Runs `loop[…]/a` for each item of the input `items`, with `x` as its argument.

@@ -1,6 +1,7 @@
 //! Init containers and sidecars.
 
-use kfpod_types::kfp_kubernetes::{self as proto, init_container};
+use kfpod_types::kfp_kubernetes as proto;
+use kfpod_types::kfp_kubernetes::init_container;
 
 /// A container that runs before the task's own.
 #[derive(Clone, Debug, PartialEq)]

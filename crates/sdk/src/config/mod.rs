@@ -8,9 +8,9 @@ pub(crate) mod volumes;
 
 use std::time::Duration;
 
-use kfpod_types::KubernetesExecutorConfig;
 use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
-use kfpod_types::kfp_kubernetes::{self as proto, config_map_as_env, secret_as_env};
+use kfpod_types::kfp_kubernetes::{config_map_as_env, secret_as_env};
+use kfpod_types::{KubernetesExecutorConfig, kfp_kubernetes as proto};
 
 use crate::{
     EmptyDir, EphemeralVolume, Error, InitContainer, NodeTerm, Object, Param, PodTerm, Toleration,
@@ -18,7 +18,6 @@ use crate::{
 
 /// When the kubelet pulls the task's image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum PullPolicy {
     /// Every time, so that a moved tag is noticed.
     Always,

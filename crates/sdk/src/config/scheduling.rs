@@ -1,13 +1,13 @@
 //! Tolerations and affinity terms.
 
-use kfpod_types::kfp_kubernetes::{self as proto, SelectorRequirement};
+use kfpod_types::kfp_kubernetes as proto;
+use kfpod_types::kfp_kubernetes::SelectorRequirement;
 use kfpod_types::prost_types::value::Kind;
 
 use crate::Param;
 
 /// What a taint does to the pods that do not tolerate it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Effect {
     /// Keeps new ones away.
     NoSchedule,
@@ -84,7 +84,6 @@ fn plain_toleration(json: &Param) -> Option<proto::Toleration> {
 
 /// A test of a pod's or a namespace's label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Match<'a> {
     /// It has one of these values.
     In(&'a [&'a str]),
@@ -98,7 +97,6 @@ pub enum Match<'a> {
 
 /// A test of a node's label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum NodeMatch<'a> {
     /// It has one of these values.
     In(&'a [&'a str]),

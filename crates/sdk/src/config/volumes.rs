@@ -4,7 +4,6 @@ use kfpod_types::kfp_kubernetes as proto;
 
 /// Who can mount a volume at one time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum AccessMode {
     /// The pods of one node.
     ReadWriteOnce,
@@ -23,7 +22,6 @@ pub(crate) fn mode_names(modes: impl IntoIterator<Item = AccessMode>) -> Vec<Str
 
 /// What backs an emptyDir, other than the node's disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Medium {
     /// A tmpfs, which counts towards the memory limit.
     Memory,

@@ -1,6 +1,6 @@
 //! The smallest edits that turn one config into another, so that unknown fields in it survive.
 
-use kfpod_pipeline::Edit;
+use kfpod_spec::Edit;
 use kfpod_types::FieldPath;
 use serde_json::Value;
 

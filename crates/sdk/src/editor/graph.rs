@@ -5,7 +5,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use kfpod_document::{Fault, codec};
-use kfpod_pipeline::{Edit, Pipeline, paths};
+use kfpod_pipeline::Pipeline;
+use kfpod_spec::{Edit, paths};
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::component_spec::Implementation;
 use kfpod_types::ml_pipelines::{ComponentSpec, PipelineTaskSpec};
@@ -39,7 +40,8 @@ impl<'p> Graph<'p> {
             callers: HashMap::new(),
             runners: pipeline
                 .executors()
-                .chain(pipeline.configs().keys().map(String::as_str))
+                .keys()
+                .chain(pipeline.configs().keys())
                 .map(|label| (label.to_owned(), 0))
                 .collect(),
             component_numbers: HashMap::new(),

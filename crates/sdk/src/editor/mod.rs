@@ -23,7 +23,6 @@ use crate::{Error, SetOptions};
 /// What happens where a task already has another value: a pull policy, a label, a variable, a
 /// mount at the same path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum OnConflict {
     /// The task's own value stays.
     #[default]
@@ -34,7 +33,6 @@ pub enum OnConflict {
 
 /// What [`Editor::attach`] or [`Editor::set`] did to one task.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Change {
     /// The task's path, without iterations.
     pub task: String,
@@ -48,7 +46,7 @@ pub struct Change {
     /// on nodes where it could not.
     pub widens_affinity: bool,
     /// It changed, but got nothing new from the config: its own settings are written in another way.
-    pub is_respelt: bool,
+    pub is_rewritten: bool,
     /// It hands the webhook other settings than before.
     pub hands_to_webhook: bool,
 }
@@ -56,9 +54,9 @@ pub struct Change {
 impl Change {
     /// Adds a later change of the same task.
     fn absorb(&mut self, later: Self) {
-        self.is_respelt = (self.is_respelt || !self.is_changed)
-            && (later.is_respelt || !later.is_changed)
-            && (self.is_respelt || later.is_respelt);
+        self.is_rewritten = (self.is_rewritten || !self.is_changed)
+            && (later.is_rewritten || !later.is_changed)
+            && (self.is_rewritten || later.is_rewritten);
         self.is_changed |= later.is_changed;
         self.widens_affinity |= later.widens_affinity;
         self.hands_to_webhook |= later.hands_to_webhook;

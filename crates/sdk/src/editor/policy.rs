@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use kfpod_document::Fault;
 use kfpod_driver::k8s_openapi::api::core::v1::Pod;
-use kfpod_pipeline::{
-    Arguments, Cause, ComposeOptions, Pipeline, Run, changes, without_iterations,
-};
+use kfpod_pipeline::{Arguments, Pipeline, Run, Site, Violation, changes};
 use kfpod_policy::{Kind, RECORD_KEY, SitePolicy};
+use kfpod_spec::without_iterations;
 use kfpod_types::KubernetesExecutorConfig as Config;
 use kfpod_types::kfp_kubernetes::{NodeAffinityTerm, PodMetadata, SelectorRequirement};
 use kfpod_types::prost::Message;
@@ -74,14 +73,14 @@ impl Editor {
         let (mut wanted, mut warnings) = (Vec::new(), BTreeSet::new());
         let run = compose(&self.pipeline, Some(policy), options)?;
         let system_pods = run.system_pods();
-        for pod in run.pods() {
+        for pod in run.pods_without_commands() {
             let record =
                 pod.pod.metadata.annotations.as_ref().and_then(|all| all.get(RECORD_KEY)).cloned();
             let own = additions.by_task.entry(without_iterations(&pod.task));
             let own = own.or_insert_with(|| TaskRules { rules: pod.policy_rules.clone(), record });
             own.rules.retain(|rule| pod.policy_rules.contains(rule));
-            warnings.extend(pod.problems.iter().filter_map(|problem| match &problem.cause {
-                Cause::Policy(violation) if violation.kind == Kind::LeftOut => {
+            warnings.extend(pod.problems.iter().filter_map(|problem| match &problem.violation {
+                Violation::Policy(violation) if violation.kind == Kind::LeftOut => {
                     Some(format!("policy/{}: {}", violation.rule.as_ref()?, violation.message))
                 }
                 _ => None,
@@ -110,23 +109,26 @@ impl Editor {
     }
 }
 
-fn compose<'p>(
-    pipeline: &'p Pipeline,
+fn compose(
+    pipeline: &Pipeline,
     policy: Option<&SitePolicy>,
     options: &SetOptions,
-) -> Result<Run<'p>, Error> {
-    let mut how = ComposeOptions::default();
-    (how.backend, how.namespace, how.policy) =
-        (options.backend, options.namespace.clone(), policy.cloned());
-    how.without_commands = true;
+) -> Result<Run, Error> {
+    let SetOptions { backend, namespace, .. } = options;
+    let site = Site {
+        backend: *backend,
+        namespace: namespace.clone(),
+        policy: policy.cloned(),
+        ..Site::default()
+    };
     Ok(pipeline
-        .compose(&Arguments::default(), how)
-        .map_err(|problems| Fault::new(problems.to_string()))?)
+        .compose(&Arguments::default(), site)
+        .map_err(|error| Fault::new(error.to_string()))?)
 }
 
 fn differences(run: &Run, wanted: &[Pod]) -> Vec<String> {
     let mut tasks: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-    for (pod, wanted) in run.pods().zip(wanted) {
+    for (pod, wanted) in run.pods_without_commands().zip(wanted) {
         for change in
             changes(&pod.pod, wanted).into_iter().filter(|change| !change.path.contains(".kfpod/"))
         {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use kfpod_check::Backend;
 use kfpod_document::{Fault, Faults};
-use kfpod_pipeline::{Edit, TaskOutline, select_tasks};
 use kfpod_policy::{SitePolicy, annotation};
+use kfpod_spec::{Edit, TaskOutline, select_tasks};
 use kfpod_stock::{Feature, Loss};
 use kfpod_types::KubernetesExecutorConfig;
 use kfpod_types::kfpod::v1::PodExtras;
@@ -19,7 +19,6 @@ use crate::config::validity::validate;
 
 /// What [`Editor::set`] does, beside adding its config.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct SetOptions {
     /// The paths, names or globs of the tasks that get the config. None means all that run a pod.
     pub tasks: Vec<String>,
@@ -38,12 +37,8 @@ pub struct SetOptions {
     pub namespace: Option<String>,
 }
 
-// `PodExtras` holds no floating-point number.
-impl Eq for SetOptions {}
-
 /// What [`Editor::set`] did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Outcome {
     /// The tasks that were given the config or that changed, by path.
     pub changes: Vec<Change>,
@@ -119,7 +114,7 @@ impl Editor {
         options: &SetOptions,
     ) -> Result<(Outcome, Vec<Edit>), Error> {
         let tasks = self.pipeline.outline().map_err(|problems| Fault::new(problems.to_string()))?;
-        let paths: Vec<&str> = tasks.iter().map(|task| task.path.as_str()).collect();
+        let paths: Vec<&str> = tasks.iter().map(|task| &*task.path).collect();
         let chosen = if config.is_some() || options.extras.is_some() {
             select_tasks(&options.tasks, &paths).map_err(Error::Task)?
         } else {
@@ -168,7 +163,8 @@ impl Editor {
             let (Rewritten { config: after, change, warnings }, plan) = match rewritten {
                 Ok(rewritten) => rewritten,
                 Err(reasons) => {
-                    refusals.extend(reasons.into_iter().map(|reason| (task.path.clone(), reason)));
+                    refusals
+                        .extend(reasons.into_iter().map(|reason| (task.path.to_string(), reason)));
                     continue;
                 }
             };
@@ -177,10 +173,10 @@ impl Editor {
                 .extend(warnings.iter().map(|reason| format!("task {}: {reason}", task.path)));
             if change.is_changed {
                 let mut executor = task.executor.to_owned();
-                let plan = plan.filter(|_| !change.is_respelt);
+                let plan = plan.filter(|_| !change.is_rewritten);
                 // A reference is written for the DAG around one task, so tasks with references cannot share.
                 if plan.as_ref().is_some_and(|plan| plan.has_references)
-                    || (!change.is_respelt && mixed.contains(task.executor))
+                    || (!change.is_rewritten && mixed.contains(task.executor))
                 {
                     executor = graph.unshare(&task.path, task.executor);
                 }
@@ -263,9 +259,9 @@ fn rewrite(
 
     let (is_changed, handed) = (config != *before, annotation::of_config(&config));
     let change = Change {
-        task: task.path.clone(),
+        task: task.path.to_string(),
         is_changed,
-        is_respelt: is_changed && !has_gained,
+        is_rewritten: is_changed && !has_gained,
         hands_to_webhook: (handed.is_some() && handed != annotation::of_config(before))
             || (added.extras.is_some() && has_gained),
         ..change

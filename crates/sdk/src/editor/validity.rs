@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use kfpod_check::{Backend, Finding, check_run};
+use kfpod_check::{Backend, Finding};
 use kfpod_document::Fault;
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Arguments, Edit, Pipeline, Problem, paths, without_iterations};
+use kfpod_pipeline::{Arguments, Pipeline, Problem, Site};
+use kfpod_spec::{Edit, paths, without_iterations};
 use kfpod_types::Segment;
 
 use super::Editor;
@@ -45,7 +46,7 @@ impl Editor {
         let edited = (!edits.is_empty())
             .then(|| self.pipeline.rewrite_and_read(&self.bytes, edits))
             .transpose()?
-            .map(|(bytes, pipeline)| Self { bytes, pipeline });
+            .map(|(bytes, pipeline)| Self { bytes, pipeline: pipeline.into() });
         let after = faults(&edited.as_ref().unwrap_or(self).pipeline, backend, None)?;
         let has_faults = !after.errors.is_empty() || after.has_findings_to_compare();
         let before = (edited.is_some() && has_faults)
@@ -82,7 +83,8 @@ fn faults(
     backend: Backend,
     compared_with: Option<&Faults>,
 ) -> Result<Faults, Error> {
-    let run = pipeline.compose(&Arguments::default(), kfpod_check::compose_options(backend));
+    let run =
+        pipeline.compose(&Arguments::default(), Site { backend: Some(backend), ..Site::default() });
     let run = run.map_err(|problems| Fault::new(problems.to_string()))?;
     let of_claims = run.claims().iter().flat_map(|made| made.problems.clone());
     let pods =
@@ -91,12 +93,15 @@ fn faults(
     let errors = problems.filter(|problem| problem.severity == Severity::Error);
     let errors = errors.map(|error| {
         (
-            (without_iterations(error.task.as_deref().unwrap_or_default()), error.message.clone()),
+            (
+                without_iterations(error.task.as_deref().unwrap_or_default()),
+                kfpod_check::message(&error),
+            ),
             error,
         )
     });
     let needs_findings = compared_with.is_none_or(Faults::has_findings_to_compare);
-    let mut findings = if needs_findings { check_run(&run, None) } else { Vec::new() };
+    let mut findings = if needs_findings { kfpod_check::findings(&run) } else { Vec::new() };
     findings.retain(|finding| finding.severity > Severity::Note);
     Ok(Faults { errors: errors.collect(), findings })
 }
@@ -112,7 +117,7 @@ fn explain(error: &Problem) -> String {
         }
         _ => String::new(),
     };
-    format!("{setting}{}{default}", error.message)
+    format!("{setting}{}{default}", kfpod_check::message(error))
 }
 
 fn line(finding: &Finding) -> String {

@@ -25,13 +25,13 @@ fn a_change_says_what_happened_to_its_task() {
     let mut editor =
         configured("{secretAsVolume: [{secretName: a, mountPath: /a, optional: false}]}");
     let change = editor.set(None, &options("2.1.0", false)).unwrap().changes.remove(0);
-    assert!(change.is_changed && change.is_respelt && !change.hands_to_webhook, "{change:?}");
+    assert!(change.is_changed && change.is_rewritten && !change.hands_to_webhook, "{change:?}");
 
     let config = Config::new().shared_memory("1Gi").build().unwrap();
     let change = editor.set(Some(&config), &options("2.18.0", true)).unwrap().changes.remove(0);
-    assert!(change.is_changed && !change.is_respelt && change.hands_to_webhook, "{change:?}");
+    assert!(change.is_changed && !change.is_rewritten && change.hands_to_webhook, "{change:?}");
     let again = editor.set(Some(&config), &options("2.18.0", true)).unwrap().changes.remove(0);
-    assert!(!again.is_changed && !again.is_respelt && !again.hands_to_webhook, "{again:?}");
+    assert!(!again.is_changed && !again.is_rewritten && !again.hands_to_webhook, "{again:?}");
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn tasks_that_are_not_chosen_stay_as_they_were() {
 fn nothing_is_copied_when_all_are_chosen() {
     let mut editor = three_tasks();
     assert_eq!(attach(&mut editor, &[], always()).len(), 3);
-    assert_eq!(editor.pipeline().executors().collect::<Vec<_>>(), ["exec"]);
+    assert_eq!(editor.pipeline().executors().keys().collect::<Vec<_>>(), ["exec"]);
 }
 
 fn two_calls() -> Editor {

@@ -1,7 +1,7 @@
 //! Pipelines to change, and ways to read the result.
 
 use kfpod_document::Text;
-use kfpod_pipeline::{Argument, Arguments, RenderOptions};
+use kfpod_pipeline::{Argument, Arguments};
 use kfpod_sdk::{Change, Config, Editor, OnConflict, PullPolicy};
 use serde_json::Value;
 
@@ -118,7 +118,8 @@ pub(crate) fn rendered_for_input(
 }
 
 fn rendered_with(editor: &Editor, arguments: &Arguments, pointer: &str) -> Vec<String> {
-    let pods = editor.pipeline().render(arguments, &RenderOptions::default()).unwrap().pods;
+    let run = editor.pipeline().compose(arguments, Default::default()).unwrap();
+    let pods = run.render(&Default::default(), |manifest, _| manifest.into_pod()).unwrap().items;
     let describe = |pod: Value| {
         Some(format!(
             "{}={}",

@@ -8,7 +8,7 @@ use globset::GlobBuilder;
 use ignore::WalkBuilder;
 use kfpod_check::Report;
 use kfpod_document::Fault;
-use kfpod_pipeline::without_iterations;
+use kfpod_spec::{TaskPath, without_iterations};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -91,7 +91,7 @@ impl Ignores {
         &self,
         folder: &Path,
         report: &mut Report,
-        tasks: &[String],
+        tasks: &[TaskPath],
     ) -> BTreeSet<usize> {
         let by_path = |task: &str| -> Vec<usize> {
             self.tasks

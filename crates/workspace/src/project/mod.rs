@@ -11,6 +11,7 @@ use std::{env, iter};
 use kfpod_check::Report;
 use kfpod_document::{Fault, NO_BREAK_SPACE, Text};
 use kfpod_k8s::validate;
+use kfpod_spec::TaskPath;
 use kfpod_stock::Release;
 use serde::Deserialize;
 use serde::de::{Deserializer, Error as _, IgnoredAny};
@@ -144,7 +145,7 @@ impl Project {
 
     /// Drops the ignored findings from the report of one file, which has these `tasks`. It returns the
     /// entries that matched.
-    pub(crate) fn ignore(&self, report: &mut Report, tasks: &[String]) -> BTreeSet<usize> {
+    pub(crate) fn ignore(&self, report: &mut Report, tasks: &[TaskPath]) -> BTreeSet<usize> {
         if self.has_ignores() {
             self.ignores.apply(&self.folder, report, tasks)
         } else {
