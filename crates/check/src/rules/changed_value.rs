@@ -43,7 +43,7 @@ pub(super) fn explain(kind: &ChangedValue, problem: &Problem) -> Explanation {
         "pass each input as an argument of its own, and join or test them in the command";
     let release = problem.release.unwrap_or_default();
     match kind {
-        ChangedValue::FormatStringStays => RULE.says("KFP fills in an f-string only for a component, so this one stays as text with a placeholder in it", AS_ARGUMENT),
+        ChangedValue::FormatStringStays => RULE.says("KFP fills in an f-string only for a component, so this one stays as text with a placeholder in it", if problem.stage.is_some() { IN_COMPONENT } else { AS_ARGUMENT }),
         ChangedValue::FormatStringUnescaped(input) => RULE.says(format!("KFP puts {:?} into this f-string without escaping its quotes or line ends, so the component cannot read its inputs", python::input_name(input)), IN_COMPONENT),
         ChangedValue::FormatStringOrder => RULE.says(format!("KFP {release} fills in placeholders in random order, so in some runs this f-string keeps its placeholder"), IN_COMPONENT),
         ChangedValue::ImporterUri(text) => RULE.says(format!("an importer fills in no placeholder, so the artifact's URI is the text {text:?}"), AS_ARGUMENT),

@@ -59,7 +59,13 @@ fn violation(kind: &Violation, problem: &Problem) -> Explanation {
             let [cause, refusal] = &**both;
             let stays = violation(cause, &Problem { stage: None, ..problem.clone() });
             let message = format!("{}: {}", stays.message, violation(refusal, problem).message);
-            Explanation { message, ..violation(cause, problem) }
+            let Explanation { rule, help, .. } = violation(cause, problem);
+            let is_resource = invalid_resources::is_resource(problem);
+            if is_resource {
+                invalid_resources::RULE.says(message, help)
+            } else {
+                Explanation { rule, message, help }
+            }
         }
         Violation::NotKnown(value) => run_time_value::RULE
             .says(format!("{value} is not known before the run"), run_time_value::HELP),

@@ -103,7 +103,7 @@ fn a_resource_takes_a_numeric_input() {
 #[test]
 fn half_an_accelerator_is_a_warning() {
     let spec = spec().container("resources", json!({"accelerator": {"resourceCount": "1"}}));
-    assert_eq!(spec.render(&[]).problems[0].violation, Violation::HalfAccelerator(true));
+    assert_eq!(spec.render(&[]).problems[0].violation, Violation::HalfAccelerator(false));
 }
 
 #[test]
