@@ -25,13 +25,15 @@
 mod calls;
 mod codec;
 mod cost;
+mod options;
 mod rejection;
 mod request;
 mod server;
 mod transfer;
 mod workers;
 
-pub use server::{ServerOptions, Tls, serve};
+pub use options::{ServerOptions, Tls};
+pub use server::serve;
 pub use tonic;
 pub use v1::pod_service_client::PodServiceClient;
 

@@ -1,6 +1,6 @@
 //! Prints, as JSON, what a call of each counterpart of a `kfp.kubernetes` function writes.
 //!
-//! `tests/python/test_sdk_parity.py` makes the same calls in Python. A case is named
+//! `python/tests/test_sdk_parity.py` makes the same calls in Python. A case is named
 //! `function` or `function/variant`.
 
 use std::error::Error;

@@ -147,7 +147,7 @@ fn a_denial_names_the_rule_and_a_broken_file_leaves_it_in_force() {
     );
 
     fs::write(&file, "rules: []").unwrap();
-    eventually("the mended policy", || create(&webhook.namespace, &pod).ok());
+    eventually("the fixed policy", || create(&webhook.namespace, &pod).ok());
     assert!(webhook.get("metrics").unwrap().contains("kfpod_webhook_policy_stale 0\n"));
 }
 
