@@ -71,7 +71,7 @@ impl Tls {
 }
 
 /// tonic's errors say only "transport error" until their sources are read.
-fn with_causes(what: &str, error: &dyn std::error::Error) -> io::Error {
+pub(crate) fn with_causes(what: &str, error: &dyn std::error::Error) -> io::Error {
     let causes = std::iter::successors(error.source(), |cause| cause.source());
     io::Error::other(causes.fold(what.to_owned(), |message, cause| format!("{message}: {cause}")))
 }

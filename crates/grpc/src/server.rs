@@ -12,7 +12,7 @@ use tonic::transport::server::TcpIncoming;
 use tonic_health::ServingStatus;
 
 use crate::generated_server::pod_service_server::{PodServiceServer, SERVICE_NAME};
-use crate::options::ServerOptions;
+use crate::options::{ServerOptions, with_causes};
 use crate::transfer::Transfers;
 use crate::workers::Service;
 
