@@ -9,25 +9,27 @@ use serde_json::{Map, Value, json};
 use crate::{Unresolved, names};
 
 /// One field with another value, or that only one side has.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FieldChange {
     /// Items of a list go by their names, as in `spec.containers[main].env[TOKEN].value`.
     pub path: String,
-    /// Null if the field was absent. A script is one line that gives its length and its hash.
+    /// Null if the field was absent. A script in a command is one line that gives its length and its hash.
     pub old: Value,
     /// Null if the field is gone.
     pub new: Value,
+    /// The words of `old` and `new` that stand for scripts.
+    pub scripts: Vec<Value>,
 }
 
 impl FieldChange {
-    /// Whether a value of a change stands for a script.
-    pub fn is_source(value: &Value) -> bool {
-        value.as_str().is_some_and(|text| text.starts_with('<') && text.contains(SOURCE))
+    /// A change with these values as they are.
+    pub fn new(path: impl Into<String>, old: Value, new: Value) -> Self {
+        Self { path: path.into(), old, new, scripts: Vec::new() }
     }
 }
 
-const SOURCE: &str = "lines of source";
-
+/// The fields that hold a container's words.
+const WORDS: [&str; 2] = ["command", "args"];
 /// The lists whose order means nothing, each with the field that names an item.
 const NAMED_LISTS: [(&str, &str); 8] = [
     ("containers", "name"),
@@ -63,7 +65,7 @@ const OPEN_FIELDS: [&str; 14] = [
 /// Compares two Kubernetes objects, but for their names.
 ///
 /// These are no change: the order of a list where it has no meaning, the spelling of a quantity, a
-/// volume's name, the SDK's version in a command, and the number of a loop or a branch.
+/// volume's name, and the SDK's version in a command.
 pub fn changes<T: Serialize + PartialEq>(old: &T, new: &T) -> Vec<FieldChange> {
     if old == new {
         return Vec::new();
@@ -80,12 +82,10 @@ pub fn changes<T: Serialize + PartialEq>(old: &T, new: &T) -> Vec<FieldChange> {
         .filter(|name| after.contains(name))
         .eq(after.iter().filter(|name| before.contains(name)))
     {
-        found.push(FieldChange {
-            path: "spec.initContainers".to_owned(),
-            old: json!(before),
-            new: json!(after),
-        });
+        found.push(FieldChange::new("spec.initContainers", json!(before), json!(after)));
     }
+    compare_variable_order(&old, &new, &mut found);
+    compare_sharing(&old, &new, &mut found);
     let [old, new] = [old, new].map(|mut object| {
         inline_volumes(&mut object);
         object
@@ -96,6 +96,81 @@ pub fn changes<T: Serialize + PartialEq>(old: &T, new: &T) -> Vec<FieldChange> {
     });
     compare_fields("", "", &old, &new, &mut found);
     found
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn name_of(item: &Value) -> &str {
+    item["name"].as_str().unwrap_or_default()
+}
+
+/// By their paths, such as `containers[main]`.
+fn containers(pod: &Value) -> BTreeMap<String, &Value> {
+    let of_list =
+        |list| items(&pod["spec"][list]).map(move |own| (format!("{list}[{}]", name_of(own)), own));
+    of_list("initContainers").chain(of_list("containers")).collect()
+}
+
+/// The kubelet replaces `$(NAME)` in a variable only if `NAME` comes before it.
+fn compare_variable_order(old: &Value, new: &Value, found: &mut Vec<FieldChange>) {
+    let others = containers(new);
+    for (path, container) in containers(old) {
+        let Some(other) = others.get(&path) else { continue };
+        let positions = [container, other]
+            .map(|own| items(&own["env"]).map(name_of).zip(0..).collect::<BTreeMap<&str, usize>>());
+        let mut moved = BTreeSet::new();
+        for variable in items(&other["env"]) {
+            let (name, value) = (name_of(variable), variable["value"].as_str().unwrap_or_default());
+            // `$$` is an escaped `$`.
+            let starts = value.split("$$").flat_map(|part| part.split("$(").skip(1));
+            for (used, _) in starts.filter_map(|rest| rest.split_once(')')) {
+                let sides = positions.each_ref().map(|at| Some(at.get(used)? < at.get(name)?));
+                if matches!(sides, [Some(before), Some(after)] if before != after) {
+                    moved.extend([used, name]);
+                }
+            }
+        }
+        if !moved.is_empty() {
+            let [old, new] = [container, other].map(|own| {
+                items(&own["env"]).map(name_of).filter(|name| moved.contains(name)).collect()
+            });
+            found.push(FieldChange::new(format!("spec.{path}.env"), old, new));
+        }
+    }
+}
+
+/// Two volumes that live and die with the pod can be alike, and still hold different files.
+fn compare_sharing(old: &Value, new: &Value, found: &mut Vec<FieldChange>) {
+    let mounts = [old, new].map(|pod| {
+        let volumes = items(&pod["spec"]["volumes"]);
+        let is_pods = |own: &&Value| own.get("emptyDir").or(own.get("ephemeral")).is_some();
+        let names: BTreeSet<&str> = volumes.filter(is_pods).map(name_of).collect();
+        let mut mounts = BTreeMap::new();
+        for (path, container) in containers(pod) {
+            for mount in
+                items(&container["volumeMounts"]).filter(|own| names.contains(name_of(own)))
+            {
+                let folder = mount["mountPath"].as_str().unwrap_or_default();
+                mounts.insert(format!("{path}:{folder}"), name_of(mount));
+            }
+        }
+        mounts
+    });
+    let [old, new] = [0, 1].map(|side| {
+        let mut groups: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
+        for (mount, volume) in
+            mounts[side].iter().filter(|own| mounts[1 - side].contains_key(own.0))
+        {
+            groups.entry(volume).or_default().push(mount);
+        }
+        groups.into_values().filter(|group| group.len() > 1).collect::<BTreeSet<_>>()
+    });
+    if old != new {
+        let only = |own: &BTreeSet<_>, other| json!(own.difference(other).collect::<Vec<_>>());
+        found.push(FieldChange::new("spec.volumes.shared", only(&old, &new), only(&new, &old)));
+    }
 }
 
 /// Gives each mount its volume's source in the place of its name. The volumes that nothing mounts stay.
@@ -186,7 +261,9 @@ fn compare_values(
 ) {
     let is_set = SETS.iter().any(|set| path.split(['.', '[']).any(|part| part == *set));
     if meaning(old, field, is_set) != meaning(new, field, is_set) {
-        found.push(FieldChange { path, old: shown(old), new: shown(new) });
+        let mut scripts = Vec::new();
+        let [old, new] = [old, new].map(|value| shown(value, field, &mut scripts));
+        found.push(FieldChange { path, old, new, scripts });
     }
 }
 
@@ -196,7 +273,8 @@ fn meaning(value: &Value, field: &str, is_set: bool) -> Value {
     match value {
         Value::String(text) => match text.parse::<Quantity>().ok().filter(|_| is_amount) {
             Some(amount) => format!("{amount:?}").into(),
-            None => plain_text(text).into(),
+            None if WORDS.contains(&field) => without_sdk_version(text).into(),
+            None => value.clone(),
         },
         Value::Array(items) if items.is_empty() => Value::Null,
         Value::Array(items) => {
@@ -231,17 +309,48 @@ fn meaning(value: &Value, field: &str, is_set: bool) -> Value {
     }
 }
 
-fn plain_text(text: &str) -> String {
+/// Drops the version from `kfp==2.5.0`, but not from a package whose name only ends that way.
+fn without_sdk_version(text: &str) -> String {
+    let is_in_name =
+        |character: char| character.is_ascii_alphanumeric() || "._-+".contains(character);
     let mut parts = text.split("kfp==");
     let mut plain = parts.next().unwrap_or_default().to_owned();
     for part in parts {
+        let is_sdk = !plain.ends_with(is_in_name);
         plain += "kfp==";
-        plain += part.trim_start_matches(|character: char| {
-            character.is_ascii_alphanumeric() || ".-+".contains(character)
-        });
+        plain += if is_sdk { part.trim_start_matches(is_in_name) } else { part };
     }
-    // A stand-in is named after the task that gives the value.
-    if plain.contains(Unresolved::STAND_IN_START) { without_group_numbers(&plain) } else { plain }
+    plain
+}
+
+/// Renames the stand-ins for `unresolved` in an object, so that they do not depend on the numbers
+/// of the loops and branches that the values come from. Other text stays as it is.
+pub fn rename_stand_ins(object: &mut Value, unresolved: &BTreeSet<Unresolved>) {
+    fn rename(value: &mut Value, names: &[(String, String)]) {
+        match value {
+            Value::String(text) if Unresolved::may_stand_in(text) => {
+                names.iter().for_each(|(from, to)| *text = text.replace(from, to));
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| rename(item, names)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| rename(field, names)),
+            _ => {}
+        }
+    }
+    let names = unresolved.iter().filter_map(|value| {
+        let plain = match value {
+            Unresolved::Output { task, key } => Unresolved::Output {
+                task: without_group_numbers(task).as_str().into(),
+                key: without_group_numbers(key),
+            },
+            Unresolved::Other(what) => Unresolved::Other(without_group_numbers(what)),
+            _ => return None,
+        };
+        value.unknown().to_text().zip(plain.unknown().to_text()).filter(|(from, to)| from != to)
+    });
+    let mut names: Vec<_> = names.collect();
+    // One stand-in can be the start of another.
+    names.sort_by_key(|(from, _)| std::cmp::Reverse(from.len()));
+    rename(object, &names);
 }
 
 /// Drops the numbers that the SDK gives loops, branches and exit handlers: one that is added
@@ -257,15 +366,18 @@ pub fn without_group_numbers(text: &str) -> String {
     })
 }
 
-fn shown(value: &Value) -> Value {
+fn shown(value: &Value, field: &str, scripts: &mut Vec<Value>) -> Value {
     match value {
-        Value::String(text) if text.trim().contains('\n') => {
-            let (lines, hash) = (text.trim().lines().count(), names::hash(&plain_text(text)) >> 32);
-            format!("<{lines} {SOURCE}, {hash:08x}>").into()
+        Value::String(text) if WORDS.contains(&field) && text.trim().contains('\n') => {
+            let hash = names::hash(&without_sdk_version(text)) >> 32;
+            let line =
+                json!(format!("<{} lines of source, {hash:08x}>", text.trim().lines().count()));
+            scripts.push(line.clone());
+            line
         }
-        Value::Array(items) => items.iter().map(shown).collect(),
+        Value::Array(items) => items.iter().map(|item| shown(item, field, scripts)).collect(),
         Value::Object(fields) => {
-            fields.iter().map(|(key, value)| (key.clone(), shown(value))).collect()
+            fields.iter().map(|(key, value)| (key.clone(), shown(value, key, scripts))).collect()
         }
         other => other.clone(),
     }

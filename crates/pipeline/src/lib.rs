@@ -48,7 +48,7 @@ mod walk;
 mod work_limit;
 
 pub use arguments::{Argument, Arguments};
-pub use changes::{FieldChange, changes, without_group_numbers};
+pub use changes::{FieldChange, changes, rename_stand_ins, without_group_numbers};
 pub use compose::{Layer, Origin, SystemPod, TaskClaim, TaskPod};
 pub use error::Error;
 pub use kfpod_policy::SitePolicy;

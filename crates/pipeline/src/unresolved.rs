@@ -28,7 +28,9 @@ pub enum Unresolved {
 }
 
 impl Unresolved {
-    pub(crate) const STAND_IN_START: &str = "unresolved-";
+    const STAND_IN_START: &str = "unresolved-";
+    /// Stands in for an item of a list that is not known.
+    pub(crate) const ITEM_STAND_IN: &str = "unresolved-item";
 
     /// Whether a text holds a stand-in for a value, for an id, or for the end of a Workflow's name.
     pub(crate) fn may_stand_in(text: &str) -> bool {

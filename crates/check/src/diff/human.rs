@@ -1,10 +1,10 @@
 //! A diff for a review: failures first, and each change once, with its tasks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::hash::Hash;
 
-use kfpod_document::printable;
+use kfpod_document::{mask_credentials, printable};
 use kfpod_pipeline::FieldChange;
 use kfpod_spec::without_iterations;
 use serde_json::Value;
@@ -14,6 +14,8 @@ use crate::abbreviated;
 
 /// How many different changes of one field of one task are shown. A loop can have one for each item.
 const VARIANTS: usize = 3;
+/// How many characters of a value are shown.
+const SHOWN: usize = 160;
 
 impl fmt::Display for Diff {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -90,34 +92,51 @@ fn list(tasks: &[&String]) -> String {
     )
 }
 
-fn describe(FieldChange { path, old, new, .. }: &FieldChange) -> String {
+fn describe(FieldChange { path, old, new, scripts }: &FieldChange) -> String {
     let is_command = path.ends_with(".command") || path.ends_with(".args");
     match (old, new) {
-        (Value::Null, _) => format!("+ {path}: {}", short(new)),
-        (_, Value::Null) => format!("- {path}: {}", short(old)),
+        (Value::Null, _) => format!("+ {path}: {}", excerpt(&text(new), 0)),
+        (_, Value::Null) => format!("- {path}: {}", excerpt(&text(old), 0)),
         (Value::Array(old), Value::Array(new)) if is_command => {
-            let only_in = |own: &[Value], other: &[Value]| {
-                own.iter().filter(|word| !other.contains(word)).cloned().collect::<Vec<_>>()
+            let scripts: HashSet<&Value> = scripts.iter().collect();
+            let only_in = |own: &[Value], other: &[Value]| -> (Vec<Value>, Vec<Value>) {
+                let other: HashSet<&Value> = other.iter().collect();
+                let words = own.iter().filter(|word| !other.contains(word)).cloned();
+                words.partition(|word| scripts.contains(word))
             };
-            let (gone, added) = (only_in(old, new), only_in(new, old));
-            match (
-                gone.is_empty() && added.is_empty(),
-                added.iter().chain(&gone).any(FieldChange::is_source),
-            ) {
-                (true, _) => format!("{path}: the order or the number of its words changes"),
-                (_, true) => format!("{path}: the source changes"),
-                _ => format!("{path}: {} -> {}", short(&gone.into()), short(&added.into())),
+            let ((old_scripts, gone), (new_scripts, added)) =
+                (only_in(old, new), only_in(new, old));
+            let has_source = !old_scripts.is_empty() || !new_scripts.is_empty();
+            let has_words = !gone.is_empty() || !added.is_empty();
+            let words = || from_to(&gone.into(), &added.into());
+            match (has_source, has_words) {
+                (false, false) => format!("{path}: the order or the number of its words changes"),
+                (true, false) => format!("{path}: the source changes"),
+                (true, true) => format!("{path}: the source changes, and {}", words()),
+                (false, true) => format!("{path}: {}", words()),
             }
         }
-        _ => format!("{path}: {} -> {}", short(old), short(new)),
+        _ => format!("{path}: {}", from_to(old, new)),
     }
 }
 
-fn short(value: &Value) -> String {
-    const SHOWN: usize = 160;
-    let text = value.to_string();
-    match text.char_indices().nth(SHOWN) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
+/// Long values are shown from a little before their first difference.
+fn from_to(old: &Value, new: &Value) -> String {
+    let (old, new) = (text(old), text(new));
+    let equal = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).count();
+    let is_long = [&old, &new].iter().any(|text| text.chars().nth(SHOWN).is_some());
+    let start = if is_long { equal.saturating_sub(SHOWN / 4) } else { 0 };
+    format!("{} -> {}", excerpt(&old, start), excerpt(&new, start))
+}
+
+/// A credential that an excerpt cuts in two could no longer be found, so it is masked first.
+fn text(value: &Value) -> String {
+    mask_credentials(&value.to_string()).to_string()
+}
+
+fn excerpt(text: &str, start: usize) -> String {
+    let mut rest = text.chars().skip(start);
+    let shown: String = rest.by_ref().take(SHOWN).collect();
+    let mark = |is_cut| if is_cut { "…" } else { "" };
+    format!("{}{shown}{}", mark(start > 0), mark(rest.next().is_some()))
 }

@@ -1,15 +1,22 @@
-//! What another pipeline, release or policy does to the pods, and to which tasks fail.
+//! What another pipeline, release or policy does to the tasks, to their pods, and to which of them fail.
 
+mod flow;
 mod human;
+mod stock;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use kfpod_driver::Severity;
 use kfpod_driver::k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
-use kfpod_pipeline::{FieldChange, Run, changes, without_group_numbers};
+use kfpod_pipeline::{
+    FieldChange, Problem, Run, TaskKind, Unresolved, Violation, changes, rename_stand_ins,
+    without_group_numbers,
+};
+use kfpod_policy::Kind;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use self::stock::Stock;
 use crate::check::findings;
 
 /// One of the two runs that are compared.
@@ -35,14 +42,22 @@ impl<'r> Side<'r> {
             path: made.task.as_deref().unwrap_or(Diff::WORKSPACE).to_owned(),
             is_skipped: made.is_skipped,
             object: Object::Claim(Box::new(made.claim.clone())),
+            unresolved: made.unresolved.clone(),
+            left_out: Vec::new(),
         });
         let of_backend = self.is_of_backend.then(|| self.run.pods()).into_iter().flatten();
         let pods = of_backend
             .chain((!self.is_of_backend).then(|| self.run.intended_pods()).into_iter().flatten());
-        claims.chain(pods.map(|pod| Task {
-            path: pod.task.to_string(),
-            is_skipped: pod.is_skipped,
-            object: Object::Pod(Box::new(pod.pod)),
+        let stock = self.is_of_backend.then(|| Stock::of(self.run));
+        claims.chain(pods.map(move |mut pod| {
+            stock.iter().for_each(|stock| stock.remove_from(&mut pod.pod, true));
+            Task {
+                path: pod.task.to_string(),
+                is_skipped: pod.is_skipped,
+                object: Object::Pod(Box::new(pod.pod)),
+                unresolved: pod.unresolved,
+                left_out: left_out(&pod.problems).collect(),
+            }
         }))
     }
 
@@ -71,6 +86,33 @@ struct Task {
     path: String,
     is_skipped: bool,
     object: Object,
+    unresolved: BTreeSet<Unresolved>,
+    left_out: Vec<String>,
+}
+
+impl Task {
+    fn changes(&self, new: &Self) -> Vec<FieldChange> {
+        if self.object == new.object {
+            return Vec::new();
+        }
+        let [old, new] = [self, new].map(|task| {
+            let mut object = json!(task.object);
+            rename_stand_ins(&mut object, &task.unresolved);
+            object
+        });
+        changes(&old, &new)
+    }
+}
+
+/// A sentence for each rule of the policy of which it is not known whether it is for the pod.
+fn left_out(problems: &[Problem]) -> impl Iterator<Item = String> {
+    problems.iter().filter_map(|problem| {
+        let Violation::Policy(violation) = &problem.violation else { return None };
+        let is_whole_rule = violation.kind == Kind::LeftOut
+            || (violation.kind == Kind::Unchecked && violation.field.segments().is_empty());
+        let rule = violation.rule.as_ref().filter(|_| is_whole_rule)?;
+        Some(format!("policy/{rule}: {}", violation.message))
+    })
 }
 
 #[derive(PartialEq, Serialize)]
@@ -110,6 +152,8 @@ fn key(path: &str) -> String {
 pub struct Diff {
     /// Those that start or stop failing come first. Equal tasks are left out.
     pub tasks: Vec<TaskChange>,
+    /// A sentence for each rule of a policy that could not be applied, and so was not compared.
+    pub left_out: BTreeSet<String>,
 }
 
 /// What happens to one iteration of one task.
@@ -122,7 +166,8 @@ pub struct TaskChange {
     pub change: Change,
     /// The error with which it stops failing, and the one with which it starts to.
     pub errors: [Option<String>; 2],
-    /// The fields of its pod or its claim.
+    /// The fields of its pod or its claim, and then those under `task.`, which are in neither.
+    /// For a task in a loop the latter come once, under its path without the iterations.
     pub fields: Vec<FieldChange>,
 }
 
@@ -147,8 +192,10 @@ impl TaskChange {
         match (old.is_skipped, new.is_skipped) {
             (true, false) => Some(Self::new(new.path, Change::Added, Vec::new())),
             (false, true) => Some(Self::new(old.path, Change::Removed, Vec::new())),
-            _ => Some(Self::new(new.path, Change::Changed, changes(&old.object, &new.object)))
-                .filter(|task| !task.fields.is_empty()),
+            _ => {
+                let fields = old.changes(&new);
+                (!fields.is_empty()).then(|| Self::new(new.path, Change::Changed, fields))
+            }
         }
     }
 }
@@ -157,7 +204,8 @@ impl Diff {
     const PIPELINE: &str = "(pipeline)";
     const WORKSPACE: &str = "(workspace)";
 
-    /// Compares what Kubernetes would see, as [`changes`] does, and the errors of [`findings`].
+    /// Compares what Kubernetes would see, as [`changes`] does, when and how often each task runs,
+    /// and the errors of [`findings`].
     pub fn between(old: Side, new: Side) -> Self {
         let mut diff = Self::default();
         // Most runs have their tasks in one order, so few have to wait here for their partner.
@@ -167,6 +215,7 @@ impl Diff {
             for (side, task) in
                 next.into_iter().enumerate().filter_map(|(side, task)| Some((side, task?)))
             {
+                diff.left_out.extend(task.left_out.iter().cloned());
                 let key = key(&task.path);
                 match waiting[1 - side].get_mut(&key).and_then(VecDeque::pop_front) {
                     Some(other) if side == 0 => diff.tasks.extend(TaskChange::between(task, other)),
@@ -182,30 +231,61 @@ impl Diff {
             diff.tasks
                 .extend(alone.into_iter().map(|path| TaskChange::new(path, change, Vec::new())));
         }
+        diff.add_flow(old.run, new.run);
         diff.add_system_pods(old.run, new.run);
         diff.add_errors([old.errors(), new.errors()]);
         diff
     }
 
-    /// Only what a policy changes. Another release always has other images.
-    fn add_system_pods(&mut self, old: &Run, new: &Run) {
-        if old.site().backend != new.site().backend
-            || old.pipeline().name() != new.pipeline().name()
-        {
-            return;
+    fn add_flow(&mut self, old: &Run, new: &Run) {
+        let indices: HashMap<String, usize> =
+            self.tasks.iter().enumerate().map(|(index, task)| (task.task.clone(), index)).collect();
+        let mut olds: BTreeMap<String, VecDeque<_>> = BTreeMap::new();
+        flow::of_tasks(old).for_each(|task| olds.entry(key(&task.0)).or_default().push_back(task));
+        // Other tasks have a pod or a claim, which says that they come or go.
+        let has_no_object = |kind| matches!(kind, TaskKind::Importer | TaskKind::DeleteClaim);
+        let mut changed = Vec::new();
+        for (path, kind, settings) in flow::of_tasks(new) {
+            match olds.get_mut(&key(&path)).and_then(VecDeque::pop_front) {
+                Some((.., before)) => changed.push((path.to_string(), before.changes(&settings))),
+                None if has_no_object(kind) => {
+                    self.tasks.push(TaskChange::new(path.to_string(), Change::Added, Vec::new()))
+                }
+                None => {}
+            }
         }
-        for (old, new) in old
-            .system_pods()
-            .into_iter()
-            .zip(new.system_pods())
-            .filter(|(old, new)| old.pod != new.pod)
-        {
-            let change = TaskChange::new(
-                format!("({})", new.role),
-                Change::Changed,
-                changes(&old.pod, &new.pod),
-            );
-            self.tasks.extend(Some(change).filter(|change| !change.fields.is_empty()));
+        let gone = olds.into_values().flatten().filter(|(_, kind, _)| has_no_object(*kind));
+        self.tasks.extend(
+            gone.map(|(path, ..)| TaskChange::new(path.to_string(), Change::Removed, Vec::new())),
+        );
+        let [before, after] = [old, new].map(|run| flow::of_pipeline(run.pipeline()));
+        changed.push((Self::PIPELINE.to_owned(), before.changes(&after)));
+        for (path, fields) in changed.into_iter().filter(|(_, fields)| !fields.is_empty()) {
+            match indices.get(&path) {
+                Some(&index) => self.tasks[index].fields.extend(fields),
+                None => self.tasks.push(TaskChange::new(path, Change::Changed, fields)),
+            }
+        }
+    }
+
+    fn add_system_pods(&mut self, old: &Run, new: &Run) {
+        let [old, new] = [old, new].map(|run| {
+            let (stock, mut pods) = (Stock::of(run), run.system_pods());
+            for own in &mut pods {
+                stock.remove_from(&mut own.pod, false);
+                self.left_out.extend(left_out(&own.problems));
+            }
+            pods
+        });
+        for (old, new) in old.into_iter().zip(new) {
+            let fields = changes(&old.pod, &new.pod);
+            if !fields.is_empty() {
+                self.tasks.push(TaskChange::new(
+                    format!("({})", new.role),
+                    Change::Changed,
+                    fields,
+                ));
+            }
         }
     }
 

@@ -4,18 +4,19 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use kfpod_check::Side;
+use kfpod_driver::Severity;
 use kfpod_pipeline::Site;
 use kfpod_stock::Release;
 use kfpod_workspace::{Error, ErrorKind, PipelineFile, Project, known_release, read_policy};
 use serde_json::json;
 
 use crate::arguments::{SiteFlags, ValueFlags};
-use crate::messages::{Stderr, already_told};
+use crate::messages::{Stderr, already_told, say};
 use crate::output::{self, Format};
 
 #[derive(Args)]
 #[command(
-    after_help = "The exit status is 0 if no pod changes, 1 if one does, and 2 on any error.\n\nExample:\n  git show main:pipeline.yaml | kfpod diff - pipeline.yaml",
+    after_help = "The exit status is 0 if no task changes, 1 if one does, and 2 on any error.\n\nExample:\n  git show main:pipeline.yaml | kfpod diff - pipeline.yaml",
     override_usage = "kfpod diff [OPTIONS] <OLD> [NEW]",
     group = ArgGroup::new("change").args(["new", "to_backend", "to_policy"]).required(true).multiple(true),
 )]
@@ -56,6 +57,7 @@ impl Diff {
             .format
             .answer(json!({"tasks": []}), || self.diff(&project, before, after))
             .map_err(Error::into_unusable)?;
+        diff.left_out.iter().for_each(|rule| say(Severity::Warning, rule));
         match self.format {
             Format::Human => output::print(&diff)?,
             Format::Json => output::print_json(&diff.to_json())?,

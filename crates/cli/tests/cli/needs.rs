@@ -63,3 +63,57 @@ fn a_run_brings_its_parameters_and_one_that_only_refers_says_what_to_fetch() {
         .pipe("check -", reference.to_string())
         .assert_refuses(2, "fetch /apis/v2beta1/pipelines/p1/versions/v2");
 }
+
+#[test]
+fn branches_on_two_outputs_exclude_each_other_whatever_their_inputs_are_called() {
+    let peak = |conditions: [&str; 2]| {
+        let output = |task| json!({"taskOutputParameter": {"producerTask": task, "outputParameterKey": "out"}});
+        let branch = |condition: &str, [a, b]: [&str; 2]| {
+            let value = |name| format!("inputs.parameter_values['{name}']");
+            json!({
+                "componentRef": {"name": "big"},
+                "inputs": {"parameters": {a: output("a"), b: output("b")}},
+                "triggerPolicy": {"condition": condition.replace('A', &value(a)).replace('B', &value(b))},
+            })
+        };
+        let small = json!({"componentRef": {"name": "small"}});
+        let pipeline = json!({
+            "root": {"dag": {"tasks": {"a": small, "b": small, "c": branch(conditions[0], ["p", "q"]), "d": branch(conditions[1], ["r", "s"])}}},
+            "components": {
+                "small": {"executorLabel": "small", "outputDefinitions": {"parameters": {"out": {"parameterType": "NUMBER_INTEGER"}}}},
+                "big": {"executorLabel": "big"},
+            },
+            "deploymentSpec": {"executors": {
+                "small": {"container": {"image": "a"}},
+                "big": {"container": {"image": "a", "resources": {"resourceCpuRequest": "4"}}},
+            }},
+        });
+        Sandbox::new().pipe("needs - --format json", pipeline.to_string()).json()["peak"]["cpu"]
+            .take()
+    };
+    assert_eq!(peak(["A > B", "!(A > B)"]), "4");
+    assert_eq!(peak(["A == 1", "A == 2"]), "4");
+    assert_eq!(peak(["A >= B", "A <= B"]), "8");
+    assert_eq!(peak(["int(A) > 5", "int(B) > int(A)"]), "8");
+}
+
+#[test]
+fn a_release_decides_the_peak_and_adds_no_images() {
+    let container = "image: a, command: [run], resources: {cpuRequest: 1, accelerator: {resourceType: a.io/gpu, resourceCount: '1'}}";
+    let pipeline = looping(container, "")
+        .replace("parameterIterator:", "iteratorPolicy: {parallelismLimit: 1}, parameterIterator:");
+    let sandbox = Sandbox::new().file("p.yaml", pipeline);
+    let on = |release| {
+        sandbox.run(&format!("needs p.yaml -p tag=a --format json --backend {release}")).json()
+    };
+    let (new, old) = (on("2.17.0"), on("2.2.0"));
+    assert_eq!(new["images"], json!(["a"]));
+    assert_eq!([&new["peak"]["cpu"], &new["peak"]["a.io/gpu"]], ["1", "1"]);
+    assert_eq!([&old["peak"]["cpu"], &old["peak"]["a.io/gpu"]], ["2", "0"]);
+    assert_eq!(
+        old["unknown"],
+        json!([
+            "KFP 2.2.0 drops the request of for-loop-1/train for a.io/gpu, so it is not in the peak"
+        ])
+    );
+}

@@ -1,11 +1,15 @@
 //! The conditions that only a run decides, and the values that tell their outcomes apart.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
 
 use kfpod_driver::Resolved;
+use kfpod_types::ml_pipelines::PipelineTaskSpec;
+use petgraph::unionfind::UnionFind;
 use serde_json::Value;
 
-use crate::walk::condition;
+use crate::Unresolved;
+use crate::walk::condition::{self, Operand};
 
 /// A value for some of the variables, by their indices.
 pub(super) type Assignment = HashMap<usize, Value>;
@@ -14,7 +18,7 @@ pub(super) type Assignment = HashMap<usize, Value>;
 #[derive(Default)]
 pub(super) struct Variable {
     /// One value for each outcome of its tests.
-    pub(super) samples: Vec<Value>,
+    pub(super) samples: Rc<[Value]>,
     /// The groups of tasks whose conditions test it.
     pub(super) groups: Vec<usize>,
 }
@@ -22,8 +26,37 @@ pub(super) struct Variable {
 #[derive(Default)]
 pub(super) struct Variables {
     pub(super) all: Vec<Variable>,
-    /// Two fields of one unknown item have one source, so the input's name counts too.
-    indices: HashMap<(String, String), usize>,
+    /// By the value's source, its stand-in, and the part of it that is meant.
+    indices: HashMap<[String; 3], usize>,
+    /// The values that each is compared with.
+    literals: Vec<(usize, Value)>,
+    /// Those that are compared with each other.
+    pairs: Vec<(usize, usize)>,
+}
+
+impl Variables {
+    /// Gives variables that are compared with each other the same samples, enough for every order.
+    pub(super) fn with_samples(mut self) -> Self {
+        let mut joined = UnionFind::new(self.all.len());
+        self.pairs.iter().for_each(|&(left, right)| _ = joined.union(left, right));
+        let classes = joined.into_labeling();
+        let mut sizes = vec![0; classes.len()];
+        classes.iter().for_each(|&class| sizes[class] += 1);
+        let (mut samples, mut seen) = (vec![Vec::new(); classes.len()], HashSet::new());
+        for (variable, value) in &self.literals {
+            let class = classes[*variable];
+            let around = around(value, sizes[class]).into_iter();
+            samples[class].extend(around.filter(|sample| seen.insert((class, sample.clone()))));
+        }
+        let shared = samples.into_iter().zip(sizes).map(|(samples, size)| {
+            if samples.is_empty() { (0..size).map(Value::from).collect() } else { samples.into() }
+        });
+        let shared: Vec<Rc<[Value]>> = shared.collect();
+        for (variable, class) in self.all.iter_mut().zip(classes) {
+            variable.samples = shared[class].clone();
+        }
+        self
+    }
 }
 
 pub(super) struct Condition<'r> {
@@ -35,29 +68,50 @@ pub(super) struct Condition<'r> {
 
 impl<'r> Condition<'r> {
     pub(super) fn new(
+        task: &PipelineTaskSpec,
         text: &'r str,
         inputs: &'r BTreeMap<&'r str, Resolved>,
         group: usize,
         all: &mut Variables,
     ) -> Self {
         let mut condition = Self { text, inputs, variables: BTreeMap::new() };
-        for (input, value) in
-            condition::comparisons(text, &|name| condition.input(name, &Assignment::new()))
-        {
-            let Some(Resolved::Unknown(unknown)) = inputs.get(input.as_str()) else { continue };
-            let index = *all
-                .indices
-                .entry((unknown.source.clone(), input.clone()))
-                .or_insert(all.all.len());
-            all.all.resize_with(all.indices.len(), Variable::default);
-            let Variable { samples, groups } = &mut all.all[index];
-            for sample in around(value) {
-                samples.extend((!samples.contains(&sample)).then_some(sample));
+        let comparisons =
+            condition::comparisons(text, &|name| condition.input(name, &Assignment::new()));
+        for (input, operand) in comparisons {
+            let Some(index) = condition.variable(task, input, group, all) else { continue };
+            match operand {
+                Operand::Value(value) => all.literals.push((index, value)),
+                Operand::Input(other) => {
+                    let other = condition.variable(task, other, group, all);
+                    all.pairs.extend(other.map(|other| (index, other)));
+                }
             }
-            groups.extend((groups.last() != Some(&group)).then_some(group));
-            condition.variables.insert(input, index);
         }
         condition
+    }
+
+    fn variable(
+        &mut self,
+        task: &PipelineTaskSpec,
+        input: String,
+        group: usize,
+        all: &mut Variables,
+    ) -> Option<usize> {
+        let Resolved::Unknown(unknown) = self.inputs.get(input.as_str())? else { return None };
+        // The fields of an unknown item have one source, and only the input's name tells them apart.
+        let part = if unknown.stand_in == Unresolved::ITEM_STAND_IN {
+            input.clone()
+        } else {
+            let argument = task.inputs.as_ref().and_then(|inputs| inputs.parameters.get(&input));
+            argument.map(|own| own.parameter_expression_selector.clone()).unwrap_or_default()
+        };
+        let key = [unknown.source.clone(), unknown.stand_in.clone(), part];
+        let index = *all.indices.entry(key).or_insert(all.all.len());
+        all.all.resize_with(all.indices.len(), Variable::default);
+        let groups = &mut all.all[index].groups;
+        groups.extend((groups.last() != Some(&group)).then_some(group));
+        self.variables.insert(input, index);
+        Some(index)
     }
 
     /// `None` if the assignment leaves it open.
@@ -77,15 +131,26 @@ impl<'r> Condition<'r> {
     }
 }
 
-/// The value, and its neighbours on both sides.
-fn around(value: Value) -> Vec<Value> {
-    match (&value, value.as_f64()) {
+/// The value, and `count` of its neighbours on each side.
+fn around(value: &Value, count: u32) -> Vec<Value> {
+    match (value, value.as_f64()) {
         (_, Some(number)) => {
-            [number, number.next_up(), number.next_down(), number + 1.0, number - 1.0]
-                .map(Value::from)
-                .into()
+            let steps: [fn(f64) -> f64; 4] =
+                [f64::next_up, f64::next_down, |last| last + 1.0, |last| last - 1.0];
+            let neighbours = steps.into_iter().flat_map(|step| {
+                (0..count).scan(number, move |last, _| {
+                    *last = step(*last);
+                    Some(*last)
+                })
+            });
+            [number].into_iter().chain(neighbours).map(Value::from).collect()
         }
-        (Value::String(text), _) => vec![format!("{text}\0").into(), "".into(), value],
+        (Value::String(text), _) => {
+            let longer = (0..count).flat_map(|index| {
+                [format!("{text}\0{index}").into(), "\0".repeat(index as usize).into()]
+            });
+            longer.chain([value.clone()]).collect()
+        }
         _ => vec![true.into(), false.into()],
     }
 }

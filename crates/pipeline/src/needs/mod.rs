@@ -11,12 +11,13 @@ use kfpod_driver::Severity;
 use kfpod_k8s::requests;
 use kfpod_policy::Kind;
 use kfpod_spec::TaskPath;
+use kfpod_stock::pod::{ARGO_INIT, ARGO_WAIT, LAUNCHER};
 use kfpod_types::FieldPath;
 
 pub use objects::{ObjectKind, Reference};
 pub use peak::{Peak, Usage};
 
-use crate::{Error, Problem, Run, TaskPod, Unresolved, Violation};
+use crate::{Error, Layer, Problem, Run, TaskPod, Unresolved, Violation};
 
 /// What one run needs. The tasks that its inputs skip are left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -98,13 +99,22 @@ impl Run {
                 object.tasks.extend(task.filter(|task| object.tasks.last() != Some(task)));
             }
         };
+        let mut doubtful = BTreeMap::new();
         add(self.references_of_claims(), &mut needs.unknown);
         for pod in self.pods_without_commands().filter(|pod| !pod.is_skipped) {
             add(self.references_of(&pod), &mut needs.unknown);
-            needs.add_images(&pod);
+            needs.add_images(&pod, self.site().backend.is_some());
             needs.unknown.extend(pod.problems.iter().filter_map(left_out));
             errors.extend(pod.problems.iter().filter(|problem| is_error(problem)).cloned());
-            usage.add(&pod.task, pod.pod.spec.as_ref().map(requests::of_pod).unwrap_or_default());
+            let amounts = requests_of(&pod);
+            if pod
+                .problems
+                .iter()
+                .any(|problem| problem.path.fields().any(|own| own == "resources"))
+            {
+                doubtful.insert(pod.task.clone(), amounts.clone());
+            }
+            usage.add(&pod.task, amounts);
         }
         if !errors.is_empty() {
             let mut seen = std::collections::HashSet::new();
@@ -113,12 +123,31 @@ impl Run {
         }
         needs.objects = objects.into_values().collect();
         needs.peaks = usage.peaks(self, &mut needs.unknown);
+        if let Some(release) = self.site().backend.filter(|_| !doubtful.is_empty()) {
+            for pod in self.intended_pods() {
+                let Some(kept) = doubtful.get(&pod.task) else { continue };
+                for resource in requests_of(&pod).into_keys().filter(|own| !kept.contains_key(own))
+                {
+                    needs.unknown.insert(format!(
+                        "KFP {release} drops the request of {} for {resource}, so it is not in the peak",
+                        pod.task.without_iterations()
+                    ));
+                    let none = Peak { amount: requests::show(&resource, 0), tasks: Vec::new() };
+                    needs.peaks.entry(resource).or_insert(none);
+                }
+            }
+        }
         Ok(needs)
     }
 }
 
+fn requests_of(pod: &TaskPod) -> requests::Amounts {
+    pod.pod.spec.as_ref().map(requests::of_pod).unwrap_or_default()
+}
+
 impl Needs {
-    fn add_images(&mut self, pod: &TaskPod) {
+    /// KFP's and Argo's own images are left out, since each site has them under another name.
+    fn add_images(&mut self, pod: &TaskPod, has_backend: bool) {
         let Some(spec) = &pod.pod.spec else { return };
         let init =
             spec.init_containers.iter().flatten().enumerate().map(|item| ("initContainers", item));
@@ -128,6 +157,11 @@ impl Needs {
             let Some(image) = &container.image else { continue };
             let field =
                 || FieldPath::default().field("spec").field(list).index(index).field("image");
+            let is_backends =
+                has_backend && [ARGO_INIT, ARGO_WAIT, LAUNCHER].contains(&&*container.name);
+            if is_backends && pod.origin(&field()).layer != Layer::Config {
+                continue;
+            }
             if Unresolved::may_stand_in(image) && pod.origin(&field()).has_stand_in {
                 self.unknown.insert(format!(
                     "an image of {} is a value of the run",

@@ -50,7 +50,7 @@ impl Usage {
         let Some(root) = builder.component(None, run.pipeline().root_path()) else {
             return BTreeMap::new();
         };
-        let variables = builder.variables;
+        let variables = builder.variables.with_samples();
         let resources: BTreeSet<&String> = self.0.values().flat_map(Amounts::keys).collect();
         let peak = |resource: &String| {
             let search = Search {
@@ -133,7 +133,13 @@ impl<'r> Builder<'r, '_> {
             let open = spec.condition().zip(self.run.walk().undecided.get(&path));
             if let Some(node) = self.task(spec, path) {
                 let condition = open.map(|(text, inputs)| {
-                    Condition::new(text, inputs, first_group + group_of[index], &mut self.variables)
+                    Condition::new(
+                        spec,
+                        text,
+                        inputs,
+                        first_group + group_of[index],
+                        &mut self.variables,
+                    )
                 });
                 groups[group_of[index]].push((node, condition));
             }
@@ -215,7 +221,7 @@ impl Search<'_> {
             *best = bound;
             return;
         };
-        for sample in &self.variables.all[variable].samples {
+        for sample in self.variables.all[variable].samples.iter() {
             assignment.insert(variable, sample.clone());
             self.branch(root, assignment, best);
             if best.weight == bound.weight {
@@ -316,7 +322,7 @@ impl Search<'_> {
             return decided;
         };
         let (mut best, all) = (Choice::default(), open.iter().map(|branch| branch.2).sum());
-        for sample in &self.variables.all[variable].samples {
+        for sample in self.variables.all[variable].samples.iter() {
             assignment.insert(variable, sample.clone());
             best =
                 std::cmp::max_by_key(self.choose(&open, assignment), best, |choice| choice.weight);

@@ -21,10 +21,17 @@ pub(crate) fn evaluate<'t>(
 pub(crate) fn comparisons(
     condition: &str,
     input: &dyn Fn(&str) -> Option<Value>,
-) -> Vec<(String, Value)> {
+) -> Vec<(String, Operand)> {
     let mut parser = Parser::new(condition, input);
     _ = parser.disjunction();
     parser.comparisons
+}
+
+/// What an input without a value is compared with.
+pub(crate) enum Operand {
+    Value(Value),
+    /// Another such input, by its name.
+    Input(String),
 }
 
 /// `None` is a value that is not known.
@@ -40,7 +47,7 @@ struct Parser<'t, 'i> {
     depth: usize,
     /// The last input that had no value.
     unknown: Option<String>,
-    comparisons: Vec<(String, Value)>,
+    comparisons: Vec<(String, Operand)>,
 }
 
 impl<'t, 'i> Parser<'t, 'i> {
@@ -95,10 +102,13 @@ impl<'t, 'i> Parser<'t, 'i> {
         let Some((_, test)) = TESTS.into_iter().find(|(operator, _)| self.eat(operator)) else {
             return Ok(left);
         };
+        let of_left = self.unknown.take();
         let right = self.operand()?;
-        let known = left.as_ref().or(right.as_ref());
-        self.comparisons
-            .extend(self.unknown.take().zip(known).map(|(input, value)| (input, value.clone())));
+        let known = left.as_ref().or(right.as_ref()).cloned().map(Operand::Value);
+        self.comparisons.extend(match (of_left, self.unknown.take()) {
+            (Some(input), Some(other)) => Some((input, Operand::Input(other))),
+            (input, other) => input.or(other).zip(known),
+        });
         let ordering = match (left, right) {
             (Some(Value::Number(left)), Some(Value::Number(right))) => {
                 left.as_f64().partial_cmp(&right.as_f64())

@@ -69,7 +69,7 @@ impl<'p> Walker<'_, 'p> {
                 skip(&mut call, &mut passed);
             }
             let item = match &items {
-                Resolved::Unknown(list) => Unresolved::combine([list], "unresolved-item"),
+                Resolved::Unknown(list) => Unresolved::combine([list], Unresolved::ITEM_STAND_IN),
                 _ => skipped_value(&iterator.item_input),
             };
             passed.parameters.insert(&iterator.item_input, item.into());
