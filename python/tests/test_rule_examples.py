@@ -4,6 +4,7 @@ import re
 import shlex
 
 import pytest
+from fake_cluster import fake_cluster
 from sdk_examples import REFERENCE, compile_example, findings, python_blocks, write_example
 
 SECTIONS = {section.split("\n")[0]: section for section in REFERENCE.split("\n## ")[1:]}
@@ -19,8 +20,16 @@ def rules_of(kfpod, section, index, folder):
     flags = [f"--backend={release}" for release in re.findall(r"^On KFP (\S+):", section, re.MULTILINE)]
     for rule in re.findall(r"rule with `(.*)`", section):
         (folder / "site.yaml").write_text(f"rules: [{{name: example, {rule}}}]")
-        flags += ["--policy", folder / "site.yaml"]
-    return {finding["rule"].split("/")[0] for finding in findings(kfpod, compiled, *flags)}
+    for flag, name in (("--policy", "site.yaml"), ("--config", "kfpod.toml")):
+        if (folder / name).exists():
+            flags += [flag, folder / name]
+
+    labels = dict(re.findall(r"^# Then run: kubectl label namespace team (.*)=(.*)", source, re.MULTILINE))
+    with fake_cluster(folder, labels) as kubeconfig:
+        if "With `--cluster`" in section:
+            flags += ["--cluster", "--kubeconfig", kubeconfig]
+            flags += [f"--context={name}" for name in re.findall(r"--context (\w+)", source)]
+        return {finding["rule"].split("/")[0] for finding in findings(kfpod, compiled, *flags)}
 
 
 def test_the_reference_has_every_rule(kfpod):
@@ -29,8 +38,7 @@ def test_the_reference_has_every_rule(kfpod):
 
 @pytest.mark.parametrize("rule", SECTIONS)
 def test_the_bad_example_breaks_the_rule(kfpod, tmp_path, rule):
-    needs_more = SECTIONS[rule].startswith(f"{rule}\n\nWith ")
-    assert rules_of(kfpod, SECTIONS[rule], 0, tmp_path) == (set() if needs_more else {rule})
+    assert rules_of(kfpod, SECTIONS[rule], 0, tmp_path) == {rule}
 
 
 @pytest.mark.parametrize("rule", SECTIONS)

@@ -43,7 +43,7 @@ pub(super) fn explain(
     let place = given_for.map(|name| format!("in the value that is given for {name:?}: "));
     let help = match problem.path.fields().next() {
         Some("platforms") => {
-            "use a variable of the whole run, such as `{{workflow.name}}`, or remove the braces"
+            "use a variable of the whole run, such as `{{workflow.name}}`, or read a fact of the pod with `kubernetes.use_field_path_as_env()`"
         }
         Some("deploymentSpec") => {
             r#"start the text in the braces with another word, or build it when the component runs, as in `"{" + "{…}" + "}"`"#

@@ -32,17 +32,20 @@ def pipeline():
 };
 
 pub(super) fn explain(reason: &str, problem: &Problem) -> Explanation {
+    // The SDK has the block around a loop over literals pass in the field, wherever the task is.
+    if python::last_key(&problem.path).is_some_and(|name| name.contains("-subvar-")) {
+        return RULE.says(
+            format!("the SDK looks for a field of the loop's item outside the loop: {reason}"),
+            "move the whole `dsl.ParallelFor` into an inner `@dsl.pipeline`, or make its list an input of the pipeline",
+        );
+    }
     let source = python::source_of(&problem.path);
-    let field_of_item = python::last_key(&problem.path)
-        .and_then(|name| Some(name.rsplit_once("-subvar-")?.1.to_owned()));
-    let help = match field_of_item {
-        Some(field) => format!(
-            "move the task into an inner `@dsl.pipeline`, and pass the item's `{field}` to an input of that"
-        ),
-        None if problem.task.as_ref().is_some_and(|task| task.is_nested()) => format!(
+    let help = if problem.task.as_ref().is_some_and(|task| task.is_nested()) {
+        format!(
             "move the task into an inner `@dsl.pipeline`, with an input of its own for {source}"
-        ),
-        None => format!("give {source} an input of the pipeline, or the output of an earlier task"),
+        )
+    } else {
+        format!("give {source} an input of the pipeline, or the output of an earlier task")
     };
     RULE.says(reason, Help::Call(help))
 }

@@ -46,7 +46,7 @@ pub(super) fn explain(kind: &ChangedValue, problem: &Problem) -> Explanation {
         ChangedValue::FormatStringStays => RULE.says("KFP fills in an f-string only for a component, so this one stays as text with a placeholder in it", if problem.stage.is_some() { IN_COMPONENT } else { AS_ARGUMENT }),
         ChangedValue::FormatStringUnescaped(input) => RULE.says(format!("KFP puts {:?} into this f-string without escaping its quotes or line ends, so the component cannot read its inputs", python::input_name(input)), IN_COMPONENT),
         ChangedValue::FormatStringOrder => RULE.says(format!("KFP {release} fills in placeholders in random order, so in some runs this f-string keeps its placeholder"), IN_COMPONENT),
-        ChangedValue::ImporterUri(text) => RULE.says(format!("an importer fills in no placeholder, so the artifact's URI is the text {text:?}"), AS_ARGUMENT),
+        ChangedValue::ImporterUri(text) => RULE.says(format!("an importer fills in no placeholder, so the artifact's URI is the text {text:?}"), "have a component return the whole URI, and pass that to an inner `@dsl.pipeline` that holds the importer"),
         ChangedValue::NotEvaluated(kind) => RULE.says(format!("KFP {release} does not evaluate this {kind}, so the container gets its JSON text"), IN_COMMAND),
         ChangedValue::IfPresentArtifact(name) => RULE.says(format!("KFP evaluates IfPresent only for parameters, so the artifact {name:?} counts as absent"), IN_COMMAND),
         ChangedValue::IfPresentNested => RULE.says("KFP takes only plain strings inside an IfPresent, and no Concat or other IfPresent", IN_COMMAND),

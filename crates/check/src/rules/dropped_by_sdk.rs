@@ -18,9 +18,15 @@ def pipeline():
     score(data=source.output)
 "#,
     good: r#"
+@dsl.component(base_image="python:3.12", packages_to_install=["s3fs"])
+def fetch(uri: str, data: dsl.Output[dsl.Dataset]):
+    import s3fs
+    s3fs.S3FileSystem().get(uri, data.path)
+
 @dsl.pipeline
 def pipeline():
-    source = dsl.importer("s3://lake/rows", dsl.Dataset)
+    source = fetch(uri="s3://lake/rows")
+    kubernetes.add_node_selector(source, "pool", "cpu")
     score(data=source.output)
 "#,
     detect: Detect::Elsewhere,
@@ -44,7 +50,7 @@ impl Dropped {
         match self {
             Self::Importer => (
                 "the SDK drops this setting, because the task is an importer",
-                "remove the call; only a site policy for the role `importer` can change that pod",
+                "fetch the file in a component and make the call on that task, or ask for a site policy for the role `importer`",
             ),
             Self::Replaced => (
                 "the SDK drops this setting, because a later call on the task replaces it",

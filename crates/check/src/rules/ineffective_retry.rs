@@ -37,7 +37,7 @@ pub(super) fn explain(kind: &Retry, problem: &Problem) -> Explanation {
         Retry::Ignored => RULE.says(format!("KFP {release} retries no task"), IN_CODE),
         Retry::IgnoredInside => RULE.says(format!("KFP {release} retries only the containers of the outermost pipeline"), IN_CODE),
         Retry::FactorRefused(factor) => fraction(factor, "the first retry fails with an error"),
-        Retry::FactorCut(factor) => fraction(factor, "KFP cuts it to one"),
+        Retry::FactorCut(factor) => fraction(factor, "KFP drops its fraction"),
         Retry::OnlyOnError => RULE.says(
             format!("the stock manifests of KFP {release} make Argo retry only its own errors, so a command that exits with an error is not retried"),
             r#"give `task.set_retry()` `policy="Always"`, which needs KFP 2.18.0, or have the operator set that in Argo's `workflowDefaults`"#,

@@ -41,5 +41,10 @@ pub(super) fn explain(kind: &Ineffective, problem: &Problem) -> Explanation {
             format!("cannot be evaluated from {rest:?} on, so the branch is taken to run")
         }
     };
-    RULE.says(message, python::fix(problem))
+    let help = match kind {
+        Ineffective::RunDeadline(_) => "give `dsl.PipelineConfig()` a larger `active_deadline_seconds`, or limit one task with `kubernetes.set_timeout()`".into(),
+        Ineffective::NotAList => "give `dsl.ParallelFor()` a list, or text that holds a JSON list".into(),
+        _ => python::fix(problem),
+    };
+    RULE.says(message, help)
 }

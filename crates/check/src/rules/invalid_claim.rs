@@ -26,20 +26,18 @@ def pipeline():
 };
 
 pub(super) fn explain(kind: &Claim, problem: &Problem) -> Explanation {
+    const ONCE: &str = "make the claim once, or use `pvc_name_suffix` of `kubernetes.CreatePVC()`";
     let release = problem.release.unwrap_or_default();
-    let message = match kind {
-        Claim::Invalid(reason) => reason.clone(),
-        Claim::Annotations => format!("on KFP {release} CreatePVC fails with annotations"),
-        Claim::Uncached => format!("on KFP {release} CreatePVC fails when caching is off"),
-        Claim::MadeTwice(name) if problem.when == Some(When::ClaimStillExists) => {
-            let help = "make the claim once, or use `pvc_name_suffix` of `kubernetes.CreatePVC()`";
-            return super::ineffective_setting::RULE
-                .says(format!("the claim {name:?} is made twice"), help);
-        }
-        Claim::MadeTwice(name) => {
-            format!("the claim {name:?} is made twice, and the second time it exists")
-        }
-    };
+    match kind {
+        Claim::Invalid(reason) => invalid(reason, problem),
+        Claim::Annotations => RULE.says(format!("on KFP {release} CreatePVC fails with annotations"), "make the claim with its annotations before the run, and give its name to `kubernetes.mount_pvc()`"),
+        Claim::Uncached => RULE.says(format!("on KFP {release} CreatePVC fails when caching is off"), "leave caching on for this task, and use `pvc_name_suffix`, which gives each run a claim of its own"),
+        Claim::MadeTwice(name) if problem.when == Some(When::ClaimStillExists) => super::ineffective_setting::RULE.says(format!("the claim {name:?} is made twice"), ONCE),
+        Claim::MadeTwice(name) => RULE.says(format!("the claim {name:?} is made twice, and the second time it exists"), ONCE),
+    }
+}
+
+fn invalid(message: &str, problem: &Problem) -> Explanation {
     match python::last_key(&problem.path) {
         Some(argument) => {
             RULE.says(message, format!("change `{argument}` of `kubernetes.CreatePVC()`"))

@@ -42,12 +42,16 @@ pub(super) fn explain(kind: &Importer) -> Explanation {
         Importer::FromOutput => from("a task's output"),
         Importer::FromFormatString => from("an f-string"),
         Importer::EmptyUri => refused("", "it needs a string with a URI", CHANGE),
-        Importer::OciWithoutModel(uri) => {
-            refused(uri, "only a dsl.Model can come from an OCI registry", CHANGE)
-        }
-        Importer::OciToWorkspace(uri) => {
-            refused(uri, "an OCI image cannot go to the workspace", CHANGE)
-        }
+        Importer::OciWithoutModel(uri) => refused(
+            uri,
+            "only a dsl.Model can come from an OCI registry",
+            "give `dsl.importer()` `artifact_class=dsl.Model`",
+        ),
+        Importer::OciToWorkspace(uri) => refused(
+            uri,
+            "an OCI image cannot go to the workspace",
+            "in place of `download_to_workspace`, pass the model to each component that reads it",
+        ),
         Importer::Scheme(uri, has_placeholder) => refused(
             uri,
             "the URI has to start with gs://, s3:// or minio://, and a bucket",

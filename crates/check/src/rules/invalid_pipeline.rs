@@ -42,7 +42,7 @@ pub(super) fn explain(kind: &InvalidFile, problem: &Problem) -> Explanation {
             RULE.says(format!("KFP takes only the schemaVersion 2.1.0, and the file has {has}"), COMPILE)
         }
         InvalidFile::MissingTaskInfo => RULE.says("the task has no taskInfo.name, which KFP's driver requires", COMPILE),
-        InvalidFile::Name(name) => RULE.says(format!("KFP refuses the name {name:?}: a pipeline's has 1 to 128 lower-case letters, digits and hyphens, and no hyphen first"), "give `@dsl.pipeline` a `name` of that form"),
+        InvalidFile::Name(name) => RULE.says(format!("KFP refuses the name {name:?}: a pipeline's name has 1 to 128 lower-case letters, digits and hyphens, and no hyphen first"), "give `@dsl.pipeline` a `name` of that form"),
         InvalidFile::HostName(excess) => RULE.says(format!("on KFP {release} a claim's task fails if its pod's name has over 63 characters, and the pipeline's name makes it up to {excess} longer"), "give `@dsl.pipeline` a shorter `name`"),
         InvalidFile::ArchiveMember(name) => RULE.says(format!("from an archive KFP reads pipeline.yaml or else the first member, which has to be YAML, and here is {name:?}"), "name the file pipeline.yaml in the archive, or upload it without one"),
         InvalidFile::UnquotedNumber(text) if problem.stage.is_none() => RULE.says(format!("KFP reads the unquoted {text} as a number, so the value changes"), QUOTE),

@@ -61,7 +61,7 @@ pub(super) fn explain(kind: &MissingValue, problem: &Problem) -> Explanation {
             RULE.says(format!("{field} takes only a value that the task passes to {name}, and not its default or None"), pass(&name))
         }
         MissingValue::NotPassedToCommand(name, has_default) => {
-            let lacks = if *has_default { "takes only a value that the task passes, and not the default," } else { "has no value" };
+            let lacks = if *has_default { "takes only a value that the task passes, and neither None nor the default," } else { "has no value" };
             RULE.says(format!("the placeholder for the input {name:?} {lacks} on KFP {release}"), pass(&input))
         }
         MissingValue::NoneInCommand(name, placeholder) => RULE.says(format!("{{{{{placeholder}}}}} reaches the container as text, since the input {name:?} has no value"), pass(&input)),

@@ -21,6 +21,8 @@ def pipeline():
 @dsl.pipeline
 def pipeline():
     train()
+
+# With site.yaml: rules: [{name: gpu, extras: {runtimeClassName: nvidia}}]
 "#,
     detect: Detect::File(find),
 };
@@ -38,7 +40,7 @@ fn find(pipeline: &Pipeline) -> Vec<Hit> {
             origin: None,
             message: format!("the webhook denies the pod unless its operator allows {names}"),
             help: format!(
-                "ask for `kfpod webhook --allow default,{names}`, and try it with `--cluster`"
+                "ask for `kfpod webhook --allow default,{names}` and try it with `--cluster`, or for a site policy that sets the value"
             )
             .into(),
         })

@@ -37,7 +37,9 @@ pub(super) fn explain(violation: &Violation, problem: &Problem) -> Explanation {
         _ if problem.task.is_none() => {
             "no pipeline can change this pod, so the policy has to: give it the value in a rule for this role"
         }
-        (Kind::Setting, _) => "remove the task's own setting that is in the way",
+        (Kind::Setting, _) => {
+            "change the task's own setting so that it agrees with the policy's, or ask the operator for an exception"
+        }
         (_, "labels") => "call `kubernetes.add_pod_label()` on the task",
         (_, "annotations") => "call `kubernetes.add_pod_annotation()` on the task",
         (_, "limits") => {

@@ -13,7 +13,7 @@ pub(super) static RULE: Definition = Definition {
     bad: r#"
 @dsl.pipeline
 def pipeline():
-    train().set_cpu_limit("64")  # where a limit range allows 16
+    train().set_cpu_limit("20")  # where a limit range allows 16
 "#,
     good: r#"
 @dsl.pipeline
@@ -33,7 +33,7 @@ fn explain(answer: &Answer, namespace: &str) -> Option<(String, String)> {
     } else if reason.contains("runAsNonRoot") {
         (
             "the pod",
-            "set run_as_non_root, or give `--default-run-as-non-root=true` if your KFP sets it",
+            "give `kubernetes.set_security_context()` `run_as_non_root=True`, or give `--default-run-as-non-root=true` if your KFP sets it",
         )
     } else {
         ("the pod", "change the task's settings or resources, or ask the cluster's operator")

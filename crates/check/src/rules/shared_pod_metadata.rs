@@ -18,8 +18,8 @@ def pipeline():
     good: r#"
 @dsl.pipeline
 def pipeline():
-    for task in (export(), train()):
-        kubernetes.add_pod_label(task, "team", "vision")
+    kubernetes.add_pod_label(export(), "stage", "model").set_env_variable("STAGE", "export")
+    kubernetes.add_pod_label(train(), "stage", "model").set_env_variable("STAGE", "train")
 "#,
     detect: Detect::Violation,
 };
@@ -29,6 +29,6 @@ pub(super) fn explain(is_lost: bool, problem: &Problem) -> Explanation {
     let outcome = if is_lost { "so these are lost" } else { "so other tasks get these" };
     RULE.says(
         format!("KFP {release} gives every pod the labels and annotations of the first task, {outcome}"),
-        "make the same calls of `kubernetes.add_pod_label()` and `kubernetes.add_pod_annotation()` on every task",
+        "make the same calls of `kubernetes.add_pod_label()` and `kubernetes.add_pod_annotation()` on every task, and tell a task what is its own with `task.set_env_variable()`",
     )
 }

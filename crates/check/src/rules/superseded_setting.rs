@@ -28,5 +28,8 @@ def pipeline(selector: dict = {"disk": "ssd", "pool": "a100"}):
 
 pub(super) fn explain(reason: &str, problem: &Problem) -> Explanation {
     let source = python::source_of(&problem.path);
-    RULE.says(reason, Help::Call(format!("put all of it in one call, and remove {source}")))
+    RULE.says(
+        reason,
+        Help::Call(format!("move what {source} sets into the value that takes its place")),
+    )
 }

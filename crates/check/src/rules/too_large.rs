@@ -29,15 +29,15 @@ pub(super) fn explain(kind: &TooLarge, problem: &Problem) -> Explanation {
     let release = problem.release.unwrap_or_default();
     match *kind {
         TooLarge::Upload(_, limit) => RULE.says(format!("the file is larger than the {} MiB that an upload may have", limit >> 20), SPLIT),
-        TooLarge::Annotations(bytes, limit) => RULE.says(format!("KFP {release} keeps all components in annotations, which come to about {} KiB and may have {}", bytes >> 10, limit >> 10), SPLIT),
-        TooLarge::Workflow(bytes, limit) => RULE.says(format!("the Workflow comes to about {} KiB, and etcd stores at most {} by default", bytes >> 10, limit >> 10), SPLIT),
+        TooLarge::Annotations(bytes, limit) => RULE.says(format!("KFP {release} keeps all components in annotations, which come to about {} KiB and may have {} KiB", bytes >> 10, limit >> 10), SPLIT),
+        TooLarge::Workflow(bytes, limit) => RULE.says(format!("the Workflow comes to about {} KiB, and etcd stores at most {} KiB by default", bytes >> 10, limit >> 10), SPLIT),
         TooLarge::Argument(passed, bytes, limit) => {
             let (what, help) = describe(passed, problem);
-            RULE.says(format!("KFP passes {what} as one argument of {} KiB, and Linux allows {}", bytes >> 10, limit >> 10), help)
+            RULE.says(format!("KFP passes {what} as one argument of {} KiB, and Linux allows {} KiB", bytes >> 10, limit >> 10), help)
         }
         TooLarge::Variable(passed, bytes, limit) => {
             let (what, help) = describe(passed, problem);
-            RULE.says(format!("KFP {release} puts {what} twice into one variable, which comes to about {} KiB, and Linux allows {}", bytes >> 10, limit >> 10), help)
+            RULE.says(format!("KFP {release} puts {what} twice into one variable, which comes to about {} KiB, and Linux allows {} KiB", bytes >> 10, limit >> 10), help)
         }
     }
 }
@@ -50,9 +50,10 @@ fn describe(passed: Passed, problem: &Problem) -> (&'static str, &'static str) {
         Passed::Parameters => ("the run's parameters", ARTIFACT),
         Passed::Task => ("the task and its constants", ARTIFACT),
         Passed::Inputs => ("the task's inputs", ARTIFACT),
-        Passed::Component if problem.path.fields().eq(["root"]) => {
-            ("the component", "split the pipeline, or move the components' code into their images")
-        }
+        Passed::Component if problem.path.fields().eq(["root"]) => (
+            "the outermost pipeline",
+            "pass large constants as artifacts, or move some tasks into an inner pipeline",
+        ),
         Passed::Component => ("the component", "move some of these tasks into an inner pipeline"),
         Passed::Container => {
             ("the container and its command", "move the component's code into its image")

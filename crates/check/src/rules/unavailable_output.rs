@@ -22,10 +22,14 @@ def pipeline():
     compare(results=dsl.Collected(task.output))
 "#,
     good: r#"
+@dsl.component(base_image="python:3.12")
+def train_in_east(region: str) -> str:
+    return region if region == "east" else "skipped"
+
 @dsl.pipeline
 def pipeline():
     with dsl.ParallelFor(["east", "west"]) as region:
-        task = train(data=region)
+        task = train_in_east(region=region)
     compare(results=dsl.Collected(task.output))
 "#,
     detect: Detect::Violation,
@@ -42,7 +46,7 @@ pub(super) fn explain(kind: &Output, problem: &Problem) -> Explanation {
         Output::OneOfArtifact(branch) => RULE.says(format!("on KFP {release} dsl.OneOf takes the artifact of its last branch, {branch}, whichever one runs"), STORE),
         Output::DisplayName(task, shown) => RULE.says(
             format!("KFP stores the outputs of {task} under its display name {shown:?}, and then looks for them under its own"),
-            "remove `set_display_name()` from this task, or the `name` from this loop or condition",
+            "in place of a display name, give that name to the component's function; a loop, a condition or an importer has to keep the name that the SDK gives it",
         ),
         Output::EmptyLoop => RULE.says("the loop has no items, and dsl.Collected fails without any", "give the loop at least one item, or put the loop and its consumer under a `dsl.If`"),
         Output::SkippedProducer(branch) => RULE.says(format!("dsl.Collected needs an output of every iteration, and {branch} can skip its producer"), ALWAYS),

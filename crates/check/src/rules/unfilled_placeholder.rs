@@ -80,5 +80,12 @@ pub(super) fn explain(kind: &Placeholder, problem: &Problem) -> Explanation {
         None if code == Code::LeakedChannel => &super::leaked_channel::RULE,
         None => &RULE,
     };
-    rule.says(message, python::fix_for(code, problem))
+    let help = match kind {
+        Placeholder::InCommand(_) => "give the component an input for this value; a placeholder for the run's name or id works as the whole argument of that".into(),
+        Placeholder::NotInRelease(_) => "in place of the placeholder, use an input of the pipeline that each run sets".into(),
+        Placeholder::NotWholeArgument(_) => "pass the placeholder alone to a component, which builds the text and uses or returns it".into(),
+        Placeholder::NoSuchInput(..) | Placeholder::NoSuchFile(_) => "correct the name in the placeholder, or declare that name in the component".into(),
+        _ => python::fix_for(code, problem),
+    };
+    rule.says(message, help)
 }

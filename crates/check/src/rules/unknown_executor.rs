@@ -13,12 +13,15 @@ pub(super) static RULE: Definition = Definition {
 @dsl.pipeline
 def pipeline():
     claim = kubernetes.CreatePVC(pvc_name="data", access_modes=["ReadWriteOnce"], size="5Gi")
+    task = kubernetes.mount_pvc(train(), claim.outputs["name"], "/data")
     kubernetes.add_pod_label(claim, "team", "vision")
 "#,
     good: r#"
 @dsl.pipeline
 def pipeline():
-    kubernetes.add_pod_label(train(), "team", "vision")
+    claim = kubernetes.CreatePVC(pvc_name="data", access_modes=["ReadWriteOnce"], size="5Gi")
+    task = kubernetes.mount_pvc(train(), claim.outputs["name"], "/data")
+    kubernetes.add_pod_label(task, "team", "vision")
 "#,
     detect: Detect::Violation,
 };

@@ -1,7 +1,7 @@
 use kfpod_driver::Severity;
 use kfpod_pipeline::violation::Unsupported;
 use kfpod_pipeline::{Problem, Stage};
-use kfpod_stock::Loss;
+use kfpod_stock::{Feature, Loss};
 
 use crate::python;
 use crate::rule::{Definition, Detect, Explanation};
@@ -46,7 +46,7 @@ fn message(kind: &Unsupported, problem: &Problem) -> String {
             format!("KFP {release} refuses a config with {field}: {reason}")
         }
         (Unsupported::InFile, _) => format!(
-            "KFP {release} does not know this {field}, and refuses the file as an \"unknown template format\""
+            "KFP {release} does not know {field} in this place, and refuses the file as an \"unknown template format\""
         ),
         (Unsupported::InPlatformSpec(_), _) => format!(
             "KFP {release} does not know {field}, so it drops the whole platform spec, with every task's Kubernetes settings"
@@ -85,11 +85,23 @@ fn help(kind: &Unsupported, problem: &Problem) -> String {
         "run `kfpod set --in-place` on the compiled file, with the same `--backend`";
     let source = python::source_of(&problem.path);
     match (kind, problem.path.fields().last()) {
-        (Unsupported::Unknown(_) | Unsupported::InPlatformSpec(false), _) => "no function of the SDK writes it: correct its spelling or remove it".to_owned(),
+        (Unsupported::Unknown(_) | Unsupported::InPlatformSpec(false), _) => "no function of the SDK writes it: correct its spelling, or compile the pipeline again".to_owned(),
         (Unsupported::InConfig(field, _), _) if field.loss != Loss::Setting => DOWNGRADE.to_owned(),
         (_, Some("enabledSharedMemory")) => r#"use `kubernetes.empty_dir_mount(task, "shm", "/dev/shm", medium="Memory")`"#.to_owned(),
-        (_, Some("podAffinity")) => "no release applies it: hand it to the webhook with `kfpod set --via-webhook`, or remove it".to_owned(),
+        (_, Some("podAffinity")) => "no release applies it: hand it to the webhook with `kfpod set --via-webhook`".to_owned(),
         (Unsupported::InConfig(field, _), _) if field.is_name => format!("give {source} a literal, and {DOWNGRADE}"),
-        _ => format!("do without {source}"),
+        (_, Some("subPath")) => "in place of `sub_path`, mount the whole claim, and add the folder to the paths that the component uses".to_owned(),
+        (Unsupported::InConfig(..), _) if problem.release.is_some_and(|release| release.has(Feature::TaskMetadata)) => format!("hand {source} to the webhook, which takes only literals, with `kfpod set --via-webhook` and the same `--backend`"),
+        (Unsupported::ResourceString, _) => format!("give {source} a literal, and compile with an SDK from 2.12.2 on, which also writes the field that this release reads"),
+        (Unsupported::ImageFromInput, _) => "give each image as a literal to a task of its own, and choose among those with `dsl.If`".to_owned(),
+        (Unsupported::Parallelism, _) => "make the tasks in a Python `for` loop, and chain them with `.after()`".to_owned(),
+        (Unsupported::DataSource, _) => "make the claim from its source before the run, and give its name to `kubernetes.mount_pvc()`".to_owned(),
+        (Unsupported::ArtifactIntoDag, _) => "pass the artifact's URI as a `str`, and give that to `dsl.importer()` inside".to_owned(),
+        (Unsupported::Download, _) => "in place of `download_to_workspace`, pass the artifact to each component that reads it".to_owned(),
+        (_, Some("semaphoreKey" | "mutexName")) => "no release applies it: in its place, have the operator set `synchronization` in Argo's `workflowDefaults`".to_owned(),
+        (_, Some("resourceTtl")) => "no release applies it: in its place, give `dsl.PipelineConfig()` `ttl_seconds_after_finished`, which needs KFP 2.17.0".to_owned(),
+        (_, Some("literals")) => format!("in place of {source}, declare the plain type, and test the value in the component"),
+        (_, Some("policy")) => format!("in place of {source}, have the operator set `retryPolicy` in Argo's `workflowDefaults`"),
+        _ => format!("to keep {source}, run the pipeline on a newer release"),
     }
 }

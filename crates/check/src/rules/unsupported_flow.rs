@@ -46,6 +46,6 @@ pub(super) fn explain(kind: &Flow, problem: &Problem) -> Explanation {
         ),
         Flow::OnlyExitTasks => RULE.says("KFP refuses a pipeline in which every task ignores upstream failures", SAME_BLOCK),
         Flow::LoopAsExitTask => RULE.says("a loop cannot be an exit hook, which KFP makes of what ignores upstream failures", SAME_BLOCK),
-        Flow::FinalStatus => RULE.says(format!("KFP {release} refuses a pipeline with a PipelineTaskFinalStatus input"), "remove the `dsl.PipelineTaskFinalStatus` input from the exit task"),
+        Flow::FinalStatus => RULE.says(format!("KFP {release} refuses a pipeline with a PipelineTaskFinalStatus input"), "in place of that input, have the last task write a mark to object storage, and the exit task look for it"),
     }
 }

@@ -14,14 +14,14 @@ pub(super) static RULE: Definition = Definition {
 def pipeline():
     train()
 
-# kfpod.toml still has an [[ignore]] entry with rules = ["invalid-volume-name"].
+# With kfpod.toml: ignore = [{ rules = ["invalid-volume-name"], reason = "The old secret has a dot." }]
 "#,
     good: r#"
 @dsl.pipeline
 def pipeline():
     train()
 
-# kfpod.toml no longer has the entry.
+# With kfpod.toml: ignore = []
 "#,
     detect: Detect::Elsewhere,
 };

@@ -19,7 +19,9 @@ def pipeline():
     good: r#"
 @dsl.pipeline
 def pipeline():
-    kubernetes.empty_dir_mount(train(), "shm", "/dev/shm", medium="Memory", size_limit="2Gi")
+    kfpod.set_shared_memory(train(), "2Gi")
+
+# Then run: kubectl label namespace team kfpod/webhook=enabled
 "#,
     detect: Detect::Answer(explain),
 };
