@@ -65,6 +65,10 @@ pub enum When {
     ClaimIsDeletedFirst,
     /// An earlier run had the same inputs.
     RunIsRepeated,
+    /// Two tasks of one name have started.
+    BothHaveStarted,
+    /// The pod's template is too large for a variable.
+    TemplateIsLarge,
     /// The hash in a pod's name has ten digits.
     HashIsLong,
 }

@@ -82,6 +82,8 @@ pub enum Violation {
         /// The only keys that the first shows.
         keys: Vec<String>,
     },
+    /// Argo adds a volume of this name, or a mount at this path, after it has merged the task's.
+    AddedByArgo(String),
     /// Two variables have one name.
     SameVariable {
         /// That name.
@@ -126,6 +128,8 @@ pub enum Violation {
     ChangedValue(ChangedValue),
     /// A value does not suit the input that it goes to.
     InputType(InputType),
+    /// The driver cannot evaluate a condition.
+    Condition(Condition),
     /// An importer cannot get its URI, or refuses it.
     Importer(Importer),
     /// A claim cannot be made.
@@ -170,7 +174,7 @@ macro_rules! into_violation {
 
 into_violation! {
     TaskName, InvalidFile, TooLarge, Unsupported, Flow, Order, Retry, MissingValue, NoneRefused,
-    Output, ChangedValue, InputType, Importer, Claim, ClaimLifetime, Placeholder, Dropped, Ineffective, RunTime
+    Output, ChangedValue, InputType, Condition, Importer, Claim, ClaimLifetime, Placeholder, Dropped, Ineffective, RunTime
 }
 
 /// Argo refuses a name that KFP makes of a task's.
@@ -199,6 +203,8 @@ pub enum InvalidFile {
     ArchiveMember(String),
     /// This text is a number to KFP, where a string is meant.
     UnquotedNumber(String),
+    /// This input or output has no `parameterType`.
+    Untyped(String),
     /// A task has no `taskInfo`.
     MissingTaskInfo,
     /// The name of a claim's pod is up to this much too long.
@@ -401,6 +407,8 @@ pub enum Output {
     IncompleteBranch(String),
     /// This branch can be served wholly from the cache.
     CachedBranch(String),
+    /// Two tasks of the run have this name.
+    RepeatedName(String),
 }
 
 /// A value reaches the task, but not as it was written.
@@ -433,6 +441,21 @@ pub enum InputType {
     Mismatch(String, ParameterTypeEnum, String),
     /// The input and the start of the value.
     NotALiteral(String, String),
+}
+
+/// The driver cannot evaluate a condition. Types have their names in CEL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Condition {
+    /// It is no CEL from this text on, which is empty if it ends too early.
+    Syntax(String),
+    /// CEL does not know this name.
+    Undeclared(String),
+    /// It compares these two types.
+    Compared(&'static str, &'static str),
+    /// This function gets a value that starts like this, and is no number of its kind.
+    Converted(&'static str, String),
+    /// Its result has this type.
+    NotBool(&'static str),
 }
 
 /// An importer cannot get its URI, or refuses it.
@@ -476,6 +499,8 @@ pub enum ClaimLifetime {
     LeftBehind(String),
     /// The claim can be deleted before this task mounts it.
     DeletedEarly(TaskPath),
+    /// A cache hit writes nothing to the new claim that this task then mounts.
+    LeftEmpty(TaskPath),
 }
 
 /// What a volume or a variable has its content from.
@@ -514,6 +539,8 @@ pub enum Placeholder {
     NoSuchInput(String, String),
     /// This one names an artifact or an output that the task lacks.
     NoSuchFile(String),
+    /// This macro, such as `[[RunUUID]]`, is not filled in.
+    Macro(String),
     /// It is in an importer's metadata.
     InImporterMetadata,
     /// The driver has found one in a config, and says so in these words.

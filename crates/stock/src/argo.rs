@@ -45,6 +45,10 @@ pub enum Tag {
     Expression,
     /// It passes validation, and then names a task that never ends.
     WaitsForEver,
+    /// It is accepted, and changes the Python source in which it stands.
+    InSource,
+    /// It is the run's status in an exit task, which is `Running` whatever has happened.
+    StillRunning,
 }
 
 /// The tags in a text. One runs from `{{` to the next `}}`, or past the text's end.

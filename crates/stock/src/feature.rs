@@ -134,6 +134,10 @@ features! {
         ImporterSchemes: V2_3_0..,
         /// Resolves the output of an inner pipeline, and `dsl.OneOf` for parameters.
         InnerOutputs: V2_4_0..,
+        /// Looks for an artifact's producer in the whole run, and fails once two tasks have one name.
+        ArtifactsByRun: V2_4_0..V2_4_1,
+        /// Compares an input with a value of another type in a condition, such as a float with an int.
+        ComparisonsAcrossTypes: V2_1_0..,
         /// Gives None to an optional input without a default that the run leaves out.
         NoneForOmittedInputs: V2_5_0..,
         /// Imports a model from `oci://`.
@@ -152,9 +156,11 @@ features! {
         LoopDisplayNames: V2_16_0..,
         /// Fills in a constant that is exactly the run's creation time or scheduled time.
         TimePlaceholders: V2_16_0..,
+        /// Fills in `[[RunUUID]]` and `[[CurrentTime]]` in a string that the run is given.
+        RunMacros: V2_16_0..,
         /// Counts a branch as complete when it ends in a loop, a condition or an inner pipeline, as `dsl.OneOf` needs.
-NestedCompletion: V2_17_0..,
-/// Resolves `dsl.OneOf` for artifacts.
+        NestedCompletion: V2_17_0..,
+        /// Resolves `dsl.OneOf` for artifacts.
         OneOfArtifacts: V2_17_0..,
         /// Fills in a container component's inputs in the driver: `IfPresent` and f-strings work, and defaults do not.
         DriverFillsCommand: V2_17_0..,
@@ -168,6 +174,8 @@ NestedCompletion: V2_17_0..,
         WorkspaceNeedsClass: V2_15_0..V2_17_0,
         /// Mounts the workspace, and fills in `dsl.WORKSPACE_PATH_PLACEHOLDER`.
         WorkspaceMount: V2_15_0..,
+        /// Counts the claims that a task mounts as a part of its cache key.
+        ClaimsInCacheKey: V2_15_0..,
         /// Runs `CreatePVC` and `DeletePVC` in a pipeline with a long name.
         ClaimsInLongNames: V2_16_0..,
         /// Takes `annotations` of `CreatePVC`. Before, they crash the driver.
@@ -182,6 +190,8 @@ NestedCompletion: V2_17_0..,
         ScratchVolumes: V2_3_0..,
         /// Puts a pod's whole template into the variable `ARGO_TEMPLATE` of each container.
         TemplateVariable: ..V2_14_0,
+        /// Adds Argo's volume `argo-env-config` to a pod whose template has over 128 KiB.
+        ArgoOffloadVolume: V2_14_0..,
         /// Drops all capabilities, forbids privilege escalation and sets the seccomp profile `RuntimeDefault`.
         HardenedPods: V2_16_0..,
         /// Limits the launcher's init container to 256Mi of memory, and not 128Mi.

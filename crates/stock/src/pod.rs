@@ -43,7 +43,10 @@ pub const ARGO_INIT: &str = "init";
 /// The container of Argo's executor that runs beside `main`.
 pub const ARGO_WAIT: &str = "wait";
 pub(crate) const METADATA_CONFIG_MAP: &str = "metadata-grpc-configmap";
-const ARGO_MOUNT: (&str, &str) = ("var-run-argo", "/var/run/argo");
+/// The volume that Argo adds to a pod whose template is too large for a variable.
+pub const ARGO_OFFLOAD_VOLUME: &str = "argo-env-config";
+/// Argo's volume and its path in each container. Argo adds the mount after it has merged the driver's patch.
+pub const ARGO_MOUNT: (&str, &str) = ("var-run-argo", "/var/run/argo");
 const LAUNCHER_MOUNT: (&str, &str) = (LAUNCHER, "/kfp-launcher");
 const SCRATCH_MOUNTS: [(&str, &str); 6] = [
     ("gcs-scratch", "/gcs"),

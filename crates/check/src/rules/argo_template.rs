@@ -36,12 +36,22 @@ pub(super) fn explain(
     let taken_for = match kind {
         Tag::Expression => "an expression, and replaces it if it can evaluate it",
         Tag::WaitsForEver => "a reference to its tasks, and waits for them",
+        Tag::InSource => "one of its variables, and writes its value into the component's source",
+        Tag::StillRunning => {
+            return RULE.says(
+                format!("{tag} is Running in an exit task, whatever has happened to the run"),
+                "give the exit task an input of the type `dsl.PipelineTaskFinalStatus`, which KFP fills in from 2.14.0",
+            );
+        }
         Tag::Refused | Tag::Accepted => {
             "one of its variables, has none of that name, and refuses the run"
         }
     };
     let place = given_for.map(|name| format!("in the value that is given for {name:?}: "));
     let help = match problem.path.fields().next() {
+        _ if kind == Tag::InSource => {
+            r#"to get the value, pass the tag as an argument of the task; to keep the text, write it as `"{" + "{…}" + "}"`"#
+        }
         Some("platforms") => {
             "use a variable of the whole run, such as `{{workflow.name}}`, or read a fact of the pod with `kubernetes.use_field_path_as_env()`"
         }

@@ -34,6 +34,7 @@ pub(super) fn explain(kind: &ClaimLifetime) -> Explanation {
     match kind {
         ClaimLifetime::Cached(name) => RULE.says(format!("CreatePVC is cached and DeletePVC is not, so a second run does not make the claim {name:?} again"), SUFFIX),
         ClaimLifetime::LeftBehind(name) => RULE.says(format!("nothing deletes the claim {name:?}"), SUFFIX),
+        ClaimLifetime::LeftEmpty(task) => RULE.says(format!("a second run gets a new claim and takes this task from the cache, so {task} finds the claim empty"), "call `set_caching_options(False)` on this task"),
         ClaimLifetime::DeletedEarly(task) => RULE.says(format!("DeletePVC does not wait for {task}, which mounts the claim"), "call `.after()` on `kubernetes.DeletePVC()`, with each task that mounts the claim"),
     }
 }

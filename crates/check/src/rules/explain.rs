@@ -90,6 +90,7 @@ fn violation(kind: &Violation, problem: &Problem) -> Explanation {
         Violation::SameVariable { name, is_backends, kinds } => {
             name_collision::variable(name, *is_backends, *kinds, problem)
         }
+        Violation::AddedByArgo(name) => name_collision::added_by_argo(name, problem),
         Violation::SameInitContainer => shadowed_name::init_container(problem),
         Violation::SameMountPath { path, volume, is_backends } => {
             duplicate_mount::explain(path, volume, *is_backends, problem)
@@ -106,6 +107,7 @@ fn violation(kind: &Violation, problem: &Problem) -> Explanation {
         Violation::Output(kind) => unavailable_output::explain(kind, problem),
         Violation::ChangedValue(kind) => changed_value::explain(kind, problem),
         Violation::InputType(kind) => wrong_input_type::explain(kind),
+        Violation::Condition(kind) => invalid_condition::explain(kind),
         Violation::Importer(kind) => invalid_importer::explain(kind),
         Violation::Claim(kind) => invalid_claim::explain(kind, problem),
         Violation::ClaimLifetime(kind) => claim_lifetime::explain(kind),
@@ -186,6 +188,8 @@ pub(crate) fn only_when(when: When) -> String {
         When::ClaimStillExists => "the second time is no cache hit, and the claim still exists",
         When::ClaimIsLeftOver => "an earlier run has made it",
         When::ClaimIsDeletedFirst => "the claim is deleted before that pod is made",
+        When::BothHaveStarted => "both have started before this task",
+        When::TemplateIsLarge => "the task's command and inputs come to over 128 KiB",
         When::RunIsRepeated => "it repeats an earlier one",
         When::HashIsLong => {
             "the number in that name has ten digits, as it has in three runs of four"

@@ -41,6 +41,7 @@ pub(super) fn explain(kind: &InvalidFile, problem: &Problem) -> Explanation {
             let has = if version.is_empty() { "none".to_owned() } else { format!("{version:?}") };
             RULE.says(format!("KFP takes only the schemaVersion 2.1.0, and the file has {has}"), COMPILE)
         }
+        InvalidFile::Untyped(name) => RULE.says(format!("the parameter {name:?} has no type, so KFP refuses any value for it"), "give it a `parameterType`, such as `STRING`, or annotate it in Python and compile again"),
         InvalidFile::MissingTaskInfo => RULE.says("the task has no taskInfo.name, which KFP's driver requires", COMPILE),
         InvalidFile::Name(name) => RULE.says(format!("KFP refuses the name {name:?}: a pipeline's name has 1 to 128 lower-case letters, digits and hyphens, and no hyphen first"), "give `@dsl.pipeline` a `name` of that form"),
         InvalidFile::HostName(excess) => RULE.says(format!("on KFP {release} a claim's task fails if its pod's name has over 63 characters, and the pipeline's name makes it up to {excess} longer"), "give `@dsl.pipeline` a shorter `name`"),

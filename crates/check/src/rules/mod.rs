@@ -25,6 +25,7 @@ mod ignored_setting;
 mod ineffective_retry;
 mod ineffective_setting;
 mod invalid_claim;
+mod invalid_condition;
 mod invalid_image;
 mod invalid_importer;
 mod invalid_pipeline;
@@ -81,6 +82,7 @@ static RULES: &[&Definition] = &[
     &missing_value::RULE,
     &unavailable_output::RULE,
     &wrong_input_type::RULE,
+    &invalid_condition::RULE,
     &invalid_importer::RULE,
     &missing_command::RULE,
     &invalid_image::RULE,

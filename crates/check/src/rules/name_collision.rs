@@ -56,6 +56,13 @@ pub(super) fn volume(
     explain(message, python::fix(problem), problem)
 }
 
+pub(super) fn added_by_argo(name: &str, problem: &Problem) -> Explanation {
+    RULE.says(
+        format!("Argo adds its own {name:?} to the pod, and the API server refuses a pod with two"),
+        python::fix(problem),
+    )
+}
+
 pub(super) fn variable(
     name: &str,
     is_backends: bool,

@@ -48,6 +48,7 @@ pub(super) fn explain(kind: &Output, problem: &Problem) -> Explanation {
             format!("KFP stores the outputs of {task} under its display name {shown:?}, and then looks for them under its own"),
             "in place of a display name, give that name to the component's function; a loop, a condition or an importer has to keep the name that the SDK gives it",
         ),
+        Output::RepeatedName(name) => RULE.says(format!("KFP {release} looks for the producer of this artifact in the whole run, and fails since {name:?} runs more than once"), "pass the artifact's URI as a string, or run the pipeline on KFP 2.4.1 or later"),
         Output::EmptyLoop => RULE.says("the loop has no items, and dsl.Collected fails without any", "give the loop at least one item, or put the loop and its consumer under a `dsl.If`"),
         Output::SkippedProducer(branch) => RULE.says(format!("dsl.Collected needs an output of every iteration, and {branch} can skip its producer"), ALWAYS),
         Output::DifferentBranches => RULE.says("KFP's driver crashes when dsl.Collected gathers a dsl.OneOf from different branches", ALWAYS),

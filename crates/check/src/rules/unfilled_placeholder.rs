@@ -53,6 +53,9 @@ pub(super) fn explain(kind: &Placeholder, problem: &Problem) -> Explanation {
             reaches(text, &format!("the task has no input {name:?}"))
         }
         Placeholder::NoSuchFile(text) => reaches(text, "the task has no such artifact or output"),
+        Placeholder::Macro(text) => {
+            return RULE.says(format!("{text} stays as text"), "from KFP 2.16.0, give `[[RunUUID]]` or `[[CurrentTime]]` in a value of the run, and not in a default; or compute the value in a component");
+        }
         Placeholder::InImporterMetadata => unfilled(
             "an importer fills in no placeholder, so its metadata holds this as text".to_owned(),
         ),

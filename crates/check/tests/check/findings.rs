@@ -41,7 +41,7 @@ fn two_faults_in_one_value_are_two_findings() {
     let value = r#"[{"key": "a b"}, {"key": "c", "effect": "Never"}]"#;
     let by_default = case.clone().x(&format!("parameterType: LIST, defaultValue: {value}"));
     assert_eq!(by_default.rules(), ["invalid-setting"; 2]);
-    let in_a_loop = case.tasks(&[&for_each(&format!("[{value}, {value}]"))]);
+    let in_a_loop = case.tasks(&[&for_each(&format!("[{value}, {value}]"))]).body_takes("LIST");
     assert_eq!(in_a_loop.rules(), ["invalid-setting"; 2]);
 }
 
@@ -62,6 +62,7 @@ fn a_broken_reference_is_not_also_a_run_time_value() {
 fn a_number_in_a_resource_is_an_error_before_its_value_is_known() {
     let case =
         container(r#"resources: {resourceCpuLimit: "{{$.inputs.parameters['x']}}"}"#).passing_x();
-    assert_eq!(case.clone().x("parameterType: NUMBER_INTEGER").rules(), ["invalid-resources"]);
+    let number = case.clone().x("parameterType: STRING").with("STRING", "NUMBER_INTEGER");
+    assert_eq!(number.rules(), ["invalid-resources"]);
     assert_eq!(case.x("parameterType: STRING").rules(), ["run-time-value"]);
 }

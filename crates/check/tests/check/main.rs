@@ -4,6 +4,7 @@
 mod backends;
 mod findings;
 mod formats;
+mod model;
 mod no_false_alarms;
 mod policy;
 mod rules;

@@ -33,11 +33,12 @@ fn example(rule: Rule) -> Case {
         "too-large" => constant(&"x".repeat(140_000)),
         "argo-template" => constant("'Hello {{item.name}}'"),
         "unsupported-flow" => config("").tasks(&[OTHER, &hook("tidy"), &train("dependentTasks: [tidy]")]),
+        "invalid-condition" => config("").tasks(&["train: {taskInfo: {name: train}, componentRef: {name: train}, triggerPolicy: {condition: a == 1}}"]),
         "missing-value" => config("").x("parameterType: STRING, isOptional: true").passing_x().on("2.4.1"),
         "unavailable-output" => passing("{taskOutputParameter: {producerTask: other, outputParameterKey: out}}")
             .with("taskInfo: {name: other}", "taskInfo: {name: First}")
             .on("2.5.0"),
-        "wrong-input-type" => constant("many").with("x: {isOptional: true}", "x: {parameterType: NUMBER_INTEGER}"),
+        "wrong-input-type" => constant("many").with("x: {isOptional: true, parameterType: STRING}", "x: {parameterType: NUMBER_INTEGER}"),
         "invalid-importer" => config("").tasks(&[OTHER, TRAIN]).with(
             "{container: {image: busybox, command: [date]}}",
             "{importer: {artifactUri: {constant: /data/a.csv}}}",
@@ -74,7 +75,8 @@ fn example(rule: Rule) -> Case {
         "shadowed-name" => config("secretAsEnv:\n- {secretName: east, keyToEnv: [{secretKey: t, envVar: TOKEN}]}\n- {secretName: west, keyToEnv: [{secretKey: t, envVar: TOKEN}]}"),
         "dropped-accelerator" => container(r#"resources: {accelerator: {resourceType: nvidia.com/gpu, resourceCount: "{{$.inputs.parameters['x']}}"}}"#)
             .x("parameterType: NUMBER_INTEGER, defaultValue: 2")
-            .passing_x(),
+            .passing_x()
+            .with("isOptional: true, parameterType: STRING", "isOptional: true, parameterType: NUMBER_INTEGER"),
         "shared-pod-metadata" => config("podMetadata: {labels: {stage: train}}").tasks(&[OTHER, TRAIN]).on("2.5.0"),
         "leaked-channel" => container("env: [{name: BUCKET, value: 's3://{{channel:task=;name=x;type=String;}}'}]"),
         "unfilled-placeholder" => container("env: [{name: RUN, value: '{{$.pipeline_job_uuid}}'}]"),

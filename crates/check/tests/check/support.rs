@@ -60,6 +60,13 @@ impl Case {
         Self { arguments: format!("x: {FROM_X}"), ..self }
     }
 
+    /// Gives the input of `body` another type than `STRING`.
+    pub(crate) fn body_takes(self, kind: &str) -> Self {
+        let body =
+            |kind| format!("body: {{inputDefinitions: {{parameters: {{x: {{parameterType: {kind}");
+        self.with(&body("STRING"), &body(kind))
+    }
+
     pub(crate) fn tasks(self, tasks: &[&str]) -> Self {
         Self { tasks: Some(tasks.join("\n      ")), ..self }
     }
@@ -104,8 +111,8 @@ root:
   dag:
     tasks:
       {tasks}
-components: {{train: {{executorLabel: train, inputDefinitions: {{parameters: {{x: {{isOptional: true}}}}}}}}, make: {{executorLabel: make}},
-  other: {{executorLabel: other, outputDefinitions: {{parameters: {{out: {{parameterType: STRING}}}}}}}}, body: {{inputDefinitions: {{parameters: {{x: {{}}}}}}, dag: {{tasks: {{{TRAIN}}}}}}}}}
+components: {{train: {{executorLabel: train, inputDefinitions: {{parameters: {{x: {{isOptional: true, parameterType: STRING}}}}}}}}, make: {{executorLabel: make}},
+  other: {{executorLabel: other, outputDefinitions: {{parameters: {{out: {{parameterType: STRING}}}}}}}}, body: {{inputDefinitions: {{parameters: {{x: {{parameterType: STRING}}}}}}, dag: {{tasks: {{{TRAIN}}}}}}}}}
 schemaVersion: 2.1.0
 pipelineInfo: {{name: case}}
 deploymentSpec:

@@ -12,7 +12,7 @@ use kfpod_types::ml_pipelines::{ParameterIteratorSpec, PipelineTaskSpec, Workspa
 use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 use serde_json::Value;
 
-use super::driver::{StockValues, claims, config, container, inputs, outputs};
+use super::driver::{StockValues, cel, claims, config, container, inputs, macros, outputs};
 use super::{Workflow, compiler, importer, launcher, pod, with_stage};
 use crate::compose::container::ContainerLayer;
 use crate::compose::passthrough::Receiver;
@@ -39,6 +39,7 @@ impl<'p> Backend<'p> for Workflow<'p> {
 
     fn root_inputs(&self, call: &Call<'p>, given: &mut Bindings<'p>) {
         inputs::of_root(self.release, call, given);
+        macros::fill(self.release, call, given);
     }
 
     fn reference(&self, log: &mut Log, call: &Call<'p>, name: &str, bound: Bound) -> Bound {
@@ -80,6 +81,15 @@ impl<'p> Backend<'p> for Workflow<'p> {
         path: &FieldPath,
     ) -> Option<Problem> {
         inputs::unfilled(self, call, expression, constant, is_argument, path)
+    }
+
+    fn condition(
+        &self,
+        text: &str,
+        input: &dyn Fn(&str) -> Option<Value>,
+        path: FieldPath,
+    ) -> Option<Problem> {
+        cel::check(self.release, text, input, path)
     }
 
     fn iterations(

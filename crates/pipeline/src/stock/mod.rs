@@ -3,7 +3,7 @@
 //!
 //! | Stage | Its part |
 //! |---|---|
-//! | [`upload`], [`compiler`], [`argo`] | Once for the run. They give the [`Workflow`] |
+//! | [`upload`], [`compiler`], [`argo`], [`types`] | Once for the run. They give the [`Workflow`] |
 //! | [`driver`], [`importer`] | In the walk for each task's inputs and outputs, and then for its settings |
 //! | [`pod`], [`launcher`] | For each pod that is composed |
 
@@ -15,6 +15,7 @@ mod importer;
 mod launcher;
 mod pod;
 mod sizes;
+mod types;
 mod upload;
 
 use kfpod_driver::Severity;
@@ -31,7 +32,9 @@ impl Workflow<'_> {
         compiler::check(walk, self, &mut problems);
         argo::check(walk, self, &mut problems);
         sizes::check(walk, self, &mut problems);
+        types::check(walk, self, &mut problems);
         driver::claims::check(walk, self, &mut problems);
+        driver::outputs::check_repeated_names(walk, self.release, &mut problems);
         problems.into_iter().map(|problem| self.outcome(problem, false)).collect()
     }
 }

@@ -10,7 +10,7 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
 };
 use kfpod_driver::{Applied, Code, Diagnostic, MAIN, Options};
 use kfpod_k8s::{is_same_folder, validate};
-use kfpod_stock::pod;
+use kfpod_stock::{Feature, pod};
 use kfpod_types::{FieldPath, KubernetesExecutorConfig, Segment};
 
 use super::Workflow;
@@ -99,6 +99,16 @@ pub(crate) fn merge(
     main.command.get_or_insert_default().extend(patch.command.into_iter().flatten());
     (main.image, main.args, main.resources) = (patch.image, patch.args, patch.resources);
     volumes.iter().filter_map(check_volume_name).for_each(|problem| c.report(problem));
+    let is_offload_volume = |entry: &&Entry<Volume>| {
+        entry.value.name == pod::ARGO_OFFLOAD_VOLUME
+            && receiver == Receiver::Pod
+            && workflow.release.has(Feature::ArgoOffloadVolume)
+    };
+    if let Some(entry) = volumes.iter().find(is_offload_volume) {
+        let problem =
+            entry.problem(Some(Stage::Pod), Violation::AddedByArgo(entry.value.name.clone()));
+        c.report(problem.only_when(When::TemplateIsLarge));
+    }
     check_hidden_mounts(c, &mounts, main.volume_mounts.as_deref().unwrap_or_default());
     merge_list(
         c,
@@ -246,7 +256,13 @@ fn check_hidden_mounts(
                 && (&other.value.name, &other.value.sub_path) != (&mount.name, &mount.sub_path)
         };
         let own = of_backend.iter().find(|own| is_there(own));
-        if let Some(hidden) = own.or_else(|| Some(&mounts[..index].iter().find(is_hidden)?.value)) {
+        if own.is_some() && mount.mount_path == pod::ARGO_MOUNT.1 {
+            c.report(
+                entry.problem(Some(Stage::Pod), Violation::AddedByArgo(mount.mount_path.clone())),
+            );
+        } else if let Some(hidden) =
+            own.or_else(|| Some(&mounts[..index].iter().find(is_hidden)?.value))
+        {
             let (path, volume) = (mount.mount_path.clone(), hidden.name.clone());
             c.report(entry.problem(
                 None,

@@ -5,6 +5,7 @@ use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::ImporterSpec;
 use kfpod_types::ml_pipelines::{ParameterIteratorSpec, PipelineTaskSpec};
+use serde_json::Value;
 
 use super::{Artifact, Bindings, Bound, Call, Deferred, Route, Scope};
 use crate::Problem;
@@ -78,6 +79,16 @@ pub(crate) trait Backend<'p> {
         constant: Option<&str>,
         is_argument: bool,
         path: &FieldPath,
+    ) -> Option<Problem> {
+        None
+    }
+
+    /// Why a task's condition fails. `input` gives each of its inputs that is known.
+    fn condition(
+        &self,
+        text: &str,
+        input: &dyn Fn(&str) -> Option<Value>,
+        path: FieldPath,
     ) -> Option<Problem> {
         None
     }

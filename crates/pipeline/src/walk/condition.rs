@@ -34,6 +34,33 @@ pub(crate) enum Operand {
     Input(String),
 }
 
+/// Types that do not go together. Each is named as in CEL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Mismatch {
+    /// No comparison takes these two.
+    Compared(&'static str, &'static str),
+    /// Only a CEL that compares across types takes these two.
+    AcrossTypes(&'static str, &'static str),
+    /// This function does not take this value.
+    Converted(&'static str, Value),
+    /// The whole condition has this type.
+    NotBool(&'static str),
+}
+
+/// The mismatch on which a condition fails, whatever the values that are not known.
+pub(crate) fn mismatch(
+    condition: &str,
+    input: &dyn Fn(&str) -> Option<Value>,
+    compares_across_types: bool,
+) -> Option<Mismatch> {
+    let mut parser = Parser { compares_across_types, ..Parser::new(condition, input) };
+    let value = parser.disjunction().ok().filter(|_| parser.rest.trim().is_empty())?;
+    let not_bool = parser.type_of(&value).filter(|kind| *kind != "bool").map(Mismatch::NotBool);
+    // `false && error` is false.
+    let in_evaluation = parser.failed.filter(|_| value.is_none() && !parser.has_unknown);
+    parser.refused.or(in_evaluation).or(not_bool)
+}
+
 /// `None` is a value that is not known.
 type Parsed<'t> = Result<Option<Value>, &'t str>;
 
@@ -48,11 +75,42 @@ struct Parser<'t, 'i> {
     /// The last input that had no value.
     unknown: Option<String>,
     comparisons: Vec<(String, Operand)>,
+    has_unknown: bool,
+    compares_across_types: bool,
+    /// The type that CEL's checker gives the last expression. An input has none.
+    checked_type: Option<&'static str>,
+    /// The first mismatch that the checker finds.
+    refused: Option<Mismatch>,
+    /// The first that only the values show.
+    failed: Option<Mismatch>,
 }
 
 impl<'t, 'i> Parser<'t, 'i> {
     fn new(condition: &'t str, input: &'i dyn Fn(&str) -> Option<Value>) -> Self {
-        Self { rest: condition, input, depth: 0, unknown: None, comparisons: Vec::new() }
+        Self {
+            rest: condition,
+            input,
+            depth: 0,
+            unknown: None,
+            comparisons: Vec::new(),
+            has_unknown: false,
+            compares_across_types: true,
+            checked_type: None,
+            refused: None,
+            failed: None,
+        }
+    }
+
+    /// The type of the last expression, which has this value. Every number in an input is a double.
+    fn type_of(&self, value: &Option<Value>) -> Option<&'static str> {
+        self.checked_type.or(match value {
+            Some(Value::Number(_)) => Some("double"),
+            Some(Value::String(_)) => Some("string"),
+            Some(Value::Bool(_)) => Some("bool"),
+            Some(Value::Array(_)) => Some("list"),
+            Some(Value::Object(_)) => Some("map"),
+            Some(Value::Null) | None => None,
+        })
     }
 
     fn eat(&mut self, token: &str) -> bool {
@@ -84,6 +142,7 @@ impl<'t, 'i> Parser<'t, 'i> {
                 (Some(_), Some(_)) => Some((!decisive).into()),
                 _ => None,
             };
+            self.checked_type = Some("bool");
         }
         Ok(value)
     }
@@ -99,7 +158,9 @@ impl<'t, 'i> Parser<'t, 'i> {
             (">", Ordering::is_gt),
         ];
         let left = self.operand()?;
-        let Some((_, test)) = TESTS.into_iter().find(|(operator, _)| self.eat(operator)) else {
+        let (left_type, is_checked) = (self.type_of(&left), self.checked_type.is_some());
+        let Some((operator, test)) = TESTS.into_iter().find(|(operator, _)| self.eat(operator))
+        else {
             return Ok(left);
         };
         let of_left = self.unknown.take();
@@ -109,6 +170,22 @@ impl<'t, 'i> Parser<'t, 'i> {
             (Some(input), Some(other)) => Some((input, Operand::Input(other))),
             (input, other) => input.or(other).zip(known),
         });
+        let types = left_type.zip(self.type_of(&right)).filter(|(left, right)| left != right);
+        let is_checked = self.checked_type.replace("bool").is_some() && is_checked;
+        if let Some((first, second)) = types {
+            let are_numbers = [first, second].iter().all(|kind| matches!(*kind, "int" | "double"));
+            if is_checked {
+                self.refused.get_or_insert(Mismatch::Compared(first, second));
+            } else if !are_numbers && !matches!(operator, "==" | "!=") {
+                self.failed.get_or_insert(Mismatch::Compared(first, second));
+                return Ok(None);
+            } else if !self.compares_across_types {
+                self.failed.get_or_insert(Mismatch::AcrossTypes(first, second));
+                return Ok(None);
+            } else if !are_numbers && left.is_some() && right.is_some() {
+                return Ok(Some((operator == "!=").into()));
+            }
+        }
         let ordering = match (left, right) {
             (Some(Value::Number(left)), Some(Value::Number(right))) => {
                 left.as_f64().partial_cmp(&right.as_f64())
@@ -126,13 +203,15 @@ impl<'t, 'i> Parser<'t, 'i> {
         }
         self.depth += 1;
         let value = if self.eat("!") {
-            truth(&self.operand()?).map(|value| (!value).into())
+            let value = truth(&self.operand()?).map(|value| (!value).into());
+            self.checked_type = Some("bool");
+            value
         } else if self.eat("(") {
             self.until_parenthesis()?
         } else if self.eat("int(") {
-            self.until_parenthesis()?
-                .and_then(|value| value.as_f64().or_else(|| value.as_str()?.parse().ok()))
-                .map(|number| number.trunc().into())
+            self.number("int")?
+        } else if self.eat("double(") {
+            self.number("double")?
         } else if self.eat("inputs.parameter_values[") || self.eat("inputs.parameters[") {
             let name = self.string()?;
             self.expect("]")?;
@@ -140,12 +219,35 @@ impl<'t, 'i> Parser<'t, 'i> {
             _ = [".string_value", ".int_value", ".double_value"]
                 .into_iter()
                 .any(|field| self.eat(field));
-            (self.input)(&name).or_else(|| self.unknown.replace(name).and(None))
+            let value = (self.input)(&name).or_else(|| self.unknown.replace(name).and(None));
+            self.has_unknown |= value.is_none();
+            self.checked_type = None;
+            value
         } else {
-            Some(self.literal()?)
+            let value = Some(self.literal()?);
+            self.checked_type = value.as_ref().is_some_and(Value::is_i64).then_some("int");
+            self.checked_type = self.type_of(&value);
+            value
         };
         self.depth -= 1;
         Ok(value)
+    }
+
+    /// The rest of a call of `int` or `double`.
+    fn number(&mut self, function: &'static str) -> Parsed<'t> {
+        let argument = self.until_parenthesis()?;
+        self.checked_type = Some(function);
+        let Some(argument) = argument else { return Ok(None) };
+        let number = match (argument.as_str(), function) {
+            (Some(text), "int") => text.parse::<i64>().ok().map(|whole| whole as f64),
+            (Some(text), _) => text.parse().ok(),
+            (None, "int") => argument.as_f64().map(f64::trunc),
+            (None, _) => argument.as_f64(),
+        };
+        if number.is_none() {
+            self.failed.get_or_insert(Mismatch::Converted(function, argument));
+        }
+        Ok(number.filter(|number| number.is_finite()).map(Value::from))
     }
 
     fn until_parenthesis(&mut self) -> Parsed<'t> {

@@ -19,11 +19,11 @@ use kfpod_driver::{Code, Resolved, Severity};
 use kfpod_spec::{MAX_CALLS, Spec, TaskKind, TaskPath, TooManyCalls};
 use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::component_spec::Implementation;
+use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec as Executor;
 use kfpod_types::ml_pipelines::pipeline_task_spec::Iterator as Items;
 use kfpod_types::ml_pipelines::{DagSpec, PipelineTaskSpec};
 use kfpod_types::prost::Message;
-use serde_json::Value;
 
 pub(crate) use backend::{Backend, Log, Semantics};
 pub(crate) use call::Call;
@@ -369,17 +369,29 @@ impl<'p> Walker<'_, 'p> {
         let Some(condition) = spec.condition() else { return Some(true) };
         // Reading a condition takes far longer than copying it.
         self.log.budget.spend(10 * condition.len());
+        let passes_text = self.semantics.passes_text;
         let (missing, budget) = (RefCell::new(None), RefCell::new(&mut self.log.budget));
         let input = |name: &str| match passed.parameters.get(name).map(|bound| &bound.value) {
             Some(Resolved::Value(value)) if !budget.borrow().is_spent() => {
                 budget.borrow_mut().spend_on(value);
-                Some(Value::clone(value))
+                // A stock driver turns what a string input gets into text first.
+                let is_text = passes_text
+                    && call.input(name).is_some_and(|input| input.declared_type() == Type::String);
+                match &**value {
+                    other if is_text && !other.is_string() => Some(other.to_string().into()),
+                    other => Some(other.clone()),
+                }
             }
             None if call.input(name).is_none() => missing.replace(Some(name.to_owned())).and(None),
             _ => None,
         };
         let answer = condition::evaluate(condition, &input);
         let path = || call.field().field("triggerPolicy").field("condition");
+        let refusal = self.backend.condition(condition, &input, path());
+        if let Some(problem) = refusal {
+            self.log.report(call, problem);
+            return None;
+        }
         if let Some(name) = missing.take() {
             self.log.report(
                 call,

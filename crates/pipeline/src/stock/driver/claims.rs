@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use kfpod_driver::k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kfpod_driver::{Resolved, Values};
 use kfpod_spec::{TaskKind, TaskPath, tasks_before};
+use kfpod_stock::pod::ID_STAND_IN;
 use kfpod_stock::{Feature, Release};
 
 use crate::compose::Composer;
@@ -100,6 +101,7 @@ pub(in crate::stock) fn check(walk: &Walk, workflow: &Workflow, problems: &mut V
         }
     }
     problems.extend(left_behind.into_values());
+    check_cache_hits(walk, workflow, problems);
     if !deletions.is_empty() {
         check_deletions(walk, workflow, &deletions, problems);
     }
@@ -119,6 +121,52 @@ fn host_name(release: Release, workflow: &str) -> Option<Problem> {
     Some(if excess == 1 { problem.only_when(When::HashIsLong) } else { problem })
 }
 
+/// The names of the claims that a task mounts.
+fn mounted<'t>(workflow: &'t Workflow, task: &'t Task) -> impl Iterator<Item = String> + 't {
+    let mounts = workflow.config_of(task.label).into_iter().flat_map(|config| &config.pvc_mount);
+    mounts.filter_map(|mount| {
+        let spec = mount
+            .pvc_name_parameter
+            .clone()
+            .or_else(|| Some(mount.pvc_reference.as_ref()?.to_parameter()))?;
+        task.scope.parameter(&spec).ok()?.to_text()
+    })
+}
+
+/// The first task to mount a run's own claim can be a cache hit, while a later one runs and finds nothing.
+fn check_cache_hits(walk: &Walk, workflow: &Workflow, problems: &mut Vec<Problem>) {
+    let (release, feature) = (workflow.release, Feature::ClaimsInCacheKey);
+    let made = walk
+        .tasks(TaskKind::CreateClaim)
+        .filter(|task| !release.has(feature) && task.known_text("pvc_name_suffix").is_some());
+    let mut writers: HashMap<String, Option<&Task>> =
+        made.filter_map(|task| Some((task.claim_name.as_ref()?.to_text()?, None))).collect();
+    for task in walk.tasks(TaskKind::Pod).filter(|task| !task.call.is_skipped) {
+        for name in mounted(workflow, task) {
+            let Some(first) = writers.get_mut(&name) else { continue };
+            let writer = *first.get_or_insert(task);
+            if task.is_cached() || writer.call.dag != task.call.dag {
+                continue;
+            }
+            writers.remove(&name);
+            // An input that holds an id is new in each run, and so is the cache key.
+            let has_id =
+                writer.inputs.parameters.values().any(|bound| {
+                    bound.value.to_text().is_some_and(|text| text.contains(ID_STAND_IN))
+                });
+            let is_before = walk
+                .pipeline
+                .dag(task.call.dag)
+                .is_some_and(|dag| tasks_before(dag, task.call.name).contains(writer.call.name));
+            if writer.is_cached() && !has_id && is_before {
+                let empty = ClaimLifetime::LeftEmpty(task.path().without_iterations());
+                let problem = Problem::loss(empty, writer.call.field().field("cachingOptions"));
+                problems.push(problem.due_to(release, feature).of_task(writer.path()));
+            }
+        }
+    }
+}
+
 /// A pod that is made after its claim is deleted waits for ever.
 fn check_deletions(
     walk: &Walk,
@@ -128,16 +176,7 @@ fn check_deletions(
 ) {
     let (mut compared, mut before) = (HashSet::new(), HashMap::new());
     for user in walk.tasks(TaskKind::Pod).filter(|task| !task.call.is_skipped) {
-        let mounts =
-            workflow.config_of(user.label).into_iter().flat_map(|config| &config.pvc_mount);
-        let names = mounts.filter_map(|mount| {
-            let spec = mount
-                .pvc_name_parameter
-                .clone()
-                .or_else(|| Some(mount.pvc_reference.as_ref()?.to_parameter()))?;
-            user.scope.parameter(&spec).ok()?.to_text()
-        });
-        for deleter in names.filter_map(|name| deletions.get(&name)).flatten() {
+        for deleter in mounted(workflow, user).filter_map(|name| deletions.get(&name)).flatten() {
             let paths = [user.path(), deleter.path()].map(TaskPath::without_iterations);
             if !compared.insert(paths.clone()) {
                 continue;

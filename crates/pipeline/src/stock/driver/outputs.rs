@@ -8,12 +8,13 @@ use kfpod_spec::{Spec, dag_of, paths};
 use kfpod_stock::{Feature, Release};
 use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec as Executor;
+use kfpod_types::ml_pipelines::task_inputs_spec::input_artifact_spec::Kind;
 use kfpod_types::ml_pipelines::{ComponentSpec, PipelineTaskSpec};
 
 use super::inputs::in_driver;
 use crate::stock::Workflow;
 use crate::violation::{ChangedValue, Output, RunTime};
-use crate::walk::{Bindings, Call, Deferred, Route, Scope, keep_worse};
+use crate::walk::{Bindings, Call, Deferred, Route, Scope, Walk, keep_worse};
 use crate::{Problem, Violation, When};
 
 /// Defers the problem on each output, unless it has one that stops its users already.
@@ -197,4 +198,46 @@ fn is_all_cached(pipeline: &Spec, component: &ComponentSpec) -> bool {
             None => is_all_cached(pipeline, callee),
         })
     })
+}
+
+/// A driver that lists the whole run's tasks by name fails once two of them have started under one.
+/// An iteration has the name of its loop.
+pub(in crate::stock) fn check_repeated_names(
+    walk: &Walk,
+    release: Release,
+    problems: &mut Vec<Problem>,
+) {
+    let feature = Feature::ArtifactsByRun;
+    if !release.has(feature) {
+        return;
+    }
+    let (mut names, mut repeated, mut reported) = (HashSet::new(), None, HashSet::new());
+    // Whether an iteration has started before each step starts, and before it ends.
+    let mut follows_loop = vec![(false, false); walk.steps.len()];
+    for (index, step) in walk.steps.iter().enumerate().filter(|(_, step)| !step.call.is_skipped) {
+        let Some(spec) = step.call.spec else { continue };
+        let is_certain = step.is_iteration
+            || step.parent.is_some_and(|parent| follows_loop[parent].0)
+            || step.waits_for.iter().any(|before| follows_loop[*before].1);
+        follows_loop[index].0 = is_certain;
+        for above in std::iter::successors(Some(index), |inner| walk.steps[*inner].parent) {
+            follows_loop[above].1 |= is_certain;
+        }
+        let artifacts = spec.inputs.iter().flat_map(|inputs| &inputs.artifacts);
+        for (input, _) in artifacts.filter(|(_, from)| {
+            !step.is_iteration && matches!(from.kind, Some(Kind::TaskOutputArtifact(_)))
+        }) {
+            let path = step.call.field().field("inputs").field("artifacts").key(input);
+            let Some(name) = repeated.filter(|_| reported.insert(path.clone())) else { continue };
+            let problem =
+                in_driver(Output::RepeatedName(String::from(name)), path).due_to(release, feature);
+            problems.push(step.call.stops(if is_certain {
+                problem
+            } else {
+                problem.only_when(When::BothHaveStarted)
+            }));
+        }
+        let name = spec.task_info.as_ref().map_or(step.call.name, |info| &info.name);
+        repeated = repeated.or((!names.insert(name)).then_some(name));
+    }
 }
