@@ -121,6 +121,7 @@ def test_diff_and_needs():
     assert kfpod.diff(training, training, params=params) == []
     changes = kfpod.diff(training, inner, params=params)
     assert sorted((change.task, change.change) for change in changes) == [
+        ("(pipeline)", "changed"),
         ("inner/train", "removed"),
         ("train", "added"),
     ]
