@@ -26,12 +26,13 @@ if TYPE_CHECKING:
 File = Union[str, os.PathLike[str]]
 Pipeline = Union["BaseComponent", File]
 Params = Mapping[str, Any]
+Backends = Union[str, Sequence[str], None]
 
 
 def check(
     pipeline: Pipeline,
     *,
-    backend: str | None = None,
+    backend: Backends = None,
     params: Params | None = None,
     policy: File | None = None,
     namespace: str | None = None,
@@ -45,19 +46,20 @@ def check(
 def assert_runs(
     pipeline: Pipeline,
     *,
-    backend: str | None = None,
+    backend: Backends = None,
     params: Params | None = None,
     policy: File | None = None,
     namespace: str | None = None,
     allow: Sequence[str] = (),
 ) -> None:
-    """Like `check`, for a test. If there is an error, it raises `AssertionError` with the report."""
+    """Like `check`, for a test. It raises `AssertionError` if a run fails on any covered release."""
     __tracebackhide__ = True
     findings = check(
         pipeline, backend=backend, params=params, policy=policy, namespace=namespace, allow=allow
     )
-    if findings.errors:
-        raise AssertionError(f"the run will fail:\n{findings}")
+    if findings.errors or findings.fails_on:
+        releases = f" on KFP {', '.join(findings.fails_on)}" if findings.fails_on else ""
+        raise AssertionError(f"the run will fail{releases}:\n{findings}")
 
 
 def render(
@@ -96,12 +98,13 @@ def diff(
 def needs(
     pipeline: Pipeline,
     *,
+    backend: str | None = None,
     params: Params | None = None,
     policy: File | None = None,
     namespace: str | None = None,
 ) -> Needs:
     """The objects and images that have to exist, and the peak of each resource."""
-    flags = {"policy": policy, "namespace": namespace, "format": "json"}
+    flags = {"backend": backend, "policy": policy, "namespace": namespace, "format": "json"}
     return Needs.from_json(_run("needs", [pipeline], params, flags))
 
 

@@ -48,6 +48,8 @@ class Finding:
     task: str | None
     tasks: list[str]
     stage: str | None
+    backends: list[str]
+    fixable: bool
 
     def __str__(self) -> str:
         more = f" and {len(self.tasks) - 1} more" if len(self.tasks) > 1 else ""
@@ -57,11 +59,16 @@ class Finding:
 
 
 class Findings(list[Finding]):
-    """What `check` found, in the order of the source."""
+    """What `check` found, in the order of the source. A run fails on `fails_on` of the covered `backends`."""
+
+    backends: Sequence[str] = ()
+    fails_on: Sequence[str] = ()
 
     @classmethod
     def from_json(cls, answer: Json) -> Findings:
-        return cls(_from_json(Finding, finding) for finding in answer["findings"])
+        findings = cls(_from_json(Finding, finding) for finding in answer["findings"])
+        findings.backends, findings.fails_on = answer["backends"], answer["failsOn"]
+        return findings
 
     @property
     def errors(self) -> list[Finding]:

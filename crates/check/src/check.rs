@@ -1,5 +1,6 @@
 //! Puts a run's problems, claims and pods before the rules.
 
+use kfpod_driver::Severity;
 use kfpod_pipeline::{Arguments, Error, Pipeline, Release, Run, Site};
 
 use crate::context::Context;
@@ -16,7 +17,7 @@ pub fn check(
     arguments: &Arguments,
     backend: Release,
 ) -> Result<Vec<Finding>, Error> {
-    let site = Site { backend: Some(backend), ..Site::default() };
+    let site = Site { backends: vec![backend], ..Site::default() };
     Ok(findings(&pipeline.compose(arguments, site)?))
 }
 
@@ -45,5 +46,12 @@ pub fn findings(run: &Run) -> Vec<Finding> {
         let pods = run.system_pods();
         pods.iter().flat_map(|pod| &pod.problems).for_each(|problem| findings.add_problem(problem));
     }
-    findings.finish()
+    let mut findings = findings.finish();
+    for finding in &mut findings {
+        finding.backends.extend(run.site().backend());
+        finding
+            .fails_on
+            .extend(run.site().backend().filter(|_| finding.severity == Severity::Error));
+    }
+    findings
 }

@@ -160,7 +160,7 @@ impl ClusterQuestions {
         self.peaks = std::mem::take(&mut self.usage).peaks(run, &mut BTreeSet::new());
         let driver = run.system_pods().into_iter().find(|system| system.role == Role::Driver);
         if let Some(SystemPod { pod, problems, .. }) =
-            driver.filter(|_| run.site().backend.is_some())
+            driver.filter(|_| run.site().backend().is_some())
             && problems.iter().all(|problem| problem.severity < Severity::Error)
         {
             let subjects = vec![(None, paths::component(None))];

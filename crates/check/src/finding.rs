@@ -2,7 +2,7 @@
 
 use kfpod_document::mask_credentials;
 use kfpod_driver::Severity;
-use kfpod_pipeline::Stage;
+use kfpod_pipeline::{Release, Stage};
 use kfpod_spec::TaskPath;
 
 use crate::location::Location;
@@ -28,6 +28,12 @@ pub struct Finding {
     pub tasks: Vec<TaskPath>,
     /// Where the run stops, if it does.
     pub stage: Option<Stage>,
+    /// The checked releases that have it, oldest first. It is empty if no release has a part in it.
+    pub backends: Vec<Release>,
+    /// Those of them on which it stops every run with these values.
+    pub fails_on: Vec<Release>,
+    /// Whether `kfpod fix` repairs it.
+    pub is_fixable: bool,
     /// The offending field.
     pub location: Location,
     /// Where its value is written, if that is elsewhere: an input's default, or a constant. For
@@ -54,6 +60,9 @@ impl Finding {
             task: None,
             tasks: Vec::new(),
             stage: None,
+            backends: Vec::new(),
+            fails_on: Vec::new(),
+            is_fixable: false,
             location,
             origin: None,
             task_location: None,

@@ -1,5 +1,8 @@
 //! Flags that several commands share.
 
+use crate::messages::say;
+use kfpod_driver::Severity;
+use kfpod_pipeline::WorkspaceDefaults;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -14,9 +17,9 @@ use crate::messages::Stderr;
 #[derive(Args)]
 #[command(next_help_heading = "The site, where a flag beats the project's settings")]
 pub(crate) struct SiteFlags {
-    /// The release of KFP that runs the pipeline, or a distribution such as kubeflow-1.10
-    #[arg(long, value_name = "VERSION")]
-    pub(crate) backend: Option<Release>,
+    /// The release of KFP that runs the pipeline, or a distribution such as kubeflow-1.10. check takes several, as in 2.5.0,2.16.1
+    #[arg(long, value_name = "VERSION", value_delimiter = ',')]
+    pub(crate) backend: Vec<Release>,
 
     /// A site policy
     #[arg(long, value_name = "FILE")]
@@ -25,6 +28,22 @@ pub(crate) struct SiteFlags {
     /// The namespace in which the pipeline runs [default: with a cluster, the context's]
     #[arg(short, long, value_parser = namespace)]
     namespace: Option<String>,
+
+    /// The run's service account
+    #[arg(long, value_name = "NAME", value_parser = object_name)]
+    service_account: Option<String>,
+
+    /// The namespace's LimitRanges, as `kubectl get limitranges` prints them in JSON or YAML
+    #[arg(long, value_name = "FILE")]
+    limit_range: Option<PathBuf>,
+
+    /// The access modes that KFP's API server gives a workspace by default
+    #[arg(long, value_name = "MODE", value_delimiter = ',', value_parser = access_mode)]
+    workspace_access_modes: Option<Vec<String>>,
+
+    /// The storage class that it gives a workspace by default
+    #[arg(long, value_name = "NAME", value_parser = object_name)]
+    workspace_storage_class: Option<String>,
 
     /// The settings [default: the nearest kfpod.toml, or pyproject.toml with [tool.kfpod], from the working folder up]
     #[arg(long = "config", value_name = "FILE")]
@@ -49,11 +68,17 @@ impl SiteFlags {
 
     pub(crate) fn overrides(&self) -> SiteOverrides {
         SiteOverrides {
-            backend: self.backend,
+            backends: self.backend.clone(),
             policy: self.policy.clone(),
             without_project_policy: false,
             namespace: self.namespace.clone(),
             defaults: self.defaults.options(),
+            workspace: WorkspaceDefaults {
+                access_modes: self.workspace_access_modes.clone(),
+                storage_class: self.workspace_storage_class.clone(),
+            },
+            service_account: self.service_account.clone(),
+            limit_range: self.limit_range.clone(),
         }
     }
 
@@ -62,6 +87,20 @@ impl SiteFlags {
         let site = self.overrides().resolve(&project, &Stderr)?;
         Ok((project, site))
     }
+}
+
+/// The site with one release, for the commands that show the pods of one.
+pub(crate) fn newest_unless_stated(site: &Site) -> Site {
+    if site.backends.is_empty() {
+        say(
+            Severity::Note,
+            format_args!(
+                "this is for KFP {}; state your release with --backend, or keep it with `kfpod init`",
+                Release::default()
+            ),
+        );
+    }
+    site.or_newest()
 }
 
 #[derive(Args)]
@@ -147,4 +186,12 @@ impl DefaultFlags {
 
 fn namespace(text: &str) -> Result<String, Violation> {
     validate::dns_label(text).map(|()| text.to_owned())
+}
+
+fn object_name(text: &str) -> Result<String, Violation> {
+    validate::object_name(text).map(|()| text.to_owned())
+}
+
+fn access_mode(text: &str) -> Result<String, Violation> {
+    validate::access_modes(&[text.to_owned()]).map(|()| text.to_owned())
 }

@@ -57,7 +57,7 @@ impl Explainer<'_> {
         };
         Some(match (origin.layer, &origin.in_policy, &self.site.policy) {
             _ if is_kfpods => "kfpod".to_owned(),
-            (Layer::Backend, ..) => format!("KFP {}", self.site.backend.unwrap_or_default()),
+            (Layer::Backend, ..) => format!("KFP {}", self.site.backend().unwrap_or_default()),
             (Layer::Defaults, ..) => "the operator's default".to_owned(),
             (_, Some(setting), Some(policy)) => {
                 let [_, Segment::Index(index), ..] = setting.segments() else { return None };

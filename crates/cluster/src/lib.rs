@@ -22,9 +22,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod limit_ranges;
 mod live;
 mod place;
 
+pub use limit_ranges::read_limit_ranges;
 pub use live::{Cluster, ClusterError, ConnectOptions};
 pub use place::{
     Occupants, PlaceOptions, Placement, Placements, PodsToPlace, read_nodes, read_pods,

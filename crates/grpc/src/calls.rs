@@ -61,10 +61,11 @@ pub(crate) fn render(encoded: Bytes, limit: &WorkLimit) -> Result<v1::RenderResp
         request::decode(&encoded)?;
     let (pipeline, mut diagnostics) = request::pipeline(pipeline, encoded)?;
     let site = Site {
-        backend: release(&backend)?,
+        backends: releases(&backend)?,
         namespace: (!namespace.is_empty()).then_some(namespace),
         policy: request::policy(&policy)?,
         defaults: defaults.unwrap_or_default().options(),
+        ..Site::default()
     };
     let run = compose(&pipeline, values, site, limit)?;
     // Each pod is kept only as its JSON, and the work ends as soon as the response is too large.
@@ -104,17 +105,15 @@ fn compose(
     Ok(pipeline.compose_within(&values.unwrap_or_default().arguments(), site, limit.clone())?)
 }
 
-fn release(name: &str) -> Result<Option<Backend>, Rejection> {
-    (!name.is_empty())
-        .then(|| name.parse())
-        .transpose()
-        .map_err(|reason| Rejection::of("backend", reason))
+fn releases(names: &str) -> Result<Vec<Backend>, Rejection> {
+    let releases = names.split_terminator(',').map(str::parse);
+    releases.collect::<Result<_, _>>().map_err(|reason| Rejection::of("backend", reason))
 }
 
 pub(crate) fn check(encoded: Bytes, limit: &WorkLimit) -> Result<v1::CheckResponse, Status> {
     let v1::CheckRequest { pipeline, values, backend, policy, namespace } =
         request::decode(&encoded)?;
-    let backend = release(&backend)?.unwrap_or_default();
+    let backends = releases(&backend)?;
     let (pipeline, diagnostics) = request::pipeline(pipeline, encoded)?;
 
     let location = |at: Location| {
@@ -136,13 +135,25 @@ pub(crate) fn check(encoded: Bytes, limit: &WorkLimit) -> Result<v1::CheckRespon
         stage: finding.stage.map(|stage| stage.to_string()).unwrap_or_default(),
         location: Some(location(finding.location)),
         origin: finding.origin.map(location),
+        backends: names(&finding.backends),
+        fixable: finding.is_fixable,
     };
     let site = Site {
-        backend: Some(backend),
+        backends,
         namespace: (!namespace.is_empty()).then_some(namespace),
         policy: request::policy(&policy)?,
         ..Site::default()
     };
-    let findings = kfpod_check::findings(&compose(&pipeline, values, site, limit)?);
-    Ok(v1::CheckResponse { findings: findings.into_iter().map(finding).collect(), diagnostics })
+    let findings = kfpod_check::across_releases(&site, |site| {
+        compose(&pipeline, values.clone(), site, limit).map(|run| kfpod_check::findings(&run))
+    })?;
+    Ok(v1::CheckResponse {
+        findings: findings.into_iter().map(finding).collect(),
+        diagnostics,
+        backends: names(&site.covered()),
+    })
+}
+
+fn names(releases: &[Backend]) -> Vec<String> {
+    releases.iter().map(Backend::to_string).collect()
 }

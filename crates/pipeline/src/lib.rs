@@ -60,7 +60,7 @@ pub use pipeline::Pipeline;
 pub use problem::{Problem, Stage, When};
 pub use render::{List, Manifest, Origins, Selection, TASK_ANNOTATION, UNRESOLVED_ANNOTATION};
 pub use run::Run;
-pub use site::{ComposeOptions, Site};
+pub use site::{ComposeOptions, Site, WorkspaceDefaults};
 pub use unresolved::Unresolved;
 pub use violation::Violation;
 pub use work_limit::WorkLimit;

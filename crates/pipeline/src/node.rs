@@ -83,7 +83,7 @@ impl<'r> Node<'r> {
 
     /// The name of its node in the Workflow's status, after the Workflow's own name and a dot.
     pub fn argo_name(self) -> String {
-        let release = self.run.site().backend.unwrap_or_default();
+        let release = self.run.site().backend().unwrap_or_default();
         let is_hook = release.has(Feature::ExitHooks)
             && self.task().is_some_and(PipelineTaskSpec::ignores_upstream_failure);
         let above = self.parent().map_or_else(|| "root".to_owned(), Self::argo_name);

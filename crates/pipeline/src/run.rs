@@ -79,10 +79,11 @@ impl Pipeline {
         site: Site,
         limit: impl Into<Option<WorkLimit>>,
     ) -> Result<Run, Error> {
+        let site = Site { defaults: site.defaults_in_effect(), ..site };
         site.namespace.as_deref().map(validate::dns_label).transpose().map_err(Error::Namespace)?;
         let (arguments, work_limit) = (arguments.typed(self, &self.run_inputs)?, limit.into());
         let walked = Walked::try_new(self.clone(), |pipeline| {
-            let workflow = site.backend.map(|release| Workflow::compile(pipeline, release));
+            let workflow = site.backend().map(|release| Workflow::compile(pipeline, release));
             let budget = Budget::within(work_limit.as_ref());
             let mut walk = Walk::new(pipeline, arguments, backend(&workflow), budget)?;
             let of_run = workflow.as_ref().map(|workflow| workflow.problems(&walk));

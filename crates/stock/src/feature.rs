@@ -18,7 +18,12 @@ macro_rules! features {
                 [$($(($section, Self::$name, $text.trim()),)+)+].into_iter()
             }
 
-            pub(crate) fn releases(self) -> (Bound<Release>, Bound<Release>) {
+            fn bit(self) -> u128 {
+                const { assert!([$($(Self::$name,)+)+].len() <= u128::BITS as usize) };
+                1 << self as u32
+            }
+
+            fn releases(self) -> (Bound<Release>, Bound<Release>) {
                 fn bounds(range: impl RangeBounds<Release>) -> (Bound<Release>, Bound<Release>) {
                     (range.start_bound().cloned(), range.end_bound().cloned())
                 }
@@ -30,11 +35,27 @@ macro_rules! features {
     };
 }
 
+impl Release {
+    /// Whether it behaves in this way.
+    pub fn has(self, feature: Feature) -> bool {
+        feature.releases().contains(&self.upstream()) || self.backports & feature.bit() != 0
+    }
+
+    /// The first later release that gains the feature, or that loses it.
+    pub fn next_change(self, feature: Feature) -> Option<Self> {
+        Self::all().find(|later| *later > self && later.has(feature) != self.has(feature))
+    }
+
+    pub(crate) fn with_backports(self, features: &[Feature]) -> Self {
+        Self { backports: features.iter().fold(0, |bits, feature| bits | feature.bit()), ..self }
+    }
+}
+
 features! {
     "The file" {
         /// Knows a platform's `pipelineConfig`, and a component's `singlePlatformSpecs`.
         PipelineConfig: V2_4_0..,
-        /// Accepts `cacheKey`, which has no effect.
+        /// Accepts `cacheKey`, which has no effect before 2.18.0.
         CacheKeyField: V2_5_0..,
         /// Accepts `semaphoreKey` and `mutexName`, which have no effect.
         LockFields: V2_5_0..V2_15_0,
@@ -106,6 +127,12 @@ features! {
         SubPath: V2_16_0..,
         /// Applies `set_security_context`.
         SecurityContext: V2_16_0..,
+        /// Takes the operator's default user, group and `runAsNonRoot`.
+        DefaultIdentity: V2_16_0..,
+        /// Takes the operator's default for `hostUsers`.
+        DefaultHostUsers: V2_17_0..,
+        /// Refuses user 0 with `runAsNonRoot` when the run is created. Before, the kubelet does.
+        RootUserAtCompile: V2_18_0..,
         /// Applies `add_init_container`.
         InitContainers: V2_18_0..,
         /// Applies `add_resource_claim` and `add_resource_claim_json`.
@@ -162,8 +189,10 @@ features! {
         NestedCompletion: V2_17_0..,
         /// Resolves `dsl.OneOf` for artifacts.
         OneOfArtifacts: V2_17_0..,
-        /// Fills in a container component's inputs in the driver: `IfPresent` and f-strings work, and defaults do not.
+        /// Fills in a container component's inputs in the driver: `IfPresent` and f-strings work.
         DriverFillsCommand: V2_17_0..,
+        /// Fails on a container component's input that the task leaves out, even if it has a default.
+        CommandLosesDefaults: V2_17_0..V2_17_1,
     }
     "Claims" {
         /// Runs `CreatePVC` with caching off.

@@ -14,13 +14,15 @@ pub mod argo;
 mod config;
 mod distribution;
 mod feature;
+mod name;
 pub mod own;
 pub mod pod;
 mod release;
 mod role;
 
 pub use config::{Loss, UnsupportedField};
-pub use distribution::distributions;
+pub use distribution::{distributions, kubeflow_versions};
 pub use feature::Feature;
-pub use release::{Release, UnknownRelease};
+pub use name::UnknownRelease;
+pub use release::Release;
 pub use role::Role;

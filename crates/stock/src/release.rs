@@ -1,22 +1,20 @@
 //! Releases of the stock backend.
 
 use std::fmt;
-use std::ops::RangeBounds;
-use std::str::FromStr;
-
-use crate::{Feature, distribution, distributions};
 
 /// A release of KFP's own backend, such as `2.5.0`. The default is the newest that this crate knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Release {
-    major: u16,
-    minor: u16,
-    patch: u16,
+    pub(crate) major: u16,
+    pub(crate) minor: u16,
+    pub(crate) patch: u16,
+    /// For a fork, a bit for each later feature that it has.
+    pub(crate) backports: u128,
 }
 
 macro_rules! releases {
     ($($name:ident = ($minor:literal, $patch:literal), Argo $argo:literal;)+) => {
-        $(pub(crate) const $name: Release = Release { major: 2, minor: $minor, patch: $patch };)+
+        $(pub(crate) const $name: Release = Release { major: 2, minor: $minor, patch: $patch, backports: 0 };)+
         /// Each release, oldest first, with the Argo Workflows that its manifests install.
         const RELEASES: &[(Release, &str)] = &[$(($name, $argo)),+];
     };
@@ -42,7 +40,8 @@ releases! {
     V2_16_0 = (16, 0), Argo "3.7.3";
     V2_16_1 = (16, 1), Argo "3.7.3";
     V2_17_0 = (17, 0), Argo "4.0.5";
-    V2_18_0 = (18, 0), Argo "4.0.5";
+    V2_17_1 = (17, 1), Argo "4.0.5";
+    V2_18_0 = (18, 0), Argo "4.0.8";
 }
 
 impl Release {
@@ -51,30 +50,27 @@ impl Release {
         RELEASES.iter().map(|(release, _)| *release)
     }
 
-    /// Whether it behaves in this way.
-    pub fn has(self, feature: Feature) -> bool {
-        feature.releases().contains(&self)
+    /// The last patch of each minor release from 2.5 on. A check covers these when no release is stated.
+    pub fn in_use() -> impl Iterator<Item = Self> {
+        let is_last_patch = |release: &Self| {
+            Self::all().all(|later| later <= *release || !later.is_of_line(*release))
+        };
+        Self::all().filter(|release| *release >= V2_5_0).filter(is_last_patch)
     }
 
-    /// The first later release that gains the feature, or that loses it.
-    pub fn next_change(self, feature: Feature) -> Option<Self> {
-        Self::all().find(|later| *later > self && later.has(feature) != self.has(feature))
+    /// Whether both are patches of one minor release.
+    pub fn is_of_line(self, other: Self) -> bool {
+        (self.major, self.minor) == (other.major, other.minor)
+    }
+
+    /// For a fork, the release of KFP that it starts from.
+    pub fn upstream(self) -> Self {
+        Self { backports: 0, ..self }
     }
 
     /// The known release that it is taken to behave like: itself, or the last one before it.
     pub fn known(self) -> Self {
         Self::all().rfind(|release| *release <= self).unwrap_or(V2_0_0)
-    }
-
-    /// If it is newer than every known release, a sentence that says what its number may have meant.
-    pub fn remark(self) -> Option<String> {
-        (self > Self::default()).then(|| {
-            let meanings = other_meanings(&format!("{}.{}", self.major, self.minor));
-            format!(
-                "KFP {self} is not known, and is taken to behave like {}{meanings}",
-                Self::default()
-            )
-        })
     }
 
     pub(crate) fn argo_version(self) -> &'static str {
@@ -88,54 +84,8 @@ impl Default for Release {
     }
 }
 
-impl FromStr for Release {
-    type Err = UnknownRelease;
-
-    /// Takes `2.5.0`, `v2.5.0` and `2.5`, and the names of [`distributions`]. A release newer than
-    /// those known behaves as the newest.
-    fn from_str(text: &str) -> Result<Self, UnknownRelease> {
-        let name = text.trim().to_ascii_lowercase().replace([' ', '_'], "-").replace("-v", "-");
-        if let Some((_, release)) = distributions().find(|(known, _)| *known == name) {
-            return Ok(release);
-        }
-        let number = name.strip_prefix("kfp-").or(name.strip_prefix('v')).unwrap_or(&name);
-        let parts: Option<Vec<u16>> = number.split('.').map(|part| part.parse().ok()).collect();
-        let cause = match parts.as_deref() {
-            Some([2, 6..=13, ..]) => format!(
-                "KFP has no backend {number}, though its SDK may have that version: the one after 2.5.0 is 2.14.0"
-            ),
-            Some(&[major @ 2..=u16::MAX, minor]) => return Ok(Self { major, minor, patch: 0 }),
-            Some(&[major @ 2..=u16::MAX, minor, patch]) => return Ok(Self { major, minor, patch }),
-            _ => format!(
-                "expected a KFP 2 release such as {}, or a distribution such as kubeflow-1.10",
-                Self::default()
-            ),
-        };
-        Err(UnknownRelease(format!(
-            "{cause} (`kfpod explain backends` lists the names){}",
-            other_meanings(number)
-        )))
-    }
-}
-
-/// `; did you mean …?` with the distributions that have this version, or nothing.
-fn other_meanings(number: &str) -> String {
-    let without_patch = number.rsplit_once('.').map_or(number, |(start, _)| start);
-    let number =
-        if distribution::with_version(number).next().is_some() { number } else { without_patch };
-    let names: Vec<String> = distribution::with_version(number)
-        .map(|(name, release)| format!("{name} (KFP {release})"))
-        .collect();
-    if names.is_empty() { String::new() } else { format!("; did you mean {}?", names.join(" or ")) }
-}
-
 impl fmt::Display for Release {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}.{}", self.major, self.minor, self.patch)
     }
 }
-
-/// The text names no release of the backend.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct UnknownRelease(String);

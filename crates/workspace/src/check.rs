@@ -1,5 +1,6 @@
 //! Checks files and folders into one report.
 
+use kfpod_check::across_releases;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -127,11 +128,12 @@ impl Check<'_> {
     }
 
     fn findings(&self, file: &PipelineFile, arguments: &Arguments) -> Result<Vec<Finding>, Error> {
-        let site =
-            Site { backend: Some(self.site.backend.unwrap_or_default()), ..self.site.clone() };
-        let run = file.compose(arguments, &site)?;
-        let mut findings = kfpod_check::findings(&run);
+        let mut findings = across_releases(self.site, |site| {
+            let run = file.compose(arguments, &site)?;
+            Ok::<_, Error>(kfpod_check::findings(&run))
+        })?;
         if let Some(ask) = self.cluster {
+            let run = file.compose(arguments, &self.site.or_newest())?;
             findings.extend(ask(&file.pipeline, &ClusterQuestions::about(&run))?);
             findings.sort_by_key(|finding| (finding.location.line, finding.location.column));
         }

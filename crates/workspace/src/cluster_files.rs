@@ -4,7 +4,7 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 use kfpod_cluster::Occupants;
-use kfpod_driver::k8s_openapi::api::core::v1::Node;
+use kfpod_driver::k8s_openapi::api::core::v1::{LimitRange, Node};
 
 use crate::input;
 use crate::message::Error;
@@ -17,6 +17,11 @@ const STREAMED_BYTES: u64 = 16 << 20;
 /// Reads a list or a stream of nodes, in JSON or YAML.
 pub fn read_nodes(path: &Path) -> Result<Vec<Node>, Error> {
     input::parse_large(path, input::open(path)?, MAX_LIST_BYTES, kfpod_cluster::read_nodes)
+}
+
+pub(crate) fn read_limit_ranges(path: &Path) -> Result<Vec<LimitRange>, Error> {
+    input::parse_large(path, input::open(path)?, MAX_LIST_BYTES, kfpod_cluster::read_limit_ranges)
+        .map_err(Error::into_unusable)
 }
 
 /// Reads a list or a stream of pods, in JSON or YAML.

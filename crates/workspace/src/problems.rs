@@ -1,7 +1,11 @@
 //! The problems of a run, as messages that point into the pipeline's file.
 
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Arguments, Error as RunError, Problem, Run, Site, Unresolved, Violation};
+use kfpod_pipeline::{
+    Arguments, Error as RunError, List, Problem, Release, Run, Selection, Site, Unresolved,
+    Violation,
+};
+use std::collections::HashSet;
 
 use crate::message::{Error, Listener, Message};
 use crate::pipeline_file::PipelineFile;
@@ -15,6 +19,43 @@ impl PipelineFile {
     /// Tells the problems of a run that has a result all the same.
     pub fn warn(&self, problems: &[Problem], listener: &dyn Listener) {
         self.messages(problems).for_each(|message| listener.message(message));
+    }
+
+    /// Warns of what makes the newest release fail or lose a setting, at the fields that have none of
+    /// the problems that were `told` of the pods as they are written.
+    pub fn warn_of_newest(
+        &self,
+        arguments: &Arguments,
+        site: &Site,
+        selection: &Selection,
+        told: &[Problem],
+        listener: &dyn Listener,
+    ) {
+        let selection = Selection {
+            tasks: selection.tasks.clone(),
+            without_commands: true,
+            ..Selection::default()
+        };
+        let run = self.pipeline.compose(arguments, site.or_newest());
+        let problems = match run.and_then(|run| run.render(&selection, |_, _| ())) {
+            Ok(List { problems, .. }) | Err(RunError::Problems(problems)) => problems,
+            Err(error) => {
+                return listener.message(Message::new(
+                    Severity::Warning,
+                    format_args!("on KFP {}: {error}", Release::default()),
+                ));
+            }
+        };
+        let told: HashSet<_> =
+            told.iter().filter(|own| own.severity > Severity::Note).map(|own| &own.path).collect();
+        for problem in
+            problems.iter().filter(|own| own.severity > Severity::Note && !told.contains(&own.path))
+        {
+            let Some(release) = problem.release else { continue };
+            let verb = if problem.severity == Severity::Error { "fails" } else { "differs" };
+            let text = format!("on KFP {release} this {verb}: {}", kfpod_check::describe(problem));
+            listener.message(self.position(&problem.path).message(Severity::Warning, text));
+        }
     }
 
     /// Words what keeps this pipeline's run from having a result.

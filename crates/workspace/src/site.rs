@@ -1,5 +1,7 @@
 //! The site, from what the caller gives and else from the project's settings.
 
+use crate::cluster_files::read_limit_ranges;
+use kfpod_pipeline::WorkspaceDefaults;
 use std::path::{Path, PathBuf};
 
 use kfpod_driver::{Options, Severity};
@@ -14,8 +16,8 @@ use crate::project::Project;
 /// What beats the project's settings, such as a command's flags.
 #[derive(Clone, Debug, Default)]
 pub struct SiteOverrides {
-    /// The release of KFP.
-    pub backend: Option<Release>,
+    /// The releases of KFP.
+    pub backends: Vec<Release>,
     /// The file of the site policy.
     pub policy: Option<PathBuf>,
     /// Leaves out the policy that the project names.
@@ -24,6 +26,12 @@ pub struct SiteOverrides {
     pub namespace: Option<String>,
     /// The operator's defaults.
     pub defaults: Options,
+    /// The API server's default for a workspace.
+    pub workspace: WorkspaceDefaults,
+    /// The run's service account.
+    pub service_account: Option<String>,
+    /// The file of the namespace's LimitRanges.
+    pub limit_range: Option<PathBuf>,
 }
 
 impl SiteOverrides {
@@ -31,15 +39,39 @@ impl SiteOverrides {
     pub fn resolve(self, project: &Project, listener: &dyn Listener) -> Result<Site, Error> {
         let settings = &project.settings;
         let of_project = settings.policy.as_deref().filter(|_| !self.without_project_policy);
-        Ok(Site {
-            backend: self
-                .backend
-                .or(settings.backend)
-                .map(|release| known_release(release, listener)),
+        let backends = if self.backends.is_empty() { &settings.backend } else { &self.backends };
+        let mut defaults = self.defaults;
+        defaults.run_as_user = defaults.run_as_user.or(settings.default_run_as_user);
+        defaults.run_as_group = defaults.run_as_group.or(settings.default_run_as_group);
+        defaults.run_as_non_root = defaults.run_as_non_root.or(settings.default_run_as_non_root);
+        defaults.host_users = defaults.host_users.or(settings.default_host_users);
+        let limit_range = self.limit_range.as_deref().or(settings.limit_range.as_deref());
+        let site = Site {
+            backends: backends.iter().map(|release| known_release(*release, listener)).collect(),
             namespace: self.namespace.or_else(|| settings.namespace.clone()),
             policy: self.policy.as_deref().or(of_project).map(read_policy).transpose()?,
-            defaults: self.defaults,
-        })
+            defaults,
+            workspace: WorkspaceDefaults {
+                access_modes: self
+                    .workspace
+                    .access_modes
+                    .or_else(|| settings.workspace.access_modes.clone()),
+                storage_class: self
+                    .workspace
+                    .storage_class
+                    .or_else(|| settings.workspace.storage_class.clone()),
+            },
+            service_account: self.service_account.or_else(|| settings.service_account.clone()),
+            limit_ranges: limit_range.map(read_limit_ranges).transpose()?.unwrap_or_default(),
+        };
+        if let Some(release) = site.backend().filter(|_| site.defaults_in_effect() != site.defaults)
+        {
+            let remark = format!(
+                "KFP {release} has no setting for some of the operator's defaults, so its pods lack them"
+            );
+            listener.message(Message::new(Severity::Warning, remark));
+        }
+        Ok(site)
     }
 }
 

@@ -27,7 +27,7 @@ from kfp.kubernetes import kubernetes_executor_config_pb2 as kubernetes__executo
 from kfp.pipeline_spec import pipeline_spec_pb2 as pipeline__spec__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1akfpod/v1/pod_service.proto\x12\x08kfpod.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a kubernetes_executor_config.proto\x1a\x13pipeline_spec.proto\"\xda\x01\n\x0c\x41pplyRequest\x12@\n\x06\x63onfig\x18\x01 \x01(\x0b\x32(.kfp_kubernetes.KubernetesExecutorConfigR\x06\x63onfig\x12\x10\n\x03pod\x18\x02 \x01(\tR\x03pod\x12(\n\x06values\x18\x03 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12.\n\x08\x64\x65\x66\x61ults\x18\x04 \x01(\x0b\x32\x12.kfpod.v1.DefaultsR\x08\x64\x65\x66\x61ults\x12\x1c\n\tcontainer\x18\x05 \x01(\tR\tcontainer\"b\n\rApplyResponse\x12\x19\n\x08pod_json\x18\x01 \x01(\tR\x07podJson\x12\x36\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\"\x97\x02\n\rRenderRequest\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12(\n\x06values\x18\x02 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12.\n\x08\x64\x65\x66\x61ults\x18\x03 \x01(\x0b\x32\x12.kfpod.v1.DefaultsR\x08\x64\x65\x66\x61ults\x12\x14\n\x05tasks\x18\x04 \x03(\tR\x05tasks\x12\x16\n\x06strict\x18\x05 \x01(\x08R\x06strict\x12\x1c\n\tnamespace\x18\x06 \x01(\tR\tnamespace\x12\x18\n\x07\x62\x61\x63kend\x18\x07 \x01(\tR\x07\x62\x61\x63kend\x12\x16\n\x06policy\x18\x08 \x01(\x0cR\x06policy\"e\n\x0eRenderResponse\x12\x1b\n\tlist_json\x18\x01 \x01(\tR\x08listJson\x12\x36\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\"\xb8\x01\n\x0c\x43heckRequest\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12(\n\x06values\x18\x02 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12\x18\n\x07\x62\x61\x63kend\x18\x03 \x01(\tR\x07\x62\x61\x63kend\x12\x16\n\x06policy\x18\x04 \x01(\x0cR\x06policy\x12\x1c\n\tnamespace\x18\x05 \x01(\tR\tnamespace\"v\n\rCheckResponse\x12-\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x11.kfpod.v1.FindingR\x08\x66indings\x12\x36\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\"S\n\x08Pipeline\x12\x14\n\x04\x66ile\x18\x01 \x01(\x0cH\x00R\x04\x66ile\x12\'\n\x05specs\x18\x02 \x01(\x0b\x32\x0f.kfpod.v1.SpecsH\x00R\x05specsB\x08\n\x06source\"\x89\x01\n\x05Specs\x12?\n\rpipeline_spec\x18\x01 \x01(\x0b\x32\x1a.ml_pipelines.PipelineSpecR\x0cpipelineSpec\x12?\n\rplatform_spec\x18\x02 \x01(\x0b\x32\x1a.ml_pipelines.PlatformSpecR\x0cplatformSpec\"\xb0\x02\n\x06Values\x12\x34\n\x06inputs\x18\x01 \x03(\x0b\x32\x1c.kfpod.v1.Values.InputsEntryR\x06inputs\x12\x44\n\x0ctask_outputs\x18\x02 \x03(\x0b\x32!.kfpod.v1.Values.TaskOutputsEntryR\x0btaskOutputs\x1aQ\n\x0bInputsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x16.google.protobuf.ValueR\x05value:\x02\x38\x01\x1aW\n\x10TaskOutputsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x17.google.protobuf.StructR\x05value:\x02\x38\x01\"\xea\x01\n\x08\x44\x65\x66\x61ults\x12#\n\x0brun_as_user\x18\x01 \x01(\x03H\x00R\trunAsUser\x88\x01\x01\x12%\n\x0crun_as_group\x18\x02 \x01(\x03H\x01R\nrunAsGroup\x88\x01\x01\x12*\n\x0frun_as_non_root\x18\x03 \x01(\x08H\x02R\x0crunAsNonRoot\x88\x01\x01\x12\"\n\nhost_users\x18\x04 \x01(\x08H\x03R\thostUsers\x88\x01\x01\x42\x0e\n\x0c_run_as_userB\x0f\n\r_run_as_groupB\x12\n\x10_run_as_non_rootB\r\n\x0b_host_users\"\x80\x01\n\nDiagnostic\x12.\n\x08severity\x18\x01 \x01(\x0e\x32\x12.kfpod.v1.SeverityR\x08severity\x12\x14\n\x05\x66ield\x18\x02 \x01(\tR\x05\x66ield\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x12\n\x04task\x18\x04 \x01(\tR\x04task\"\x97\x02\n\x07\x46inding\x12\x12\n\x04rule\x18\x01 \x01(\tR\x04rule\x12.\n\x08severity\x18\x02 \x01(\x0e\x32\x12.kfpod.v1.SeverityR\x08severity\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x12\n\x04help\x18\x04 \x01(\tR\x04help\x12\x12\n\x04task\x18\x05 \x01(\tR\x04task\x12.\n\x08location\x18\x06 \x01(\x0b\x32\x12.kfpod.v1.LocationR\x08location\x12*\n\x06origin\x18\x07 \x01(\x0b\x32\x12.kfpod.v1.LocationR\x06origin\x12\x14\n\x05tasks\x18\x08 \x03(\tR\x05tasks\x12\x14\n\x05stage\x18\t \x01(\tR\x05stage\"L\n\x08Location\x12\x14\n\x05\x66ield\x18\x01 \x01(\tR\x05\x66ield\x12\x12\n\x04line\x18\x02 \x01(\rR\x04line\x12\x16\n\x06\x63olumn\x18\x03 \x01(\rR\x06\x63olumn*a\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x11\n\rSEVERITY_NOTE\x10\x01\x12\x14\n\x10SEVERITY_WARNING\x10\x02\x12\x12\n\x0eSEVERITY_ERROR\x10\x03\x32\xcc\x01\n\nPodService\x12=\n\x05\x41pply\x12\x16.kfpod.v1.ApplyRequest\x1a\x17.kfpod.v1.ApplyResponse\"\x03\x90\x02\x01\x12@\n\x06Render\x12\x17.kfpod.v1.RenderRequest\x1a\x18.kfpod.v1.RenderResponse\"\x03\x90\x02\x01\x12=\n\x05\x43heck\x12\x16.kfpod.v1.CheckRequest\x1a\x17.kfpod.v1.CheckResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1akfpod/v1/pod_service.proto\x12\x08kfpod.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a kubernetes_executor_config.proto\x1a\x13pipeline_spec.proto\"\xda\x01\n\x0c\x41pplyRequest\x12@\n\x06\x63onfig\x18\x01 \x01(\x0b\x32(.kfp_kubernetes.KubernetesExecutorConfigR\x06\x63onfig\x12\x10\n\x03pod\x18\x02 \x01(\tR\x03pod\x12(\n\x06values\x18\x03 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12.\n\x08\x64\x65\x66\x61ults\x18\x04 \x01(\x0b\x32\x12.kfpod.v1.DefaultsR\x08\x64\x65\x66\x61ults\x12\x1c\n\tcontainer\x18\x05 \x01(\tR\tcontainer\"b\n\rApplyResponse\x12\x19\n\x08pod_json\x18\x01 \x01(\tR\x07podJson\x12\x36\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\"\x97\x02\n\rRenderRequest\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12(\n\x06values\x18\x02 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12.\n\x08\x64\x65\x66\x61ults\x18\x03 \x01(\x0b\x32\x12.kfpod.v1.DefaultsR\x08\x64\x65\x66\x61ults\x12\x14\n\x05tasks\x18\x04 \x03(\tR\x05tasks\x12\x16\n\x06strict\x18\x05 \x01(\x08R\x06strict\x12\x1c\n\tnamespace\x18\x06 \x01(\tR\tnamespace\x12\x18\n\x07\x62\x61\x63kend\x18\x07 \x01(\tR\x07\x62\x61\x63kend\x12\x16\n\x06policy\x18\x08 \x01(\x0cR\x06policy\"e\n\x0eRenderResponse\x12\x1b\n\tlist_json\x18\x01 \x01(\tR\x08listJson\x12\x36\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\"\xb8\x01\n\x0c\x43heckRequest\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12(\n\x06values\x18\x02 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12\x18\n\x07\x62\x61\x63kend\x18\x03 \x01(\tR\x07\x62\x61\x63kend\x12\x16\n\x06policy\x18\x04 \x01(\x0cR\x06policy\x12\x1c\n\tnamespace\x18\x05 \x01(\tR\tnamespace\"\x92\x01\n\rCheckResponse\x12-\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x11.kfpod.v1.FindingR\x08\x66indings\x12\x36\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\x12\x1a\n\x08\x62\x61\x63kends\x18\x03 \x03(\tR\x08\x62\x61\x63kends\"S\n\x08Pipeline\x12\x14\n\x04\x66ile\x18\x01 \x01(\x0cH\x00R\x04\x66ile\x12\'\n\x05specs\x18\x02 \x01(\x0b\x32\x0f.kfpod.v1.SpecsH\x00R\x05specsB\x08\n\x06source\"\x89\x01\n\x05Specs\x12?\n\rpipeline_spec\x18\x01 \x01(\x0b\x32\x1a.ml_pipelines.PipelineSpecR\x0cpipelineSpec\x12?\n\rplatform_spec\x18\x02 \x01(\x0b\x32\x1a.ml_pipelines.PlatformSpecR\x0cplatformSpec\"\xb0\x02\n\x06Values\x12\x34\n\x06inputs\x18\x01 \x03(\x0b\x32\x1c.kfpod.v1.Values.InputsEntryR\x06inputs\x12\x44\n\x0ctask_outputs\x18\x02 \x03(\x0b\x32!.kfpod.v1.Values.TaskOutputsEntryR\x0btaskOutputs\x1aQ\n\x0bInputsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x16.google.protobuf.ValueR\x05value:\x02\x38\x01\x1aW\n\x10TaskOutputsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x17.google.protobuf.StructR\x05value:\x02\x38\x01\"\xea\x01\n\x08\x44\x65\x66\x61ults\x12#\n\x0brun_as_user\x18\x01 \x01(\x03H\x00R\trunAsUser\x88\x01\x01\x12%\n\x0crun_as_group\x18\x02 \x01(\x03H\x01R\nrunAsGroup\x88\x01\x01\x12*\n\x0frun_as_non_root\x18\x03 \x01(\x08H\x02R\x0crunAsNonRoot\x88\x01\x01\x12\"\n\nhost_users\x18\x04 \x01(\x08H\x03R\thostUsers\x88\x01\x01\x42\x0e\n\x0c_run_as_userB\x0f\n\r_run_as_groupB\x12\n\x10_run_as_non_rootB\r\n\x0b_host_users\"\x80\x01\n\nDiagnostic\x12.\n\x08severity\x18\x01 \x01(\x0e\x32\x12.kfpod.v1.SeverityR\x08severity\x12\x14\n\x05\x66ield\x18\x02 \x01(\tR\x05\x66ield\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x12\n\x04task\x18\x04 \x01(\tR\x04task\"\xcd\x02\n\x07\x46inding\x12\x12\n\x04rule\x18\x01 \x01(\tR\x04rule\x12.\n\x08severity\x18\x02 \x01(\x0e\x32\x12.kfpod.v1.SeverityR\x08severity\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x12\n\x04help\x18\x04 \x01(\tR\x04help\x12\x12\n\x04task\x18\x05 \x01(\tR\x04task\x12.\n\x08location\x18\x06 \x01(\x0b\x32\x12.kfpod.v1.LocationR\x08location\x12*\n\x06origin\x18\x07 \x01(\x0b\x32\x12.kfpod.v1.LocationR\x06origin\x12\x14\n\x05tasks\x18\x08 \x03(\tR\x05tasks\x12\x14\n\x05stage\x18\t \x01(\tR\x05stage\x12\x1a\n\x08\x62\x61\x63kends\x18\n \x03(\tR\x08\x62\x61\x63kends\x12\x18\n\x07\x66ixable\x18\x0b \x01(\x08R\x07\x66ixable\"L\n\x08Location\x12\x14\n\x05\x66ield\x18\x01 \x01(\tR\x05\x66ield\x12\x12\n\x04line\x18\x02 \x01(\rR\x04line\x12\x16\n\x06\x63olumn\x18\x03 \x01(\rR\x06\x63olumn*a\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x11\n\rSEVERITY_NOTE\x10\x01\x12\x14\n\x10SEVERITY_WARNING\x10\x02\x12\x12\n\x0eSEVERITY_ERROR\x10\x03\x32\xcc\x01\n\nPodService\x12=\n\x05\x41pply\x12\x16.kfpod.v1.ApplyRequest\x1a\x17.kfpod.v1.ApplyResponse\"\x03\x90\x02\x01\x12@\n\x06Render\x12\x17.kfpod.v1.RenderRequest\x1a\x18.kfpod.v1.RenderResponse\"\x03\x90\x02\x01\x12=\n\x05\x43heck\x12\x16.kfpod.v1.CheckRequest\x1a\x17.kfpod.v1.CheckResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,8 +44,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PODSERVICE'].methods_by_name['Render']._serialized_options = b'\220\002\001'
   _globals['_PODSERVICE'].methods_by_name['Check']._loaded_options = None
   _globals['_PODSERVICE'].methods_by_name['Check']._serialized_options = b'\220\002\001'
-  _globals['_SEVERITY']._serialized_start=2398
-  _globals['_SEVERITY']._serialized_end=2495
+  _globals['_SEVERITY']._serialized_start=2481
+  _globals['_SEVERITY']._serialized_end=2578
   _globals['_APPLYREQUEST']._serialized_start=126
   _globals['_APPLYREQUEST']._serialized_end=344
   _globals['_APPLYRESPONSE']._serialized_start=346
@@ -56,26 +56,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RENDERRESPONSE']._serialized_end=829
   _globals['_CHECKREQUEST']._serialized_start=832
   _globals['_CHECKREQUEST']._serialized_end=1016
-  _globals['_CHECKRESPONSE']._serialized_start=1018
-  _globals['_CHECKRESPONSE']._serialized_end=1136
-  _globals['_PIPELINE']._serialized_start=1138
-  _globals['_PIPELINE']._serialized_end=1221
-  _globals['_SPECS']._serialized_start=1224
-  _globals['_SPECS']._serialized_end=1361
-  _globals['_VALUES']._serialized_start=1364
-  _globals['_VALUES']._serialized_end=1668
-  _globals['_VALUES_INPUTSENTRY']._serialized_start=1498
-  _globals['_VALUES_INPUTSENTRY']._serialized_end=1579
-  _globals['_VALUES_TASKOUTPUTSENTRY']._serialized_start=1581
-  _globals['_VALUES_TASKOUTPUTSENTRY']._serialized_end=1668
-  _globals['_DEFAULTS']._serialized_start=1671
-  _globals['_DEFAULTS']._serialized_end=1905
-  _globals['_DIAGNOSTIC']._serialized_start=1908
-  _globals['_DIAGNOSTIC']._serialized_end=2036
-  _globals['_FINDING']._serialized_start=2039
-  _globals['_FINDING']._serialized_end=2318
-  _globals['_LOCATION']._serialized_start=2320
-  _globals['_LOCATION']._serialized_end=2396
-  _globals['_PODSERVICE']._serialized_start=2498
-  _globals['_PODSERVICE']._serialized_end=2702
+  _globals['_CHECKRESPONSE']._serialized_start=1019
+  _globals['_CHECKRESPONSE']._serialized_end=1165
+  _globals['_PIPELINE']._serialized_start=1167
+  _globals['_PIPELINE']._serialized_end=1250
+  _globals['_SPECS']._serialized_start=1253
+  _globals['_SPECS']._serialized_end=1390
+  _globals['_VALUES']._serialized_start=1393
+  _globals['_VALUES']._serialized_end=1697
+  _globals['_VALUES_INPUTSENTRY']._serialized_start=1527
+  _globals['_VALUES_INPUTSENTRY']._serialized_end=1608
+  _globals['_VALUES_TASKOUTPUTSENTRY']._serialized_start=1610
+  _globals['_VALUES_TASKOUTPUTSENTRY']._serialized_end=1697
+  _globals['_DEFAULTS']._serialized_start=1700
+  _globals['_DEFAULTS']._serialized_end=1934
+  _globals['_DIAGNOSTIC']._serialized_start=1937
+  _globals['_DIAGNOSTIC']._serialized_end=2065
+  _globals['_FINDING']._serialized_start=2068
+  _globals['_FINDING']._serialized_end=2401
+  _globals['_LOCATION']._serialized_start=2403
+  _globals['_LOCATION']._serialized_end=2479
+  _globals['_PODSERVICE']._serialized_start=2581
+  _globals['_PODSERVICE']._serialized_end=2785
 # @@protoc_insertion_point(module_scope)

@@ -86,12 +86,14 @@ class CheckRequest(_message.Message):
     def __init__(self, pipeline: _Optional[_Union[Pipeline, _Mapping]] = ..., values: _Optional[_Union[Values, _Mapping]] = ..., backend: _Optional[str] = ..., policy: _Optional[bytes] = ..., namespace: _Optional[str] = ...) -> None: ...
 
 class CheckResponse(_message.Message):
-    __slots__ = ("findings", "diagnostics")
+    __slots__ = ("findings", "diagnostics", "backends")
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     DIAGNOSTICS_FIELD_NUMBER: _ClassVar[int]
+    BACKENDS_FIELD_NUMBER: _ClassVar[int]
     findings: _containers.RepeatedCompositeFieldContainer[Finding]
     diagnostics: _containers.RepeatedCompositeFieldContainer[Diagnostic]
-    def __init__(self, findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., diagnostics: _Optional[_Iterable[_Union[Diagnostic, _Mapping]]] = ...) -> None: ...
+    backends: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., diagnostics: _Optional[_Iterable[_Union[Diagnostic, _Mapping]]] = ..., backends: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Pipeline(_message.Message):
     __slots__ = ("file", "specs")
@@ -156,7 +158,7 @@ class Diagnostic(_message.Message):
     def __init__(self, severity: _Optional[_Union[Severity, str]] = ..., field: _Optional[str] = ..., message: _Optional[str] = ..., task: _Optional[str] = ...) -> None: ...
 
 class Finding(_message.Message):
-    __slots__ = ("rule", "severity", "message", "help", "task", "location", "origin", "tasks", "stage")
+    __slots__ = ("rule", "severity", "message", "help", "task", "location", "origin", "tasks", "stage", "backends", "fixable")
     RULE_FIELD_NUMBER: _ClassVar[int]
     SEVERITY_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
@@ -166,6 +168,8 @@ class Finding(_message.Message):
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     TASKS_FIELD_NUMBER: _ClassVar[int]
     STAGE_FIELD_NUMBER: _ClassVar[int]
+    BACKENDS_FIELD_NUMBER: _ClassVar[int]
+    FIXABLE_FIELD_NUMBER: _ClassVar[int]
     rule: str
     severity: Severity
     message: str
@@ -175,7 +179,9 @@ class Finding(_message.Message):
     origin: Location
     tasks: _containers.RepeatedScalarFieldContainer[str]
     stage: str
-    def __init__(self, rule: _Optional[str] = ..., severity: _Optional[_Union[Severity, str]] = ..., message: _Optional[str] = ..., help: _Optional[str] = ..., task: _Optional[str] = ..., location: _Optional[_Union[Location, _Mapping]] = ..., origin: _Optional[_Union[Location, _Mapping]] = ..., tasks: _Optional[_Iterable[str]] = ..., stage: _Optional[str] = ...) -> None: ...
+    backends: _containers.RepeatedScalarFieldContainer[str]
+    fixable: bool
+    def __init__(self, rule: _Optional[str] = ..., severity: _Optional[_Union[Severity, str]] = ..., message: _Optional[str] = ..., help: _Optional[str] = ..., task: _Optional[str] = ..., location: _Optional[_Union[Location, _Mapping]] = ..., origin: _Optional[_Union[Location, _Mapping]] = ..., tasks: _Optional[_Iterable[str]] = ..., stage: _Optional[str] = ..., backends: _Optional[_Iterable[str]] = ..., fixable: bool = ...) -> None: ...
 
 class Location(_message.Message):
     __slots__ = ("field", "line", "column")

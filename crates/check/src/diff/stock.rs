@@ -12,7 +12,7 @@ pub(super) struct Stock {
 
 impl Stock {
     pub(super) fn of(run: &Run) -> Self {
-        let release = run.site().backend.unwrap_or_default();
+        let release = run.site().backend().unwrap_or_default();
         let workflow = argo::workflow_name(run.pipeline().name());
         let pods = [
             pod::task_pod(release, &workflow, true),

@@ -17,7 +17,7 @@ pub(super) fn write(report: &Report) -> String {
         format!(
             "::{command} file={file},line={line},col={column},title={}::{}\n",
             finding.name(),
-            escape(&entry.paragraph())
+            escape(&entry.paragraph(report))
         )
     };
     let lines = report.failures.iter().map(failure).chain(report.entries.iter().map(annotation));

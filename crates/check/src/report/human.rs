@@ -9,11 +9,12 @@ use crate::location::{Excerpt, Location};
 
 pub(super) fn write(report: &Report, colored: bool) -> String {
     let renderer = if colored { Renderer::styled() } else { Renderer::plain() };
-    let findings = report.entries.iter().map(|entry| renderer.render(&[group(entry)]) + "\n\n");
+    let findings =
+        report.entries.iter().map(|entry| renderer.render(&[group(report, entry)]) + "\n\n");
     findings.collect::<String>() + &report.left_out() + &report.summary()
 }
 
-fn group(entry: &Entry) -> Group<'_> {
+fn group<'a>(report: &Report, entry: &'a Entry) -> Group<'a> {
     let finding = &entry.finding;
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
@@ -42,7 +43,8 @@ fn group(entry: &Entry) -> Group<'_> {
     let others = finding.other_places().filter_map(|(place, label)| {
         snippet(entry, place, AnnotationKind::Context, Some(label.to_owned()))
     });
-    group.elements(others).element(Level::HELP.message(printable(&finding.help)))
+    let releases = report.releases_of(finding).map(|releases| Level::NOTE.message(releases));
+    group.elements(others).elements(releases).element(Level::HELP.message(printable(&finding.help)))
 }
 
 fn snippet<'a>(

@@ -1,5 +1,6 @@
 //! Findings as JSON.
 
+use crate::Backend;
 use serde_json::{Value, json};
 
 use super::{Entry, Failure, Report};
@@ -19,16 +20,26 @@ pub(super) fn write(report: &Report) -> Value {
             "task": finding.task,
             "tasks": finding.tasks,
             "stage": finding.stage.map(|stage| stage.to_string()),
+            "backends": names(if finding.backends.is_empty() { &report.backends } else { &finding.backends }),
+            "fixable": finding.is_fixable,
             "origin": finding.other_places().next().map(|(at, _)| place(at)),
             "taskLocation": finding.task_location.as_ref().map(place),
         })
     };
     let findings = report.failures.iter().map(failure).chain(report.entries.iter().map(finding));
-    let mut document = json!({"findings": findings.collect::<Value>()});
+    let mut document = json!({
+        "findings": findings.collect::<Value>(),
+        "backends": names(&report.backends),
+        "failsOn": names(&report.fails_on()),
+    });
     if report.ignored > 0 {
         document["ignored"] = report.ignored.into();
     }
     document
+}
+
+fn names(releases: &[Backend]) -> Value {
+    releases.iter().map(Backend::to_string).collect()
 }
 
 /// It has every field of a finding.
@@ -45,6 +56,8 @@ fn failure(failure: &Failure) -> Value {
         "task": null,
         "tasks": [],
         "stage": null,
+        "backends": [],
+        "fixable": false,
         "origin": null,
         "taskLocation": null,
     })

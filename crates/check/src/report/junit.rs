@@ -21,7 +21,7 @@ pub(super) fn write(report: &Report) -> String {
         let place =
             format!("{}:{}:{}", entry.file(), finding.location.line, finding.location.column);
         let (rule, text) =
-            (finding.name(), format!("{place}: {}: {}", finding.severity, entry.paragraph()));
+            (finding.name(), format!("{place}: {}: {}", finding.severity, entry.paragraph(report)));
         let name = format!("{rule} at {place}");
         cases.entry(&entry.file).or_default().push(if finding.severity == Severity::Error {
             case(

@@ -9,6 +9,8 @@ mod junit;
 mod rename;
 mod sarif;
 
+use crate::releases;
+use kfpod_pipeline::Site;
 use std::borrow::Borrow;
 use std::ops::Range;
 
@@ -50,7 +52,9 @@ pub struct Report {
     unchecked: usize,
     failures: Vec<Failure>,
     entries: Vec<Entry>,
-    backend: Option<Backend>,
+    /// The covered releases, oldest first.
+    backends: Vec<Backend>,
+    are_backends_stated: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -70,7 +74,7 @@ impl Entry {
     }
 
     /// The finding as one paragraph, for formats that have no other place for the task and the help.
-    fn paragraph(&self) -> String {
+    fn paragraph(&self, report: &Report) -> String {
         let finding = &self.finding;
         let task = finding.task_list().map(|tasks| format!("{tasks}: ")).unwrap_or_default();
         let others = finding.other_places().map(|(place, label)| {
@@ -78,7 +82,16 @@ impl Entry {
             let file = file.map(|file| format!(" of {file}")).unwrap_or_default();
             format!("\nAt line {}{file}: {label}.", place.line)
         });
-        format!("{task}{}{}\nhelp: {}", finding.message, others.collect::<String>(), finding.help)
+        let releases = report
+            .releases_of(finding)
+            .map(|releases| format!("\nnote: {releases}"))
+            .unwrap_or_default();
+        format!(
+            "{task}{}{}{releases}\nhelp: {}",
+            finding.message,
+            others.collect::<String>(),
+            finding.help
+        )
     }
 }
 
@@ -116,9 +129,25 @@ impl Report {
         }
     }
 
-    /// Names the release that was checked against in the summary.
-    pub fn set_backend(&mut self, backend: Backend) {
-        self.backend = Some(backend);
+    /// Names the releases that were covered.
+    pub fn set_site(&mut self, site: &Site) {
+        (self.backends, self.are_backends_stated) = (site.covered(), !site.backends.is_empty());
+        self.backends.sort();
+        self.backends.dedup();
+    }
+
+    /// The releases on which some run fails.
+    fn fails_on(&self) -> Vec<Backend> {
+        let fails = |release: &Backend| {
+            self.entries.iter().any(|entry| entry.finding.fails_on.contains(release))
+        };
+        self.backends.iter().copied().filter(fails).collect()
+    }
+
+    /// The releases that have the finding, unless all do.
+    fn releases_of(&self, finding: &Finding) -> Option<String> {
+        let is_of_some = (1..self.backends.len()).contains(&finding.backends.len());
+        is_of_some.then(|| format!("on {}", releases::named(&finding.backends)))
     }
 
     /// Adds another report's files after this one's.
@@ -211,11 +240,31 @@ impl Report {
         };
         let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note]
             .map(|severity| counted(self.count(severity), &severity));
-        let backend = self.backend.map(|release| format!(" (KFP {release})")).unwrap_or_default();
+        let backend = match self.backends.as_slice() {
+            [] => String::new(),
+            [oldest, .., newest] if !self.are_backends_stated => {
+                format!(" (KFP {oldest} to {newest})")
+            }
+            stated => format!(
+                " (KFP {})",
+                Vec::from_iter(stated.iter().map(Backend::to_string)).join(", ")
+            ),
+        };
+        let fails_on = self.fails_on();
+        let verdict = if (1..self.backends.len()).contains(&fails_on.len()) {
+            let help = if self.are_backends_stated {
+                ""
+            } else {
+                " State your release with --backend, or keep it with `kfpod init`."
+            };
+            format!("A run fails on {}.{help}\n", releases::named(&fails_on))
+        } else {
+            String::new()
+        };
         let ignored =
             if self.ignored > 0 { format!(", {} ignored", self.ignored) } else { String::new() };
         format!(
-            "Checked {}: {errors}, {warnings}, {notes}{ignored}{backend}.\n",
+            "Checked {}: {errors}, {warnings}, {notes}{ignored}{backend}.\n{verdict}",
             counted(self.files, &"pipeline")
         )
     }

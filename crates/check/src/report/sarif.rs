@@ -19,8 +19,11 @@ pub(super) fn write(report: &Report) -> Value {
             "defaultConfiguration": {"level": rule.severity().to_string()},
         })
     };
-    let results =
-        report.failures.iter().filter_map(failure).chain(report.entries.iter().map(result));
+    let results = report
+        .failures
+        .iter()
+        .filter_map(failure)
+        .chain(report.entries.iter().map(|entry| result(report, entry)));
     // GitHub refuses a whole log for one result that has no location.
     let of_the_run = report.failures.iter().filter(|failure| failure.file.is_none());
     let notifications =
@@ -41,7 +44,7 @@ pub(super) fn write(report: &Report) -> Value {
     })
 }
 
-fn result(entry @ Entry { finding, .. }: &Entry) -> Value {
+fn result(report: &Report, entry @ Entry { finding, .. }: &Entry) -> Value {
     let physical = |at: &Location| physical_location(entry.file_of(at), (at.line, at.column));
     let others = finding
         .other_places()
@@ -49,7 +52,7 @@ fn result(entry @ Entry { finding, .. }: &Entry) -> Value {
     json!({
         "ruleId": finding.name(),
         "level": finding.severity.to_string(),
-        "message": message(&entry.paragraph()),
+        "message": message(&entry.paragraph(report)),
         "locations": [{"physicalLocation": physical(&finding.location)}],
         "relatedLocations": others.collect::<Value>(),
     })

@@ -142,7 +142,7 @@ platforms:
 
     pub(crate) fn findings(&self) -> Vec<Finding> {
         let site =
-            Site { backend: Some(self.backend), policy: self.policy.clone(), ..Site::default() };
+            Site { backends: vec![self.backend], policy: self.policy.clone(), ..Site::default() };
         findings(&self.pipeline().compose(&Arguments::default(), site).unwrap())
     }
 

@@ -100,11 +100,9 @@ impl Check {
         mut site: Site,
         report: &mut Report,
     ) -> Result<Option<ErrorKind>, Error> {
-        report.set_backend(site.backend.unwrap_or_default());
-        if !self.cluster && (self.connection.are_given() || site.defaults != Default::default()) {
-            return Err(Error::unusable(
-                "the flags for the cluster and the operator's defaults need --cluster",
-            ));
+        report.set_site(&site);
+        if !self.cluster && self.connection.are_given() {
+            return Err(Error::unusable("the flags for the cluster need --cluster"));
         }
         let values = self.values.resolve(project)?;
         let connection = self.cluster.then(|| self.connection.connect(&mut site)).transpose()?;

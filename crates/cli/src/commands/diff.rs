@@ -50,7 +50,7 @@ impl Diff {
     pub(crate) fn run(self) -> Result<(), Error> {
         let (project, before) = self.site.resolve()?;
         let mut after = before.clone();
-        after.backend = self.to_backend.map(|own| known_release(own, &Stderr)).or(after.backend);
+        after.backends.splice(..0, self.to_backend.map(|own| known_release(own, &Stderr)));
         after.policy = self.to_policy.as_deref().map(read_policy).transpose()?.or(after.policy);
         // The status 1 says that there are changes.
         let diff = self
@@ -85,9 +85,9 @@ impl Diff {
                 "neither pipeline has an input or output {name:?}"
             )));
         }
-        let side = if after.backend.is_some() { Side::on_backend } else { Side::as_written };
+        let side = if after.backend().is_some() { Side::on_backend } else { Side::as_written };
         let [old, new] = [(&old, before), (new, after)].map(|(file, site)| {
-            let site = Site { backend: Some(site.backend.unwrap_or_default()), ..site };
+            let site = Site { backends: vec![site.backend().unwrap_or_default()], ..site };
             file.compose(&given.known_to(&file.pipeline), &site)
         });
         Ok(kfpod_check::Diff::between(side(&old?), side(&new?)))

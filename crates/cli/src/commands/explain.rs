@@ -43,9 +43,11 @@ impl Explain {
 
 fn backends() -> String {
     let row = |release: Release| {
-        let names =
-            distributions().filter(|(_, shipped)| *shipped == release).map(|(name, _)| name);
-        let default = (release == Release::default()).then(|| "(the default)".to_owned());
+        let names = distributions()
+            .filter(|(_, shipped)| shipped.upstream() == release)
+            .map(|(name, _)| name);
+        let default =
+            Release::in_use().any(|own| own == release).then(|| "(checked by default)".to_owned());
         let row = format!(
             "{:<8}{}",
             release.to_string(),

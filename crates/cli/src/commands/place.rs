@@ -1,5 +1,6 @@
 //! `kfpod place`.
 
+use crate::arguments::newest_unless_stated;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args};
@@ -69,10 +70,7 @@ impl PlacePods {
             Format::Human => output::print(&placements)?,
             Format::Json => output::print_json(&placements)?,
         }
-        // Without a backend or a policy, the question is about the tasks alone.
-        let is_of_run = site.backend.is_some() || site.policy.is_some();
-        let is_stuck =
-            is_of_run && placements.system_pods.iter().any(|(_, own)| own.fits.is_empty());
+        let is_stuck = placements.system_pods.iter().any(|(_, own)| own.fits.is_empty());
         if placements.all_fit() && !is_stuck {
             Ok(())
         } else {
@@ -92,7 +90,10 @@ impl PlacePods {
         let pods = match subject {
             Subject::Pods(pods) => pods,
             Subject::Pipeline(file) => {
-                let run = file.compose(&self.values.resolve(project)?.arguments, site)?;
+                let run = file.compose(
+                    &self.values.resolve(project)?.arguments,
+                    &newest_unless_stated(site),
+                )?;
                 let pods =
                     PodsToPlace::of(&run, &self.tasks).map_err(|error| file.refuse(error))?;
                 file.warn(&pods.problems, &Stderr);

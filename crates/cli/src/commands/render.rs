@@ -1,5 +1,6 @@
 //! `kfpod render`.
 
+use kfpod_pipeline::Arguments;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -67,17 +68,28 @@ impl Render {
         // Nothing is printed before every pod is known to be right, and text is the smallest form to keep.
         match self.output {
             PodFormat::Yaml => {
-                let list = render(&file, &run, &selection, |manifest, origins| {
-                    let object = json!(manifest);
-                    if self.explain { explainer.yaml(&object, &origins) } else { to_yaml(&object) }
-                })?;
+                let list =
+                    render(&file, &values.arguments, &run, &selection, |manifest, origins| {
+                        let object = json!(manifest);
+                        if self.explain {
+                            explainer.yaml(&object, &origins)
+                        } else {
+                            to_yaml(&object)
+                        }
+                    })?;
                 output::print_documents(list.items)
             }
-            PodFormat::Json => {
-                output::print_json_data(&render(&file, &run, &selection, |manifest, _| manifest)?)
-            }
+            PodFormat::Json => output::print_json_data(&render(
+                &file,
+                &values.arguments,
+                &run,
+                &selection,
+                |manifest, _| manifest,
+            )?),
             PodFormat::Patch => {
-                let list = render(&file, &run, &selection, |manifest, _| manifest.into_pod())?;
+                let list = render(&file, &values.arguments, &run, &selection, |manifest, _| {
+                    manifest.into_pod()
+                })?;
                 output::print_patch(&patch(&Vec::from_iter(list.items.into_iter().flatten()))?)
             }
         }
@@ -86,12 +98,16 @@ impl Render {
 
 fn render<T>(
     file: &PipelineFile,
+    arguments: &Arguments,
     run: &Run,
     selection: &Selection,
     keep: impl FnMut(Manifest, Origins) -> T,
 ) -> Result<List<T>, Error> {
     let list = run.render(selection, keep).map_err(|error| file.refuse(error))?;
     file.warn(&list.problems, &Stderr);
+    if run.site().backends.is_empty() {
+        file.warn_of_newest(arguments, run.site(), selection, &list.problems, &Stderr);
+    }
     Ok(list)
 }
 

@@ -58,12 +58,12 @@ impl Set {
         // The project's policy is written only when nothing else is asked for.
         let has_work = self.config.is_some()
             || self.extras.is_some()
-            || self.site.backend.is_some()
+            || !self.site.backend.is_empty()
             || self.via_webhook;
         let mut overrides = self.site.overrides();
         overrides.without_project_policy = has_work;
         let site = overrides.resolve(&self.site.project()?, &Stderr)?;
-        if !has_work && site.policy.is_none() && site.backend.is_none() {
+        if !has_work && site.policy.is_none() && site.backend().is_none() {
             return Err(Error::unusable(
                 "nothing to set: give a CONFIG, --extras, --policy, --backend or --via-webhook",
             ));
@@ -102,7 +102,7 @@ impl Set {
         options.tasks.clone_from(&self.tasks);
         options.on_conflict =
             if self.overrides { OnConflict::Override } else { OnConflict::KeepOwn };
-        options.backend = site.backend;
+        options.backend = site.backends.first().copied();
         options.via_webhook = self.via_webhook;
         let outcome = editor.set(config.as_ref(), &options).map_err(refuse)?;
         let is_changed = editor.as_bytes() != file.bytes;

@@ -122,7 +122,7 @@ fn policy(actions: &'static [&'static str]) -> impl Strategy<Value = SitePolicy>
 
 fn options(namespace: &str, policy: Option<&SitePolicy>) -> Site {
     let mut options =
-        kfpod_pipeline::Site { backend: Some(Backend::default()), ..Default::default() };
+        kfpod_pipeline::Site { backends: vec![Backend::default()], ..Default::default() };
     (options.namespace, options.policy) = (Some(namespace.to_owned()), policy.cloned());
     options
 }

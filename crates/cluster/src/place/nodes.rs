@@ -32,7 +32,7 @@ pub fn read_nodes(text: &Text) -> Result<Vec<Node>, Fault> {
 }
 
 /// The objects of a stream, with each `List` opened.
-pub(super) fn items(documents: &[Tree]) -> impl Iterator<Item = &Tree> {
+pub(crate) fn items(documents: &[Tree]) -> impl Iterator<Item = &Tree> {
     documents.iter().flat_map(|document| {
         document
             .get("items")

@@ -183,7 +183,11 @@ fn workspace(run: Context) -> Option<TaskClaim> {
             Err(error) => problems.push(invalid(Stage::Compile, patch_path(), error)),
         }
     }
-    let modes = spec.access_modes.get_or_insert_with(|| vec![DEFAULT_MODE.to_owned()]);
+    let defaults = &run.site.workspace;
+    spec.storage_class_name = spec.storage_class_name.or_else(|| defaults.storage_class.clone());
+    let default_modes =
+        || defaults.access_modes.clone().unwrap_or_else(|| vec![DEFAULT_MODE.to_owned()]);
+    let modes = spec.access_modes.get_or_insert_with(default_modes);
     let results = [
         (paths::workspace().field("size"), validate::storage_size(&workspace.size)),
         (patch_path().field("accessModes"), validate::access_modes(modes)),
@@ -198,7 +202,7 @@ fn workspace(run: Context) -> Option<TaskClaim> {
             .filter_map(|(path, result)| Some(invalid(Stage::Compile, path, result.err()?))),
     );
     spec.resources = Some(storage(workspace.size.clone()));
-    problems.extend(run.backend.workspace_problems(workspace));
+    problems.extend(run.backend.workspace_problems(workspace, defaults));
     let problems =
         problems.into_iter().map(|problem| run.backend.outcome(problem, false)).collect();
     let metadata =

@@ -28,6 +28,7 @@ pub(crate) fn compose(mut composer: Composer) -> TaskPod {
     let init_containers: Vec<String> =
         config.init_containers.iter().map(|own| own.name.clone()).collect();
     let mut template = backend.merge(c, layer, config, Receiver::Pod, &c.run.site.defaults);
+    c.run.set_service_account(&mut template);
     annotation::apply(c, &mut template);
     let policy_rules = policy::apply(c, &mut template, &init_containers);
     backend.finish_pod(c, &mut template);

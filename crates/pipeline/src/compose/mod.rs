@@ -11,6 +11,7 @@ pub(crate) mod policy;
 mod resources;
 mod task_pod;
 
+use crate::WorkspaceDefaults;
 use std::collections::HashSet;
 
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, PersistentVolumeClaim, PodTemplateSpec};
@@ -41,6 +42,14 @@ pub(crate) struct Context<'a, 'p> {
     pub(crate) claim_names: &'a HashSet<String>,
     /// Whether containers get their commands, which can be large. Their problems are found either way.
     pub(crate) with_commands: bool,
+}
+
+impl Context<'_, '_> {
+    fn set_service_account(&self, pod: &mut PodTemplateSpec) {
+        if let Some((spec, account)) = pod.spec.as_mut().zip(self.site.service_account.as_ref()) {
+            spec.service_account_name = Some(account.clone());
+        }
+    }
 }
 
 /// The parts of a pod that depend on who runs the pipeline.
@@ -106,7 +115,11 @@ pub(crate) trait PodBackend<'p>: Backend<'p> {
     fn workspace_name(&self, pipeline: &Spec) -> String;
 
     /// What the backend requires of the workspace, beyond what Kubernetes does of any claim.
-    fn workspace_problems(&self, workspace: &WorkspaceConfig) -> Vec<Problem> {
+    fn workspace_problems(
+        &self,
+        workspace: &WorkspaceConfig,
+        defaults: &WorkspaceDefaults,
+    ) -> Vec<Problem> {
         Vec::new()
     }
 

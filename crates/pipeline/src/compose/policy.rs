@@ -28,13 +28,14 @@ pub struct SystemPod {
 
 /// The pod of KFP's driver, and that of an importer if the pipeline has one.
 pub(crate) fn system_pods(run: super::Context) -> Vec<SystemPod> {
-    let release = run.site.backend.unwrap_or_default();
+    let release = run.site.backend().unwrap_or_default();
     let workflow = argo::workflow_name(run.pipeline.name());
     let mut executors = run.pipeline.executors().values();
     let has_importer =
         executors.any(|executor| matches!(executor.spec, Some(Executor::Importer(_))));
     let importer = has_importer.then(|| (Role::Importer, pod::importer_pod(release, &workflow)));
     let with_policy = |(role, mut pod): (Role, PodTemplateSpec)| {
+        run.set_service_account(&mut pod);
         let outcome = run.site.policy.as_ref().map(|policy| policy.apply(&mut pod, role, &run));
         let violations = outcome.unwrap_or_default().violations.into_iter();
         let problems = violations.map(|violation| {

@@ -103,7 +103,7 @@ impl Run {
         add(self.references_of_claims(), &mut needs.unknown);
         for pod in self.pods_without_commands().filter(|pod| !pod.is_skipped) {
             add(self.references_of(&pod), &mut needs.unknown);
-            needs.add_images(&pod, self.site().backend.is_some());
+            needs.add_images(&pod, self.site().backend().is_some());
             needs.unknown.extend(pod.problems.iter().filter_map(left_out));
             errors.extend(pod.problems.iter().filter(|problem| is_error(problem)).cloned());
             let amounts = requests_of(&pod);
@@ -123,7 +123,7 @@ impl Run {
         }
         needs.objects = objects.into_values().collect();
         needs.peaks = usage.peaks(self, &mut needs.unknown);
-        if let Some(release) = self.site().backend.filter(|_| !doubtful.is_empty()) {
+        if let Some(release) = self.site().backend().filter(|_| !doubtful.is_empty()) {
             for pod in self.intended_pods() {
                 let Some(kept) = doubtful.get(&pod.task) else { continue };
                 for resource in requests_of(&pod).into_keys().filter(|own| !kept.contains_key(own))

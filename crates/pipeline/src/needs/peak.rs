@@ -156,7 +156,7 @@ impl<'r> Builder<'r, '_> {
             return self.component(callee, path);
         }
         let is_honoured =
-            self.run.site().backend.is_none_or(|release| release.has(Feature::LoopParallelism));
+            self.run.site().backend().is_none_or(|release| release.has(Feature::LoopParallelism));
         let limit =
             spec.iterator_policy.and_then(|policy| usize::try_from(policy.parallelism_limit).ok());
         let limit = limit.filter(|&limit| limit > 0 && is_honoured);

@@ -99,7 +99,7 @@ impl Run {
             budget.check()?;
             let origins = selection
                 .with_origins
-                .then(|| Origins::of_pod(task, &composed, self.site().backend.is_some()));
+                .then(|| Origins::of_pod(task, &composed, self.site().backend().is_some()));
             let TaskPod { task, field, mut pod, unresolved, problems, .. } = composed;
             renderer.report(problems);
             renderer.annotate(&mut pod.metadata, &task, &field, unresolved);

@@ -1,5 +1,6 @@
 //! Leads each question of the walk and of the composer to the stage that answers it.
 
+use crate::WorkspaceDefaults;
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, PersistentVolumeClaim, PodTemplateSpec};
 use kfpod_driver::placeholder::Reader;
 use kfpod_driver::{Options, Resolved, Values};
@@ -208,8 +209,12 @@ impl<'p> PodBackend<'p> for Workflow<'p> {
         format!("{}-{WORKSPACE_VOLUME}", self.name)
     }
 
-    fn workspace_problems(&self, workspace: &WorkspaceConfig) -> Vec<Problem> {
-        compiler::workspace::check(self.release, workspace)
+    fn workspace_problems(
+        &self,
+        workspace: &WorkspaceConfig,
+        defaults: &WorkspaceDefaults,
+    ) -> Vec<Problem> {
+        compiler::workspace::check(self.release, workspace, defaults)
     }
 
     fn mounts_workspace(&self, c: &mut Composer) -> bool {

@@ -165,12 +165,20 @@ fn check_word(
                 continue;
             }
             Some((_, Some(bound))) if bound.is_invalid => continue,
-            Some((name, Some(bound))) if bound.is_left_out && is_for_driver => {
+            Some((name, Some(bound)))
+                if bound.is_left_out
+                    && is_for_driver
+                    && (bound.value == Resolved::Null
+                        || release.has(Feature::CommandLosesDefaults)) =>
+            {
                 let missing = MissingValue::NotPassedToCommand(
                     name.to_owned(),
                     bound.value != Resolved::Null,
                 );
+                let feature =
+                    (bound.value != Resolved::Null).then_some(Feature::CommandLosesDefaults);
                 Problem::failure(Stage::Driver, missing, task.call.argument_field(name))
+                    .due_to(release, feature)
             }
             Some((name, Some(bound))) if bound.value == Resolved::Null && structure.is_none() => {
                 let missing = MissingValue::NoneInCommand(name.to_owned(), text());

@@ -50,7 +50,7 @@ platforms:
 
 fn compose(pipeline: &Pipeline, backend: Option<&str>) -> TaskPod {
     let mut options = Site::default();
-    options.backend = backend.map(|release| release.parse().unwrap());
+    options.backends = Vec::from_iter(backend.map(|release| release.parse().unwrap()));
     options.defaults.run_as_user = Some(1000);
     pipeline.compose(&Arguments::default(), options).unwrap().pods().next().unwrap()
 }

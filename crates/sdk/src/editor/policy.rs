@@ -116,7 +116,7 @@ fn compose(
 ) -> Result<Run, Error> {
     let SetOptions { backend, namespace, .. } = options;
     let site = Site {
-        backend: *backend,
+        backends: Vec::from_iter(*backend),
         namespace: namespace.clone(),
         policy: policy.cloned(),
         ..Site::default()

@@ -83,8 +83,8 @@ fn faults(
     backend: Backend,
     compared_with: Option<&Faults>,
 ) -> Result<Faults, Error> {
-    let run =
-        pipeline.compose(&Arguments::default(), Site { backend: Some(backend), ..Site::default() });
+    let run = pipeline
+        .compose(&Arguments::default(), Site { backends: vec![backend], ..Site::default() });
     let run = run.map_err(|problems| Fault::new(problems.to_string()))?;
     let of_claims = run.claims().iter().flat_map(|made| made.problems.clone());
     let pods =

@@ -3,6 +3,7 @@
 mod globs;
 mod ignore;
 mod params;
+mod settings;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -10,21 +11,18 @@ use std::{env, iter};
 
 use kfpod_check::Report;
 use kfpod_document::{Fault, NO_BREAK_SPACE, Text};
-use kfpod_k8s::validate;
 use kfpod_spec::TaskPath;
-use kfpod_stock::Release;
 use serde::Deserialize;
-use serde::de::{Deserializer, Error as _, IgnoredAny};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
-use self::globs::{FileGlob, FileGlobs};
-use self::ignore::{Ignore, Ignores};
+use self::globs::FileGlobs;
+use self::ignore::Ignores;
 pub(crate) use self::params::Params;
+pub(crate) use self::settings::Settings;
 use crate::input::Input;
 use crate::message::Error;
 use crate::paths::absolute;
-use crate::rule_name::RuleName;
 
 const PYPROJECT: &str = "pyproject.toml";
 /// The parser's tree takes many times the size of the text.
@@ -41,35 +39,6 @@ pub struct Project {
     file: (String, Text),
     /// The file's folder, in full.
     folder: PathBuf,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct Settings {
-    #[serde(deserialize_with = "backend")]
-    pub(crate) backend: Option<Release>,
-    pub(crate) policy: Option<PathBuf>,
-    #[serde(deserialize_with = "namespace")]
-    pub(crate) namespace: Option<String>,
-    pub(crate) allow: Vec<RuleName>,
-    pub(crate) deny: Vec<RuleName>,
-    pub(crate) deny_warnings: bool,
-    /// [`Params`] reads it, from the text as it was typed.
-    #[serde(rename = "params")]
-    _params: IgnoredAny,
-    exclude: Vec<FileGlob>,
-    ignore: Vec<Spanned<Ignore>>,
-}
-
-fn backend<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Release>, D::Error> {
-    let text = String::deserialize(deserializer)
-        .map_err(|_| D::Error::custom("expected a release in quotes, such as \"2.15.0\""))?;
-    text.parse().map(Some).map_err(D::Error::custom)
-}
-
-fn namespace<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    let name = String::deserialize(deserializer)?;
-    validate::dns_label(&name).map(|()| Some(name)).map_err(D::Error::custom)
 }
 
 impl Project {
@@ -122,6 +91,7 @@ impl Project {
         let mut settings = Settings::deserialize(ValueDeserializer::from(table.clone()))
             .map_err(|error| fault_in(text, &error))?;
         settings.policy = settings.policy.map(|policy| folder.join(policy));
+        settings.limit_range = settings.limit_range.map(|file| folder.join(file));
         let params = table.get_ref().get("params").map(|value| Params::read(value, text, folder));
         let excludes = FileGlobs::new(iter::once(&*settings.exclude));
         Ok(Some(Self {

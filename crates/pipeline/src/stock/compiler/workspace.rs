@@ -1,5 +1,6 @@
 //! The claim of the run's workspace.
 
+use crate::WorkspaceDefaults;
 use kfpod_spec::paths;
 use kfpod_stock::{Feature, Release};
 use kfpod_types::ml_pipelines::WorkspaceConfig;
@@ -17,7 +18,11 @@ impl<'p> Workflow<'p> {
     }
 }
 
-pub(crate) fn check(release: Release, workspace: &WorkspaceConfig) -> Vec<Problem> {
+pub(crate) fn check(
+    release: Release,
+    workspace: &WorkspaceConfig,
+    defaults: &WorkspaceDefaults,
+) -> Vec<Problem> {
     let at = paths::workspace().field("kubernetes").field("pvcSpecPatch");
     let patch =
         workspace.kubernetes.as_ref().and_then(|kubernetes| kubernetes.pvc_spec_patch.as_ref());
@@ -29,15 +34,22 @@ pub(crate) fn check(release: Release, workspace: &WorkspaceConfig) -> Vec<Proble
         .map(|key| refuse(InvalidFile::WorkspaceKey(key.clone()), at.clone().key(key)))
         .collect();
     problems.extend(match (field("accessModes"), field("storageClassName")) {
-        (None, _) => Some(refuse(InvalidFile::WorkspaceAccessModes, at)),
+        (None, _) if defaults.access_modes.is_none() => {
+            Some(refuse(InvalidFile::WorkspaceAccessModes, at))
+        }
         (_, Some(Kind::StringValue(class)))
             if class.is_empty() && release.has(Feature::WorkspaceMount) =>
         {
             Some(refuse(InvalidFile::WorkspaceEmptyClass, at.field("storageClassName")))
         }
-        (_, None) if release.has(Feature::WorkspaceNeedsClass) => Some(
-            refuse(InvalidFile::WorkspaceClass, at).due_to(release, Feature::WorkspaceNeedsClass),
-        ),
+        (_, None)
+            if defaults.storage_class.is_none() && release.has(Feature::WorkspaceNeedsClass) =>
+        {
+            Some(
+                refuse(InvalidFile::WorkspaceClass, at)
+                    .due_to(release, Feature::WorkspaceNeedsClass),
+            )
+        }
         _ => None,
     });
     problems

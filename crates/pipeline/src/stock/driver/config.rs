@@ -3,6 +3,7 @@
 //! kfpod's own driver resolves and checks the settings. This module takes out first what stock KFP
 //! would not see, and then says what each diagnostic means there.
 
+use kfpod_stock::Release;
 use std::collections::HashSet;
 
 use kfpod_driver::{Code, Diagnostic, Resolved, Settings, Severity, Values};
@@ -167,7 +168,7 @@ pub(crate) fn report(
                 let is_refused = invalid.contains(&diagnostic.path) && !is_pull_secret(diagnostic);
                 about(
                     problem,
-                    is_refused.then(|| stage_of(diagnostic)),
+                    is_refused.then(|| stage_of(c, release, diagnostic)),
                     Placeholder::InSetting(code, reason),
                 )
             }
@@ -209,7 +210,7 @@ pub(crate) fn report(
                 continue;
             }
             _ if diagnostic.severity == Severity::Error => {
-                Problem { stage: Some(stage_of(diagnostic)), ..problem }
+                Problem { stage: Some(stage_of(c, release, diagnostic)), ..problem }
             }
             _ if diagnostic.severity == Severity::Warning => problem,
             _ => continue,
@@ -229,11 +230,16 @@ fn shares_a_setting(a: &FieldPath, b: &FieldPath) -> bool {
 }
 
 /// The driver parses quantities and JSON, and knows the pull policies. All else waits for the API server.
-fn stage_of(diagnostic: &Diagnostic) -> Stage {
+fn stage_of(c: &Composer, release: Release, diagnostic: &Diagnostic) -> Stage {
     let field = diagnostic.path.fields().last().unwrap_or_default();
     let is_parsed =
         matches!(field, "imagePullPolicy" | "size" | "sizeLimit") || is_pull_secret(diagnostic);
-    if is_parsed || matches!(diagnostic.code, Code::WrongType | Code::BadReference) {
+    let context = c.task.config().and_then(|config| config.security_context.as_ref());
+    let is_root = diagnostic.path.fields().next() == Some("securityContext")
+        && context.is_some_and(|context| context.run_as_user == Some(0));
+    if is_root && release.has(Feature::RootUserAtCompile) {
+        Stage::Compile
+    } else if is_parsed || matches!(diagnostic.code, Code::WrongType | Code::BadReference) {
         Stage::Driver
     } else {
         Stage::Pod

@@ -1,0 +1,74 @@
+//! One set of findings for several releases.
+
+use std::collections::{HashMap, HashSet};
+
+use kfpod_driver::Severity;
+use kfpod_pipeline::{Release, Site};
+use kfpod_stock::kubeflow_versions;
+
+use crate::finding::Finding;
+
+/// Joins what `find` gives for each release that the site covers. It gets the site with that one release.
+///
+/// An error on a stated release is an error. With none stated, a finding is at most a warning unless
+/// the newest release has it.
+pub fn across_releases<E>(
+    site: &Site,
+    mut find: impl FnMut(Site) -> Result<Vec<Finding>, E>,
+) -> Result<Vec<Finding>, E> {
+    let mut releases = site.covered();
+    releases.sort();
+    releases.dedup();
+    let (mut joined, mut positions) = (Vec::<Finding>::new(), HashMap::new());
+    // The newest comes first, so that its words stay unless an older one has worse to say.
+    for &release in releases.iter().rev() {
+        let is_in_doubt = site.backends.is_empty() && release != Release::default();
+        let ceiling = if is_in_doubt { Severity::Warning } else { Severity::Error };
+        let mut counts = HashMap::new();
+        for mut finding in find(site.on(release))? {
+            let key = (finding.name(), finding.location.path.clone());
+            let count = *counts.entry(key.clone()).and_modify(|count| *count += 1).or_insert(0);
+            finding.severity = finding.severity.min(ceiling);
+            let position = *positions.entry((key, count)).or_insert(joined.len());
+            match joined.get_mut(position) {
+                Some(newer) => newer.absorb(finding),
+                None => joined.push(finding),
+            }
+        }
+    }
+    joined.sort_by_key(|finding| (finding.location.line, finding.location.column));
+    Ok(joined)
+}
+
+impl Finding {
+    /// Takes in the same finding on an older release.
+    fn absorb(&mut self, mut older: Self) {
+        let backends = [older.backends.as_slice(), &self.backends].concat();
+        let fails_on = [older.fails_on.as_slice(), &self.fails_on].concat();
+        if (older.severity, !older.fails_on.is_empty()) > (self.severity, !self.fails_on.is_empty())
+        {
+            std::mem::swap(self, &mut older);
+        }
+        if older.tasks != self.tasks {
+            let known: HashSet<_> = self.tasks.iter().cloned().collect();
+            self.tasks.extend(older.tasks.into_iter().filter(|task| !known.contains(task)));
+        }
+        (self.backends, self.fails_on) = (backends, fails_on);
+    }
+}
+
+/// As in `KFP 2.5.0 (Kubeflow 1.10) and 2.14.4`.
+pub(crate) fn named(releases: &[Release]) -> String {
+    let name = |release: &Release| {
+        let versions: Vec<String> = kubeflow_versions(*release).collect();
+        match (release.upstream() == *release, versions.is_empty()) {
+            (false, _) => format!("{release} ({})", release.name()),
+            (true, true) => release.to_string(),
+            (true, false) => format!("{release} (Kubeflow {})", versions.join(", ")),
+        }
+    };
+    match releases.iter().map(name).collect::<Vec<_>>().as_slice() {
+        [first @ .., last] if !first.is_empty() => format!("KFP {} and {last}", first.join(", ")),
+        only => format!("KFP {}", only.concat()),
+    }
+}
