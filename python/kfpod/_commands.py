@@ -126,7 +126,7 @@ def _run(command: str, pipelines: Sequence[Pipeline], params: Params | None, fla
     was_checked = answer and all(finding["rule"] != "not-checked" for finding in answer.get("findings", []))
     if not was_checked or "errors" in answer:
         raise KfpodError(messages or f"kfpod ended with the status {status}")
-    if messages:
+    if any(not line.startswith("note:") for line in messages.splitlines()):
         warnings.warn(messages, KfpodWarning, stacklevel=3)
     return answer
 

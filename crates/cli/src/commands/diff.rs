@@ -1,5 +1,6 @@
 //! `kfpod diff`.
 
+use crate::arguments::newest_unless_stated;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
@@ -27,7 +28,7 @@ pub(crate) struct Diff {
     /// The pipeline after it [default: the same]
     new: Option<PathBuf>,
 
-    /// The release after the change. With a release on either side, the pods that it makes are compared [default: as --backend]
+    /// The release after the change [default: as --backend]
     #[arg(long, value_name = "VERSION")]
     to_backend: Option<Release>,
 
@@ -85,11 +86,9 @@ impl Diff {
                 "neither pipeline has an input or output {name:?}"
             )));
         }
-        let side = if after.backend().is_some() { Side::on_backend } else { Side::as_written };
-        let [old, new] = [(&old, before), (new, after)].map(|(file, site)| {
-            let site = Site { backends: vec![site.backend().unwrap_or_default()], ..site };
-            file.compose(&given.known_to(&file.pipeline), &site)
-        });
-        Ok(kfpod_check::Diff::between(side(&old?), side(&new?)))
+        let sites = [newest_unless_stated(&before), after.or_newest()];
+        let [old, new] = [(&old, &sites[0]), (new, &sites[1])]
+            .map(|(file, site)| file.compose(&given.known_to(&file.pipeline), site));
+        Ok(kfpod_check::Diff::between(Side::on_backend(&old?), Side::on_backend(&new?)))
     }
 }

@@ -1,5 +1,6 @@
 //! `kfpod needs`.
 
+use crate::arguments::newest_unless_stated;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -35,7 +36,8 @@ impl Needs {
         let (project, site) = self.site.resolve()?;
         let needs = self.format.answer(to_json(&Default::default()), || {
             let file = PipelineFile::read(&self.pipeline, &Stderr)?;
-            let run = file.compose(&self.values.resolve(&project)?.arguments, &site)?;
+            let run = file
+                .compose(&self.values.resolve(&project)?.arguments, &newest_unless_stated(&site))?;
             run.needs().map_err(|error| file.refuse(error))
         })?;
         match self.format {
