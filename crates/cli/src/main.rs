@@ -36,6 +36,8 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
+    /// Write a kfpod.toml, which says where the project's pipelines run
+    Init(commands::init::Init),
     /// Apply a task's Kubernetes settings to a pod
     Apply(commands::apply::Apply),
     /// Show the pod of every task of a pipeline
@@ -67,6 +69,7 @@ enum Command {
 fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| messages::exit_with_usage(&error));
     let outcome = match cli.command {
+        Command::Init(command) => command.run(),
         Command::Apply(command) => command.run(),
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),

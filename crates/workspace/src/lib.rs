@@ -25,7 +25,7 @@ pub use levels::Levels;
 pub use message::{Error, ErrorKind, FilePosition, Listener, Message};
 pub use paths::Repository;
 pub use pipeline_file::PipelineFile;
-pub use project::Project;
+pub use project::{NewProject, Project};
 pub use python::PythonFile;
 pub use rule_name::RuleName;
 pub use site::{SiteOverrides, known_release, read_policy};

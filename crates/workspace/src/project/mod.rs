@@ -2,6 +2,7 @@
 
 mod globs;
 mod ignore;
+mod new;
 mod params;
 mod settings;
 
@@ -18,12 +19,14 @@ use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use self::globs::FileGlobs;
 use self::ignore::Ignores;
+pub use self::new::NewProject;
 pub(crate) use self::params::Params;
 pub(crate) use self::settings::Settings;
 use crate::input::Input;
 use crate::message::Error;
 use crate::paths::absolute;
 
+const SETTINGS: &str = "kfpod.toml";
 const PYPROJECT: &str = "pyproject.toml";
 /// The parser's tree takes many times the size of the text.
 const MAX_BYTES: usize = 4 << 20;
@@ -54,8 +57,7 @@ impl Project {
         let depth = env::current_dir().map_or(0, |start| start.ancestors().count());
         // By `..`, so that messages name the files as the user would.
         let folders = (0..depth).map(|steps| iter::repeat_n("..", steps).collect::<PathBuf>());
-        let files =
-            folders.flat_map(|folder| ["kfpod.toml", PYPROJECT].map(|name| folder.join(name)));
+        let files = folders.flat_map(|folder| [SETTINGS, PYPROJECT].map(|name| folder.join(name)));
         let nearest =
             files.filter(|path| path.is_file()).find_map(|path| Self::read(&path).transpose());
         nearest.unwrap_or_else(|| Ok(Self::default()))
