@@ -1,5 +1,7 @@
 //! One set of findings for several releases.
 
+use crate::rule::Rule;
+use crate::rules::{ignored_setting, unsupported_field};
 use std::collections::{HashMap, HashSet};
 
 use kfpod_driver::Severity;
@@ -26,7 +28,13 @@ pub fn across_releases<E>(
         let ceiling = if is_in_doubt { Severity::Warning } else { Severity::Error };
         let mut counts = HashMap::new();
         for mut finding in find(site.on(release))? {
-            let key = (finding.name(), finding.location.path.clone());
+            // A field that one release refuses and another ignores is one cause.
+            let rule = if finding.rule == Rule(&ignored_setting::RULE) {
+                Rule(&unsupported_field::RULE)
+            } else {
+                finding.rule
+            };
+            let key = (rule, finding.policy_rule.clone(), finding.location.path.clone());
             let count = *counts.entry(key.clone()).and_modify(|count| *count += 1).or_insert(0);
             finding.severity = finding.severity.min(ceiling);
             let position = *positions.entry((key, count)).or_insert(joined.len());

@@ -5,7 +5,7 @@ use kfpod_policy::annotation;
 use crate::python;
 use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) static RULE: Definition = Definition {
+pub(crate) static RULE: Definition = Definition {
     name: "ignored-setting",
     severity: Severity::Warning,
     summary: "The backend leaves a setting out, and says nothing.",

@@ -6,7 +6,7 @@ use kfpod_stock::{Feature, Loss};
 use crate::python;
 use crate::rule::{Definition, Detect, Explanation};
 
-pub(super) static RULE: Definition = Definition {
+pub(crate) static RULE: Definition = Definition {
     name: "unsupported-field",
     severity: Severity::Error,
     summary: "The backend refuses a file or a config that has a field it does not know.",

@@ -89,7 +89,7 @@ fn a_macro_is_filled_in_only_in_a_given_value() {
     let count = |value: &str, backend: &str| {
         let mut arguments = Arguments::default();
         arguments.set_input("x", Argument::text(value));
-        let site = Site { backend: Some(backend.parse().unwrap()), ..Site::default() };
+        let site = Site { backends: vec![backend.parse().unwrap()], ..Site::default() };
         findings(&case.pipeline().compose(&arguments, site).unwrap()).len()
     };
     for value in ["a-[[RunUUID]]", "[[CurrentTime.2006]]", "{{$.currentTime.strftime('%F')}}"] {

@@ -12,6 +12,7 @@ const CLEAN: &str = include_str!("../../../../examples/train/pipeline.yaml");
 fn sandbox() -> Sandbox {
     let lossy = CLEAN.replace("imagePullPolicy: Always", "podAffinity: [{topologyKey: zone}]");
     Sandbox::new()
+        .file("kfpod.toml", "backend = '2.18.0'")
         .file("clean.yaml", CLEAN)
         .file("faulty.yaml", FAULTY)
         .file("sub/lossy.yml", lossy)
@@ -122,7 +123,7 @@ fn a_pipeline_that_cannot_be_read_is_never_skipped() {
         let sandbox =
             Sandbox::new().file("a.yaml", CLEAN).file("b.yaml", content).file("c.yaml", "c: 1");
         for arguments in [".", "--only-pipelines a.yaml b.yaml c.yaml"] {
-            let outcome = sandbox.run(&format!("check {arguments}"));
+            let outcome = sandbox.run(&format!("check --backend 2.18.0 {arguments}"));
             assert!(outcome.status == 2 && outcome.stderr.contains(cause), "{outcome:?}");
             let counts =
                 "Skipped 1 file that is no pipeline.\nCould not check 1 file.\nChecked 1 pipeline";

@@ -34,7 +34,12 @@ fn shell(files: &[(&str, &[u8])], script: &str) -> Outcome {
         .output()
         .unwrap();
     let stderr = String::from_utf8(output.stderr).unwrap();
-    Outcome { status: output.status.code().unwrap_or(-1), stdout: output.stdout, stderr }
+    Outcome {
+        names_newest: false,
+        status: output.status.code().unwrap_or(-1),
+        stdout: output.stdout,
+        stderr,
+    }
 }
 
 /// `render` and `check` both exit with `status` and name the limit.

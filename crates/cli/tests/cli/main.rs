@@ -21,6 +21,7 @@ mod project;
 mod render;
 mod serve;
 mod set;
+mod site;
 mod stock_pod;
 mod support;
 mod via_webhook;

@@ -85,7 +85,7 @@ fn steps(transcript: &str) -> Vec<(&str, &str, i32)> {
 /// Runs the transcripts of the pages that do, or do not, name a Python file in one. Returns the
 /// number of commands.
 fn follow_pages(with_python: bool) -> usize {
-    let mut commands = 0;
+    let (mut commands, mut stale) = (0, String::new());
     for (path, page) in pages() {
         let names_python =
             |(language, text): (&str, &str)| language == "console" && text.contains(".py");
@@ -107,21 +107,17 @@ fn follow_pages(with_python: bool) -> usize {
                 let (status, printed) = shell(&folder, command);
                 let [shown, lines] =
                     [shown, &printed].map(|text| text.trim_end().lines().collect::<Vec<_>>());
-                assert!(
-                    matches(&shown, &lines),
-                    "{}: `{command}` prints\n{printed}",
-                    path.display()
-                );
-                assert_eq!(
-                    status,
-                    shown_status,
-                    "{}: the exit status of `{command}`; show any but 0 with `$ echo $?`",
-                    path.display()
-                );
+                if !matches(&shown, &lines) || status != shown_status {
+                    stale += &format!(
+                        "{}: `{command}` exits with {status}, and prints\n{printed}\n",
+                        path.display()
+                    );
+                }
                 commands += 1;
             }
         }
     }
+    assert!(stale.is_empty(), "{stale}Show any exit status but 0 with `$ echo $?`.");
     commands
 }
 

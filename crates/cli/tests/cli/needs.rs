@@ -77,7 +77,9 @@ fn branches_on_two_outputs_exclude_each_other_whatever_their_inputs_are_called()
             })
         };
         let small = json!({"componentRef": {"name": "small"}});
-        let pipeline = json!({
+        let mut pipeline = json!({
+            "schemaVersion": "2.1.0",
+            "pipelineInfo": {"name": "branches"},
             "root": {"dag": {"tasks": {"a": small, "b": small, "c": branch(conditions[0], ["p", "q"]), "d": branch(conditions[1], ["r", "s"])}}},
             "components": {
                 "small": {"executorLabel": "small", "outputDefinitions": {"parameters": {"out": {"parameterType": "NUMBER_INTEGER"}}}},
@@ -88,6 +90,9 @@ fn branches_on_two_outputs_exclude_each_other_whatever_their_inputs_are_called()
                 "big": {"container": {"image": "a", "resources": {"resourceCpuRequest": "4"}}},
             }},
         });
+        for (name, task) in pipeline["root"]["dag"]["tasks"].as_object_mut().unwrap() {
+            task["taskInfo"] = json!({"name": name});
+        }
         Sandbox::new().pipe("needs - --format json", pipeline.to_string()).json()["peak"]["cpu"]
             .take()
     };

@@ -102,3 +102,43 @@ fn pods_that_are_on_none_of_the_nodes_get_a_warning() {
         .pipe(WITH_PODS, busy_pod("nodeName", "far", 0))
         .assert_warns("such as far, so the nodes count as empty");
 }
+
+#[test]
+fn a_pod_is_told_what_else_holds_it() {
+    let pod = |name: &str, more: &str| {
+        let container = "{name: a, ports: [{containerPort: 80, hostPort: 80}], resources: {requests: {cpu: 1}}}";
+        format!(
+            "{{kind: Pod, metadata: {{name: {name}}}, spec: {{containers: [{container}], {more}}}}}"
+        )
+    };
+    let sandbox = Sandbox::new()
+        .file(
+            "nodes.yaml",
+            "{kind: Node, metadata: {name: n1}, status: {allocatable: {cpu: 4, pods: 9}}}",
+        )
+        .file("old.yaml", pod("old", "nodeName: n1"));
+    for (more, flags, expected) in [
+        ("", "--pods old.yaml", "its host port 80/TCP is taken"),
+        ("", "", "not checked: whether its host ports are free"),
+        ("schedulingGates: [{name: kueue}]", "", "until the gate kueue is removed"),
+        (
+            "topologySpreadConstraints: [{maxSkew: 1, topologyKey: rack, whenUnsatisfiable: DoNotSchedule}]",
+            "",
+            "lacks the label rack",
+        ),
+        (
+            "volumes: [{name: v, persistentVolumeClaim: {claimName: lake}}]",
+            "",
+            "whether the claim lake exists",
+        ),
+        ("nodeName: n1", "", "it is already bound to n1"),
+    ] {
+        let text =
+            sandbox.pipe(&format!("place - --nodes nodes.yaml {flags}"), pod("new", more)).stdout;
+        assert!(String::from_utf8_lossy(&text).contains(expected), "{expected}");
+    }
+    let large =
+        crate::support::looping("image: a, command: [a], resources: {resourceCpuRequest: '3'}", "");
+    let text = sandbox.pipe("place - --nodes nodes.yaml", large).text();
+    assert!(text.contains("the nodes have room for 1 of these 2 at one time"), "{text}");
+}

@@ -5,15 +5,18 @@ use serde_json::json;
 use crate::support::Sandbox;
 
 const PIPELINE: &str = "\
+schemaVersion: 2.1.0
 pipelineInfo: {name: demo}
 root:
   inputDefinitions: {parameters: {tag: {parameterType: STRING}}}
   dag:
     tasks:
       build:
+        taskInfo: {name: build}
         componentRef: {name: step}
         inputs: {parameters: {tag: {componentInputParameter: tag}}}
       train:
+        taskInfo: {name: train}
         componentRef: {name: step}
         inputs:
           parameters: {tag: {taskOutputParameter: {producerTask: build, outputParameterKey: tag}}}
@@ -23,7 +26,7 @@ components:
     outputDefinitions: {parameters: {tag: {parameterType: STRING}}}
 deploymentSpec:
   executors:
-    step: {container: {image: \"step:{{$.inputs.parameters['tag']}}\"}}
+    step: {container: {image: \"{{$.inputs.parameters['tag']}}\"}}
 ";
 
 fn sandbox() -> Sandbox {
@@ -38,8 +41,8 @@ fn values_come_from_files_and_flags_beat_them() {
         let list = sandbox.run(&format!("render p.yaml -o json {files} {flags}")).json();
         [0, 1].map(|pod| list["items"][pod]["spec"]["containers"][0]["image"].clone())
     };
-    assert_eq!(images(""), ["step:1.10", "step:012"]);
-    assert_eq!(images("-p tag=a --task-output build.tag=b"), ["step:a", "step:b"]);
+    assert_eq!(images(""), ["1.10", "012"]);
+    assert_eq!(images("-p tag=a --task-output build.tag=b"), ["a", "b"]);
 }
 
 #[test]
@@ -82,7 +85,7 @@ fn a_patch_with_argo_syntax_is_warned_of() {
 #[test]
 fn a_patch_takes_one_pod() {
     let patch = sandbox().run("render p.yaml -o patch --task build -p tag=1").json();
-    assert_eq!(patch["containers"][0]["image"], json!("step:1"));
+    assert_eq!(patch["containers"][0]["image"], json!("1"));
     sandbox().run("render p.yaml -o patch").assert_refuses(2, "choose one with --task");
 }
 

@@ -122,6 +122,8 @@ async fn check_answers_like_the_command() {
         "tasks": finding.tasks,
         "stage": finding.stage,
         "origin": {"file": "faulty.yaml", "line": origin.line, "column": origin.column},
+        "backends": finding.backends,
+        "fixable": finding.fixable,
         "taskLocation": null,
     });
     assert_eq!(printed["findings"], json!([answered]));

@@ -7,6 +7,8 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+const NEWEST: &str = "note: this is for KFP 2.18.0; state your release with --backend, or keep it with `kfpod init`\n";
+
 /// A temporary working directory.
 pub(crate) struct Sandbox(TempDir, &'static str);
 
@@ -52,7 +54,13 @@ impl Sandbox {
             .output()
             .unwrap();
         let stderr = String::from_utf8(output.stderr).unwrap();
-        Outcome { status: output.status.code().unwrap(), stdout: output.stdout, stderr }
+        let (names_newest, stderr) = (stderr.contains(NEWEST), stderr.replace(NEWEST, ""));
+        Outcome {
+            status: output.status.code().unwrap(),
+            stdout: output.stdout,
+            stderr,
+            names_newest,
+        }
     }
 }
 
@@ -61,7 +69,10 @@ impl Sandbox {
 pub(crate) struct Outcome {
     pub(crate) status: i32,
     pub(crate) stdout: Vec<u8>,
+    /// Without the note that no release is stated.
     pub(crate) stderr: String,
+    /// Whether it had that note.
+    pub(crate) names_newest: bool,
 }
 
 impl Outcome {

@@ -82,8 +82,8 @@ fn a_secret_or_config_map_moves_away_from_another_volume_of_its_name() {
         let outcome = set("", pipeline(&[stays, moves]));
         assert_eq!(halves(&outcome), (config(&[stays]), config(&[moves])));
         assert_eq!(
-            Sandbox::new().pipe("check - --format json", outcome.stdout).json(),
-            json!({"findings": []})
+            Sandbox::new().pipe("check - --format json", outcome.stdout).json()["findings"],
+            json!([])
         );
     }
 }
@@ -178,7 +178,7 @@ fn render_shows_the_moved_settings_and_check_is_then_clean() {
     let after = set("", &before).stdout;
     assert_eq!(sandbox.pipe("check -", &before).status, 1);
     let findings = sandbox.pipe("check - --format json", &after).json();
-    assert_eq!(findings, json!({"findings": []}));
+    assert_eq!(findings["findings"], json!([]));
 
     let spec = |text: &[u8]| {
         let rendered = sandbox.pipe("render - -o json", text);

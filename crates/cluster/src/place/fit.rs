@@ -21,6 +21,8 @@ pub(super) struct Constraints {
     preferred: Vec<PreferredSchedulingTerm>,
     pub(super) tolerations: Vec<Toleration>,
     pub(super) requests: Amounts,
+    /// The labels over which it has to spread, and which a node therefore needs.
+    spread_keys: Vec<String>,
 }
 
 pub(super) fn name(node: &Node) -> &str {
@@ -29,6 +31,13 @@ pub(super) fn name(node: &Node) -> &str {
 
 pub(super) fn label<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
     node.metadata.labels.as_ref()?.get(key).map(String::as_str)
+}
+
+/// The key of each topology spread that the pod insists on.
+pub(super) fn required_spread(spec: &PodSpec) -> impl Iterator<Item = &str> {
+    let all = spec.topology_spread_constraints.iter().flatten();
+    all.filter(|spread| spread.when_unsatisfiable == "DoNotSchedule")
+        .map(|spread| spread.topology_key.as_str())
 }
 
 impl Constraints {
@@ -49,6 +58,7 @@ impl Constraints {
                 .unwrap_or_default(),
             tolerations: spec.tolerations.clone().unwrap_or_default(),
             requests: requests::of_pod(spec),
+            spread_keys: required_spread(spec).map(str::to_owned).collect(),
         }
     }
 
@@ -80,11 +90,25 @@ impl Constraints {
         });
         let near_misses = if fits.is_empty() { self.near_misses(nodes) } else { Vec::new() };
         Placement {
+            at_once: fits.iter().map(|node| self.copies_on(node)).fold(0, usize::saturating_add),
             fits: fits.into_iter().map(|node| name(node).to_owned()).collect(),
             rejected,
             near_misses,
             ..Default::default()
         }
+    }
+
+    /// How many such pods an empty node has room for.
+    fn copies_on(&self, node: &Node) -> usize {
+        let needs = self
+            .requests
+            .iter()
+            .map(|(name, amount)| (name.as_str(), *amount))
+            .chain([("pods", 1000)]);
+        let counts = needs.filter_map(|(resource, amount)| {
+            requests::allocatable(node, resource)?.checked_div(amount)
+        });
+        counts.min().map_or(0, |count| count.try_into().unwrap_or(usize::MAX))
     }
 
     /// Nothing in a reason is particular to the node, so that equal ones group.
@@ -107,6 +131,11 @@ impl Constraints {
             failed
                 .filter(|tests| !tests.is_empty())
                 .map(|tests| format!("fails the required affinity {}", tests.join(", or "))),
+        );
+
+        let unlabelled = self.spread_keys.iter().filter(|key| label(node, key).is_none());
+        reasons.extend(
+            unlabelled.map(|key| format!("lacks the label {key}, over which the pod must spread")),
         );
 
         for taint in self.untolerated(node).filter(|taint| {

@@ -5,6 +5,7 @@ mod json_stream;
 mod nodes;
 mod now;
 mod pods;
+mod remarks;
 mod table;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -48,6 +49,10 @@ pub struct Placement {
     pub fits_now: Option<Vec<String>>,
     /// Each other node of `fits`, with what the pod waits for there.
     pub waiting: BTreeMap<String, Vec<String>>,
+    /// How many such pods the empty nodes have room for at one time.
+    pub at_once: usize,
+    /// What else keeps it from running, and what of it was not checked.
+    pub remarks: Vec<String>,
 }
 
 /// The placement of every pod. It displays as a table for each task, and serializes as
@@ -87,13 +92,14 @@ impl Placements {
                     .push(Toleration { operator: Some("Exists".to_owned()), ..Default::default() });
             }
             let newcomer = now.as_ref().map(|now| now.newcomer(pod));
+            let remarks = remarks::of(pod, now.is_some());
             let placement = known
-                .entry(format!("{constraints:?} {not_judged:?} {newcomer:?}"))
+                .entry(format!("{constraints:?} {not_judged:?} {newcomer:?} {remarks:?}"))
                 .or_insert_with(|| {
-                    let mut placement = constraints.place(nodes);
+                    let mut placement = Placement { remarks, ..constraints.place(nodes) };
                     placement.not_judged = not_judged.iter().map(ToString::to_string).collect();
                     if let Some((now, newcomer)) = now.as_ref().zip(newcomer.as_ref()) {
-                        now.judge(newcomer, &constraints.requests, &mut placement);
+                        now.check(newcomer, &constraints.requests, &mut placement);
                     }
                     Arc::new(placement)
                 });
@@ -143,12 +149,22 @@ impl Serialize for Placements {
             rejected: &'a BTreeMap<String, Vec<String>>,
             near_misses: &'a [String],
             not_judged: &'a [String],
+            #[serde(skip_serializing_if = "<[String]>::is_empty")]
+            remarks: &'a [String],
         }
         fn entry<'a>(name: Name<'a>, placement: &'a Placement) -> Entry<'a> {
-            let Placement { fits, fits_now, waiting, rejected, near_misses, not_judged } =
-                placement;
+            let Placement {
+                fits,
+                fits_now,
+                waiting,
+                rejected,
+                near_misses,
+                not_judged,
+                remarks,
+                ..
+            } = placement;
             let (fits_now, waiting) = (fits_now.as_deref(), fits_now.as_ref().map(|_| waiting));
-            Entry { name, fits, fits_now, waiting, rejected, near_misses, not_judged }
+            Entry { name, fits, fits_now, waiting, rejected, near_misses, not_judged, remarks }
         }
         let mut map = serializer.serialize_map(None)?;
         let tasks = self.tasks.iter().map(|(task, own)| entry(Name::Task(task), own));

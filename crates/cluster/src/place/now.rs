@@ -11,7 +11,7 @@ use kfpod_k8s::validate::label_matches;
 
 use super::Placement;
 use super::fit::{label, name};
-use super::pods::{Occupant, Occupants};
+use super::pods::{HostPort, Occupant, Occupants};
 
 type Labels = BTreeMap<String, String>;
 
@@ -28,6 +28,8 @@ pub(super) struct Newcomer<'a> {
     priority: i32,
     near: &'a [PodAffinityTerm],
     away: &'a [PodAffinityTerm],
+    host_ports: Vec<HostPort>,
+    is_gated: bool,
 }
 
 pub(super) struct Now<'a> {
@@ -82,11 +84,17 @@ impl<'a> Now<'a> {
             priority: pod.spec.as_ref().and_then(|spec| spec.priority).unwrap_or(0),
             near: near.unwrap_or_default(),
             away: away.unwrap_or_default(),
+            host_ports: pod.spec.iter().flat_map(HostPort::all).collect(),
+            is_gated: pod
+                .spec
+                .iter()
+                .flat_map(|spec| &spec.scheduling_gates)
+                .any(|gates| !gates.is_empty()),
         }
     }
 
     /// Splits the nodes that the pod fits into those with room for it now, and the others.
-    pub(super) fn judge(&self, pod: &Newcomer, requests: &Amounts, placement: &mut Placement) {
+    pub(super) fn check(&self, pod: &Newcomer, requests: &Amounts, placement: &mut Placement) {
         let affinity = Affinity::of(pod, self);
         placement.not_judged.extend(affinity.is_incomplete.then(|| "namespaceSelector".to_owned()));
         let mut fits_now = Vec::new();
@@ -116,6 +124,15 @@ impl<'a> Now<'a> {
                     reasons.push(format!("{free} of {all} {resource} are free"));
                 }
             }
+            let taken = || others.iter().filter(counts).flat_map(|other| &other.host_ports);
+            let clashing =
+                pod.host_ports.iter().filter(|port| taken().any(|other| port.clashes_with(other)));
+            reasons.extend(
+                clashing.map(|port| {
+                    format!("its host port {}/{} is taken", port.number, port.protocol)
+                }),
+            );
+            reasons.extend(pod.is_gated.then(|| "a scheduling gate holds it".to_owned()));
             reasons.extend(affinity.reasons(node));
             if reasons.is_empty() {
                 fits_now.push(name(node).to_owned());
@@ -137,7 +154,7 @@ impl Newcomer<'_> {
 type Domain<'a> = (&'a str, &'a str);
 
 struct Affinity<'a> {
-    /// The topology keys of the terms that are judged.
+    /// The topology keys of the terms that are checked.
     near_keys: Vec<&'a str>,
     /// Where the pods are that match all of those terms.
     near: HashSet<Domain<'a>>,
@@ -154,7 +171,7 @@ impl<'a> Affinity<'a> {
             Some((term.topology_key.as_str(), label(node, &term.topology_key)?))
         };
         let [near, away] = [pod.near, pod.away]
-            .map(|terms| terms.iter().filter(|term| can_be_judged(term)).collect::<Vec<_>>());
+            .map(|terms| terms.iter().filter(|term| can_be_checked(term)).collect::<Vec<_>>());
         let mut affinity = Self {
             near_keys: near.iter().map(|term| term.topology_key.as_str()).collect(),
             near: HashSet::new(),
@@ -184,8 +201,9 @@ impl<'a> Affinity<'a> {
                 .iter()
                 .filter(|term| has_labels(term.label_selector.as_ref(), pod.labels))
             {
-                affinity.is_incomplete |= !can_be_judged(term);
-                if can_be_judged(term) && selects(term, &other.namespace, pod.namespace, pod.labels)
+                affinity.is_incomplete |= !can_be_checked(term);
+                if can_be_checked(term)
+                    && selects(term, &other.namespace, pod.namespace, pod.labels)
                 {
                     affinity.repelled.extend(domain(node, term));
                 }
@@ -224,7 +242,7 @@ impl<'a> Affinity<'a> {
     }
 }
 
-fn can_be_judged(term: &PodAffinityTerm) -> bool {
+fn can_be_checked(term: &PodAffinityTerm) -> bool {
     term.namespace_selector.iter().all(|selector| {
         let tests = selector.match_expressions.iter().flatten().map(|test| &test.key);
         selector

@@ -1,5 +1,8 @@
 //! Pods from a file or a cluster, cut down to what scheduling reads.
 
+use kfpod_driver::k8s_openapi::api::core::v1::{
+    ContainerPort, PodSchedulingGate, PodStatus, TopologySpreadConstraint, Volume,
+};
 use std::collections::{BTreeMap, HashSet};
 use std::io::BufRead;
 
@@ -47,11 +50,15 @@ struct Spec {
     init_containers: Option<Vec<ListedContainer>>,
     overhead: Option<BTreeMap<String, Amount>>,
     resources: Option<Resources>,
+    scheduling_gates: Option<Vec<PodSchedulingGate>>,
+    topology_spread_constraints: Option<Vec<TopologySpreadConstraint>>,
+    volumes: Option<Vec<Volume>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ListedContainer {
+    ports: Option<Vec<ContainerPort>>,
     restart_policy: Option<String>,
     resources: Option<Resources>,
 }
@@ -97,19 +104,23 @@ impl From<Resources> for ResourceRequirements {
 }
 
 impl From<ListedContainer> for Container {
-    fn from(ListedContainer { restart_policy, resources }: ListedContainer) -> Self {
-        Self { restart_policy, resources: resources.map(Into::into), ..Default::default() }
+    fn from(ListedContainer { ports, restart_policy, resources }: ListedContainer) -> Self {
+        Self { ports, restart_policy, resources: resources.map(Into::into), ..Default::default() }
     }
 }
 
 impl From<ListedPod> for Pod {
     fn from(
-        ListedPod { metadata: Metadata { name, namespace, labels }, spec, .. }: ListedPod,
+        ListedPod { metadata: Metadata { name, namespace, labels }, spec, status }: ListedPod,
     ) -> Self {
         let containers =
             |listed: Vec<ListedContainer>| listed.into_iter().map(Into::into).collect();
         let spec = PodSpec {
+            node_name: spec.node_name,
             priority: spec.priority,
+            scheduling_gates: spec.scheduling_gates,
+            topology_spread_constraints: spec.topology_spread_constraints,
+            volumes: spec.volumes,
             node_selector: spec.node_selector,
             tolerations: spec.tolerations,
             affinity: spec.affinity,
@@ -122,8 +133,47 @@ impl From<ListedPod> for Pod {
         Self {
             metadata: ObjectMeta { name, namespace, labels, ..Default::default() },
             spec: Some(spec),
-            ..Default::default()
+            status: status.map(|status| PodStatus { phase: status.phase, ..Default::default() }),
         }
+    }
+}
+
+/// A port of the node that a pod takes.
+#[derive(Clone, Debug)]
+pub(super) struct HostPort {
+    pub(super) number: i32,
+    pub(super) protocol: String,
+    /// `None` is every address.
+    address: Option<String>,
+}
+
+impl HostPort {
+    /// Those of the containers, and of the init containers that keep running.
+    pub(super) fn all(spec: &PodSpec) -> Vec<Self> {
+        let sidecars =
+            spec.init_containers.iter().flatten().filter(|own| own.restart_policy.is_some());
+        let ports =
+            spec.containers.iter().chain(sidecars).flat_map(|own| own.ports.iter().flatten());
+        let of_host = |port: &ContainerPort| {
+            Some(Self {
+                number: port.host_port.filter(|number| *number > 0)?,
+                protocol: port.protocol.clone().unwrap_or_else(|| "TCP".to_owned()),
+                address: port
+                    .host_ip
+                    .clone()
+                    .filter(|address| !["", "0.0.0.0"].contains(&address.as_str())),
+            })
+        };
+        ports.filter_map(of_host).collect()
+    }
+
+    pub(super) fn clashes_with(&self, other: &Self) -> bool {
+        let is_apart = self
+            .address
+            .as_ref()
+            .zip(other.address.as_ref())
+            .is_some_and(|(own, other)| own != other);
+        (self.number, &self.protocol) == (other.number, &other.protocol) && !is_apart
     }
 }
 
@@ -137,6 +187,7 @@ pub(super) struct Occupant {
     pub(super) namespace: String,
     pub(super) labels: BTreeMap<String, String>,
     pub(super) requests: Amounts,
+    pub(super) host_ports: Vec<HostPort>,
     pub(super) anti_affinity: Vec<PodAffinityTerm>,
 }
 
@@ -157,7 +208,7 @@ impl From<ListedPod> for MaybeOccupant {
         Self(bound.or(nominated).filter(|_| !has_ended).map(|node| {
             let Pod { metadata, spec, .. } = listed.into();
             let spec = spec.unwrap_or_default();
-            let requests = requests::of_pod(&spec);
+            let (requests, host_ports) = (requests::of_pod(&spec), HostPort::all(&spec));
             let away = spec.affinity.and_then(|affinity| {
                 affinity.pod_anti_affinity?.required_during_scheduling_ignored_during_execution
             });
@@ -168,6 +219,7 @@ impl From<ListedPod> for MaybeOccupant {
                 namespace: metadata.namespace.unwrap_or_else(|| "default".to_owned()),
                 labels: metadata.labels.unwrap_or_default(),
                 requests,
+                host_ports,
                 anti_affinity: away.unwrap_or_default(),
             })
         }))
@@ -182,7 +234,7 @@ impl Occupants {
     /// Reads what `kubectl get pods --all-namespaces` prints in JSON or YAML, or a stream of Pods.
     pub fn read(text: &Text) -> Result<Self, Fault> {
         let mut occupants = Self::default();
-        each_pod(text, |listed| occupants.extend([listed.into()]))?;
+        each_pod(text, is_unused, |listed| occupants.extend([listed.into()]))?;
         Ok(occupants)
     }
 
@@ -237,10 +289,21 @@ pub fn read_pods(text: &Text) -> Option<Result<PodsToPlace, Fault>> {
     items(&documents)
         .find(|item| item.get("kind").is_some_and(|kind| kind.as_text() == Some("Pod")))?;
     let mut read = PodsToPlace::default();
-    Some(each_pod(text, |listed| read.pods.push(listed.into())).map(|()| read))
+    Some(
+        each_pod(
+            text,
+            |above, key| key != "volumes" && is_unused(above, key),
+            |listed| read.pods.push(listed.into()),
+        )
+        .map(|()| read),
+    )
 }
 
-fn each_pod(text: &Text, mut take: impl FnMut(ListedPod)) -> Result<(), Fault> {
+fn each_pod(
+    text: &Text,
+    is_unused: fn(&str, &str) -> bool,
+    mut take: impl FnMut(ListedPod),
+) -> Result<(), Fault> {
     const FIELDS: &[&str] = &[
         "spec",
         "status.phase",
@@ -294,7 +357,6 @@ fn is_unused(above: &str, key: &str) -> bool {
                 | "command"
                 | "args"
                 | "volumeMounts"
-                | "ports"
                 | "securityContext"
                 | "livenessProbe"
                 | "readinessProbe"

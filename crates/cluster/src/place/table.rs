@@ -44,6 +44,14 @@ impl fmt::Display for Placements {
             };
             writeln!(f, "{}{alike}: fits {fits} of {all} nodes{now}", task.escape_debug())?;
             write_rows(f, placement)?;
+            if (1..=others).contains(&placement.at_once) {
+                writeln!(
+                    f,
+                    "  the nodes have room for {} of these {} at one time",
+                    placement.at_once,
+                    others + 1
+                )?;
+            }
             writeln!(f)?;
         }
         for (role, placement) in
@@ -84,10 +92,7 @@ impl fmt::Display for Placements {
             "Tasks that must wait: {}.",
             self.tasks.iter().filter(|(_, own)| must_wait(own)).count()
         )?;
-        writeln!(
-            f,
-            "Not checked: preemption, host ports, topology spread, volume topology, resource claims."
-        )
+        writeln!(f, "Not checked: preemption, volume topology, resource claims.")
     }
 }
 
@@ -132,6 +137,7 @@ fn write_rows<'a>(f: &mut fmt::Formatter<'_>, placement: &'a Placement) -> fmt::
         .near_misses
         .iter()
         .try_for_each(|miss| writeln!(f, "  near miss: {}", printable(miss)))?;
+    placement.remarks.iter().try_for_each(|remark| writeln!(f, "  {}", printable(remark)))?;
     placement.not_judged.iter().try_for_each(|part| match part.as_str() {
         "namespaceSelector" => {
             writeln!(f, "  not judged: pod affinity that selects namespaces by their labels")

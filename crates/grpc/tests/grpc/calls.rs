@@ -72,7 +72,11 @@ async fn check_uses_the_values_and_the_backend() {
     let mut client = server.client().await;
     let repaired = v1::CheckRequest { values: input("db_secret", "db"), ..check(file(FAULTY)) };
     assert_eq!(client.check(repaired).await.unwrap().into_inner().findings, []);
-    assert_eq!(client.check(check(file(TRAIN))).await.unwrap().into_inner().findings, []);
+    let newest = v1::CheckRequest { backend: "2.17.0,2.18.0".into(), ..check(file(TRAIN)) };
+    assert_eq!(client.check(newest).await.unwrap().into_inner().findings, []);
+    let unstated = client.check(check(file(TRAIN))).await.unwrap().into_inner();
+    assert_eq!(unstated.backends.len(), 6);
+    assert_eq!(unstated.findings[0].backends, ["2.5.0"]);
     let old = v1::CheckRequest { backend: "2.5.0".into(), ..check(file(TRAIN)) };
     assert_ne!(client.check(old).await.unwrap().into_inner().findings, []);
 }
@@ -98,6 +102,7 @@ async fn render_and_check_take_a_policy_and_refuse_a_broken_one() {
     let request = v1::CheckRequest {
         policy: policy.to_vec(),
         namespace: "team".into(),
+        backend: "2.18.0".into(),
         ..check(specs(TRAIN))
     };
     let findings = client.check(request).await.unwrap().into_inner().findings;

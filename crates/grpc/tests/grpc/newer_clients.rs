@@ -89,7 +89,11 @@ async fn a_new_config_field_in_a_pipeline_is_reported_once() {
     for source in [file(&newer), specs(&newer)] {
         let rendered = client.render(render(source.clone())).await.unwrap().into_inner();
         assert_warns(&rendered.diagnostics, &[("pipeline.platforms", "hologram")]);
-        let checked = client.check(check(source)).await.unwrap().into_inner();
+        let checked = client
+            .check(v1::CheckRequest { backend: "2.18.0".into(), ..check(source) })
+            .await
+            .unwrap()
+            .into_inner();
         assert_eq!(checked.findings.len() + checked.diagnostics.len(), 1, "{checked:?}");
         assert!(format!("{checked:?}").contains("hologram"), "{checked:?}");
     }

@@ -34,8 +34,8 @@ const INTRO: &str = "\
 <!-- Generated from crates/stock/src by `KFPOD_REGENERATE=1 cargo test --test stock`. -->
 
 `--backend` takes the version of the cluster's KFP, which is not the SDK's: the backend after 2.5.0 is 2.14.0. The tables
-list what differs between releases, and ranges include both ends. 2.18.0 is inferred from its SDK, and is taken to do
-all that 2.17.0 does. A newer release is checked as 2.18.0.
+list what differs between releases, and ranges include both ends. 2.17.1 and 2.18.0 are inferred from KFP's history after 2.17.0,
+and from the SDK. A newer release is checked as 2.18.0.
 ";
 
 fn range(feature: Feature) -> String {
