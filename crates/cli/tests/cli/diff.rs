@@ -41,8 +41,10 @@ fn the_order_of_arguments_and_of_init_containers_is_a_change() {
     };
     let answer: Value =
         serde_json::from_str(&diff(&with("a", "b"), &with("b", "a"), "--format json").1).unwrap();
-    let fields = ["spec.initContainers", "spec.containers[main].args"]
-        .map(|path| json!({"path": path, "old": ["a", "b"], "new": ["b", "a"]}));
+    let fields = json!([
+    {"path": "spec.initContainers", "old": ["init", "kfp-launcher", "a", "b"], "new": ["init", "kfp-launcher", "b", "a"]},
+    {"path": "spec.containers[main].args", "old": ["run", "a", "b"], "new": ["run", "b", "a"]},
+    ]);
     assert_eq!(
         answer["tasks"][1],
         json!({"task": "for-loop-1[1]/train", "change": "changed", "fields": fields})
@@ -63,7 +65,7 @@ fn a_failure_comes_first_and_an_equal_change_is_shown_once() {
   invalid-volume-name: KFP names the volume after the secret, but "a.b" has a dot, which a volume's name cannot have
 Added: for-loop-1[2]/train
 Changed: for-loop-1/train (2 iterations)
-  spec.containers[main].command: the source changes
+  spec.containers[main].args: the source changes
   spec.containers[main].image: "a:1" -> "a:2"
   + spec.containers[main].volumeMounts[/s]: {"mountPath":"/s","secret":{"secretName":"a.b"}}
   - spec.imagePullSecrets[old]: {"name":"old"}

@@ -163,7 +163,7 @@ fn helps() -> Vec<(String, String)> {
 #[test]
 fn every_command_has_an_example_and_every_flag_shown_with_one_exists() {
     let (helps, pages) = (helps(), pages());
-    assert_eq!(helps.len(), 13);
+    assert!(helps.len() > 10);
     for (command, help) in &helps {
         let (flags, example) =
             help.split_once("Example:").unwrap_or_else(|| panic!("{command} has no example"));

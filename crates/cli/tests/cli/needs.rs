@@ -7,7 +7,7 @@ use crate::support::{Sandbox, looping};
 const CONFIG: &str = "secretAsEnv: [{secretNameParameter: {componentInputParameter: secret}, keyToEnv: [{secretKey: b, envVar: B}, {secretKey: a, envVar: A}]}],
     configMapAsVolume: [{configMapName: conf, mountPath: /c, optional: true}], pvcMount: [{componentInputParameter: tag, mountPath: /d}],
     genericEphemeralVolume: [{volumeName: e, mountPath: /e, accessModes: [ReadWriteOnce], size: 1Gi, storageClassName: fast}]";
-const CONTAINER: &str = r#"image: "train:{{$.inputs.parameters['tag']}}", command: [run], resources: {resourceCpuRequest: 250m, resourceCpuLimit: '9', resourceMemoryLimit: 1536Mi}"#;
+const CONTAINER: &str = r#"image: "{{$.inputs.parameters['tag']}}", command: [run], resources: {resourceCpuRequest: 250m, resourceCpuLimit: '9', resourceMemoryLimit: 1536Mi}"#;
 
 #[test]
 fn it_lists_objects_images_and_peaks_and_guesses_nothing() {
@@ -31,7 +31,7 @@ fn it_lists_objects_images_and_peaks_and_guesses_nothing() {
     let given = sandbox.run("needs p.yaml -p tag=v1 --format json").json();
     assert_eq!(
         [&given["objects"][2]["name"], &given["images"], &given["unknown"]],
-        [&json!("v1"), &json!(["train:v1"]), &json!([])]
+        [&json!("v1"), &json!(["v1"]), &json!([])]
     );
     sandbox.run("needs p.yaml -p secret=No").assert_refuses(1, "\"No\" is not a valid object name");
 }
@@ -49,14 +49,14 @@ fn a_run_brings_its_parameters_and_one_that_only_refers_says_what_to_fetch() {
         Sandbox::new().pipe(&format!("needs - --format json {flags}"), input).json()["images"]
             .take()
     };
-    assert_eq!(images(run.to_string(), ""), json!(["train:v7"]));
-    assert_eq!(images(run.to_string(), "-p tag=v8"), json!(["train:v8"]));
+    assert_eq!(images(run.to_string(), ""), json!(["v7"]));
+    assert_eq!(images(run.to_string(), "-p tag=v8"), json!(["v8"]));
     assert_eq!(
         images(
             json!({"pipeline_version_id": "2", "pipeline_spec": specs}).to_string(),
             "-p tag=v9"
         ),
-        json!(["train:v9"])
+        json!(["v9"])
     );
     let reference = json!({"run_id": "1", "pipeline_version_reference": {"pipeline_id": "p1", "pipeline_version_id": "v2"}});
     Sandbox::new()
@@ -86,8 +86,8 @@ fn branches_on_two_outputs_exclude_each_other_whatever_their_inputs_are_called()
                 "big": {"executorLabel": "big"},
             },
             "deploymentSpec": {"executors": {
-                "small": {"container": {"image": "a"}},
-                "big": {"container": {"image": "a", "resources": {"resourceCpuRequest": "4"}}},
+                "small": {"container": {"image": "a", "command": ["a"]}},
+                "big": {"container": {"image": "a", "command": ["a"], "resources": {"resourceCpuRequest": "4"}}},
             }},
         });
         for (name, task) in pipeline["root"]["dag"]["tasks"].as_object_mut().unwrap() {

@@ -114,7 +114,7 @@ fn a_pod_is_told_what_else_holds_it() {
     let sandbox = Sandbox::new()
         .file(
             "nodes.yaml",
-            "{kind: Node, metadata: {name: n1}, status: {allocatable: {cpu: 4, pods: 9}}}",
+            "{kind: Node, metadata: {name: n1}, status: {allocatable: {cpu: 4, memory: 8Gi, pods: 9}}}",
         )
         .file("old.yaml", pod("old", "nodeName: n1"));
     for (more, flags, expected) in [

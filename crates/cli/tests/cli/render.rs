@@ -26,7 +26,7 @@ components:
     outputDefinitions: {parameters: {tag: {parameterType: STRING}}}
 deploymentSpec:
   executors:
-    step: {container: {image: \"{{$.inputs.parameters['tag']}}\"}}
+    step: {container: {command: [run], image: \"{{$.inputs.parameters['tag']}}\"}}
 ";
 
 fn sandbox() -> Sandbox {
@@ -76,7 +76,7 @@ fn an_unknown_value_names_its_flag() {
 
 #[test]
 fn a_patch_with_argo_syntax_is_warned_of() {
-    let pipeline = PIPELINE.replace("{image:", "{args: ['{{name}}'], image:");
+    let pipeline = PIPELINE.replace("image:", "args: ['{{name}}'], image:");
     let outcome =
         sandbox().file("p.yaml", pipeline).run("render p.yaml -o patch --task build -p tag=1");
     outcome.assert_warns(r#"warning: the patch holds "{{name}}""#);
@@ -99,7 +99,7 @@ fn wrong_usage_exits_with_2() {
 #[test]
 fn messages_point_into_the_file() {
     let run = |from, to| sandbox().file("p.yaml", PIPELINE.replace(from, to)).run("render p.yaml");
-    run("executorLabel: step", "executorLabel: gone").assert_refuses(1, "p.yaml:15:");
-    run("Parameter: tag", "Parameter: gone").assert_refuses(1, "p.yaml:8:");
-    run("{name: demo}", "{name: demo, colour: red}").assert_warns("p.yaml:1:");
+    run("executorLabel: step", "executorLabel: gone").assert_refuses(1, "p.yaml:18:");
+    run("Parameter: tag", "Parameter: gone").assert_refuses(1, "p.yaml:10:");
+    run("{name: demo}", "{name: demo, colour: red}").assert_warns("p.yaml:2:");
 }

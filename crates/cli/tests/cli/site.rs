@@ -83,7 +83,8 @@ fn render_warns_of_what_the_newest_release_refuses() {
 fn a_release_takes_only_the_defaults_that_it_knows() {
     let sandbox =
         sandbox().file("kfpod.toml", "default-run-as-user = 1234\nservice-account = 'trainer'");
-    let pod = &sandbox.run("render plain.yaml -o json --backend 2.16.0").json()["items"][0]["spec"];
+    let pod = &sandbox.run("render plain.yaml -o json -p tag=1 --backend 2.16.0").json()["items"]
+        [0]["spec"];
     assert_eq!(pod["containers"][1]["securityContext"]["runAsUser"], 1234);
     assert_eq!(pod["serviceAccountName"], "trainer");
     let old = sandbox.run("render plain.yaml --backend 2.15.0");
@@ -102,7 +103,8 @@ fn a_workspace_gets_the_api_servers_default() {
     assert_eq!(sandbox.run("check p.yaml --backend 2.15.0").status, 1);
     let flags =
         "--backend 2.15.0 --workspace-access-modes ReadWriteMany --workspace-storage-class nfs";
-    let claim = &sandbox.run(&format!("render p.yaml -o json {flags}")).json()["items"][0]["spec"];
+    let claim =
+        &sandbox.run(&format!("render p.yaml -o json -p tag=1 {flags}")).json()["items"][0]["spec"];
     assert_eq!(
         (&claim["accessModes"], &claim["storageClassName"]),
         (&json!(["ReadWriteMany"]), &json!("nfs"))

@@ -110,8 +110,9 @@ impl<'a, 'p> Composer<'a, 'p> {
             .iter()
             .any(|problem| problem.stops_its_task() && problem.stage != Some(Stage::Launcher));
         problems.retain(|problem| {
-            !(has_no_launcher && problem.stage == Some(Stage::Launcher))
-                && !(is_skipped && problem.release.is_some() && problem.severity == Severity::Note)
+            let is_idle_note =
+                is_skipped && problem.release.is_some() && problem.severity == Severity::Note;
+            !(is_idle_note || (has_no_launcher && problem.stage == Some(Stage::Launcher)))
         });
         (self.unresolved.take(), problems)
     }
