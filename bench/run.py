@@ -20,6 +20,7 @@ HERE = Path(__file__).resolve().parent
 CONFIG, VALUES = HERE / "every-setting.yaml", HERE / "values.yaml"
 
 Command = Sequence[str | Path]
+NEWEST = "--backend=2.18.0"
 
 
 @dataclass
@@ -133,7 +134,7 @@ def apply_process(bench: Bench) -> Row:
 
 
 def check_process(bench: Bench, pipeline: Path) -> Row:
-    check: Command = [bench.kfpod, "check", pipeline]
+    check: Command = [bench.kfpod, "check", pipeline, NEWEST]
     load = "import sys, kfp; kfp.components.load_component_from_file(sys.argv[1])"
     own, other = bench.millis([check, [sys.executable, "-c", load, pipeline]], rounds=15)
     speedup, peak = other / own, bench.megabytes(check)
@@ -170,8 +171,16 @@ def scaling(bench: Bench, case: growth.Case) -> Row:
 def set_beside_check(bench: Bench) -> Row:
     pipeline = bench.file("wide.yaml", pipelines.wide(10_000))
     config = bench.file("pull-secret.json", json.dumps(growth.PULL_SECRET))
-    commands: list[Command] = [[bench.kfpod, "set", pipeline, config], [bench.kfpod, "check", pipeline]]
+    commands: list[Command] = [
+        [bench.kfpod, "set", pipeline, config],
+        [bench.kfpod, "check", pipeline, NEWEST],
+    ]
     return cost(bench, "`kfpod set` on 10,000 tasks", commands, "`kfpod check`", at_most=2.5)
+
+
+def every_release(bench: Bench, pipeline: Path) -> Row:
+    commands: list[Command] = [[bench.kfpod, "check", pipeline], [bench.kfpod, "check", pipeline, NEWEST]]
+    return cost(bench, f"`kfpod check` on {pipeline.name}, for every release", commands, "one", at_most=1.5)
 
 
 def needs_beside_render(bench: Bench) -> Row:
@@ -220,6 +229,7 @@ def main() -> None:
             policy(),
             apply_process(bench),
             *(check_process(bench, path) for path in checked),
+            *(every_release(bench, path) for path in checked),
             check_python(bench),
             *(scaling(bench, case) for case in growth.cases()),
             set_beside_check(bench),

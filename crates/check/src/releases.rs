@@ -2,6 +2,7 @@
 
 use crate::rule::Rule;
 use crate::rules::{ignored_setting, unsupported_field};
+use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 
 use kfpod_driver::Severity;
@@ -10,24 +11,26 @@ use kfpod_stock::kubeflow_versions;
 
 use crate::finding::Finding;
 
-/// Joins what `find` gives for each release that the site covers. It gets the site with that one release.
+/// Joins what `find` gives for each release that the site covers. It gets the site with that one
+/// release, on several threads at once.
 ///
 /// An error on a stated release is an error. With none stated, a finding is at most a warning unless
 /// the newest release has it.
-pub fn across_releases<E>(
+pub fn across_releases<E: Send>(
     site: &Site,
-    mut find: impl FnMut(Site) -> Result<Vec<Finding>, E>,
+    find: impl Fn(Site) -> Result<Vec<Finding>, E> + Sync,
 ) -> Result<Vec<Finding>, E> {
     let mut releases = site.covered();
     releases.sort();
     releases.dedup();
+    let found: Vec<_> = releases.par_iter().map(|&release| find(site.on(release))).collect();
     let (mut joined, mut positions) = (Vec::<Finding>::new(), HashMap::new());
     // The newest comes first, so that its words stay unless an older one has worse to say.
-    for &release in releases.iter().rev() {
+    for (release, findings) in releases.into_iter().zip(found).rev() {
         let is_in_doubt = site.backends.is_empty() && release != Release::default();
         let ceiling = if is_in_doubt { Severity::Warning } else { Severity::Error };
         let mut counts = HashMap::new();
-        for mut finding in find(site.on(release))? {
+        for mut finding in findings? {
             // A field that one release refuses and another ignores is one cause.
             let rule = if finding.rule == Rule(&ignored_setting::RULE) {
                 Rule(&unsupported_field::RULE)
