@@ -168,6 +168,18 @@ def scaling(bench: Bench, case: growth.Case) -> Row:
     return cost(bench, work, (command(10_000), command(1_000)), "1,000", at_most=12, refusal=case.refusal)
 
 
+def whole_site(bench: Bench, command: str, *flags: str) -> Row:
+    def on_folder(count: int) -> Command:
+        folder = bench.scratch / f"site-{count}"
+        folder.mkdir(exist_ok=True)
+        for index in range(count):
+            (folder / f"{index}.yaml").write_text(pipelines.wide(5 + index % 10))
+        return [bench.kfpod, command, folder, *flags]
+
+    work = f"`kfpod {' '.join([command, *flags])}` on a folder of 1,000 pipelines"
+    return cost(bench, work, (on_folder(1_000), on_folder(100)), "100", at_most=12)
+
+
 def set_beside_check(bench: Bench) -> Row:
     pipeline = bench.file("wide.yaml", pipelines.wide(10_000))
     config = bench.file("pull-secret.json", json.dumps(growth.PULL_SECRET))
@@ -232,6 +244,8 @@ def main() -> None:
             *(every_release(bench, path) for path in checked),
             check_python(bench),
             *(scaling(bench, case) for case in growth.cases()),
+            whole_site(bench, "check"),
+            whole_site(bench, "diff", "--backend", "2.15.0", "--to-backend", "2.17.0"),
             set_beside_check(bench),
             needs_beside_render(bench),
         ]

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from kfpod._binary import KfpodError, KfpodWarning
 from kfpod._commands import assert_runs, check, diff, needs, render
+from kfpod._export import export
 from kfpod._results import Diff, FieldChange, Finding, Findings, NeededObject, Needs, Pods, TaskChange
 from kfpod._settings import (
     add_pod_affinity,
@@ -20,6 +21,7 @@ from kfpod._settings import (
     set_runtime_class,
     set_shared_memory,
 )
+from kfpod._upgrade import PipelineErrors, SharedChange, UpgradeReport
 
 if TYPE_CHECKING:
     from kfpod._client import PodServiceStub, violations
@@ -36,11 +38,15 @@ __all__ = [
     "PodServiceStub",
     "Pods",
     "TaskChange",
+    "PipelineErrors",
+    "SharedChange",
+    "UpgradeReport",
     "add_pod_affinity",
     "add_pod_anti_affinity",
     "assert_runs",
     "check",
     "diff",
+    "export",
     "needs",
     "render",
     "set_priority_class",

@@ -19,6 +19,7 @@ from kfpod._binary import KfpodError, KfpodWarning
 from kfpod._results import Diff, Findings, Needs, Pods
 from kfpod._tracer.compiling import trace
 from kfpod._tracer.recorder import Recorder
+from kfpod._upgrade import UpgradeReport
 
 if TYPE_CHECKING:
     from kfp.dsl.base_component import BaseComponent
@@ -86,13 +87,15 @@ def diff(
     policy: File | None = None,
     to_policy: File | None = None,
     namespace: str | None = None,
-) -> Diff:
-    """What another pipeline, release of KFP or policy does to the pods."""
+) -> Diff | UpgradeReport:
+    """What another pipeline, release of KFP or policy does to the pods.
+
+    For a folder, or a list of versions or runs, it is the upgrade report.
+    """
     flags = {"backend": backend, "to-backend": to_backend, "policy": policy, "to-policy": to_policy}
     pipelines = [old] if new is None else [old, new]
-    return Diff.from_json(
-        _run("diff", pipelines, params, {**flags, "namespace": namespace, "format": "json"})
-    )
+    answer = _run("diff", pipelines, params, {**flags, "namespace": namespace, "format": "json"})
+    return Diff.from_json(answer) if "tasks" in answer else UpgradeReport.from_json(answer)
 
 
 def needs(

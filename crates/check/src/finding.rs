@@ -1,6 +1,8 @@
 //! One result of a check.
 
-use kfpod_document::mask_credentials;
+use std::ops::Range;
+
+use kfpod_document::{Text, mask_credentials};
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Release, Stage};
 use kfpod_spec::TaskPath;
@@ -76,6 +78,17 @@ impl Finding {
             Some(name) => format!("{}/{name}", self.rule),
             None => self.rule.to_string(),
         }
+    }
+
+    /// Moves a finding in the version in `version_file` to the run that causes it, which is at these
+    /// bytes of the checked file.
+    pub fn move_to_run(&mut self, version_file: &str, text: &Text, span: Range<usize>) {
+        let of_run = Location::new(None, Some((text, span)), self.location.path.clone());
+        self.task_location = Some(std::mem::replace(&mut self.location, of_run));
+        for place in self.origin.iter_mut().chain(&mut self.task_location) {
+            place.file.get_or_insert_with(|| version_file.to_owned());
+        }
+        self.is_fixable = false;
     }
 
     /// What is at [`Self::origin`].

@@ -45,7 +45,7 @@ mod trace;
 pub use answer::Lookup;
 pub use check::{check, findings};
 pub use cluster::{ClusterAnswers, ClusterQuestions};
-pub use diff::{Change, Diff, Side, TaskChange};
+pub use diff::{Change, Diff, Side, TaskChange, UpgradeReport};
 pub use finding::Finding;
 pub use kfpod_stock::Release as Backend;
 pub use location::Location;

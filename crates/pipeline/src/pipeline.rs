@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use kfpod_document::Faults;
-use kfpod_spec::Spec;
+use kfpod_spec::{Item, Spec};
 use serde_json::{Map, Value};
 
 use crate::Argument;
@@ -16,6 +16,8 @@ use crate::Argument;
 pub struct Pipeline {
     spec: Arc<Spec>,
     pub(crate) run_inputs: BTreeMap<String, Argument>,
+    pub(crate) namespace: Option<String>,
+    pub(crate) service_account: Option<String>,
 }
 
 impl Pipeline {
@@ -27,6 +29,20 @@ impl Pipeline {
     /// Whether the run or the job that holds it gives this input a value.
     pub fn has_job_input(&self, name: &str) -> bool {
         self.run_inputs.contains_key(name)
+    }
+
+    /// This version with the values, the namespace and the service account of a run that refers to it.
+    #[must_use]
+    pub fn for_run(&self, run: &Item) -> Self {
+        Self {
+            spec: self.spec.clone(),
+            run_inputs: run
+                .run_inputs()
+                .map(|(name, value)| (name.to_owned(), value.into()))
+                .collect(),
+            namespace: run.record.namespace.clone().or_else(|| self.namespace.clone()),
+            service_account: run.record.service_account.clone(),
+        }
     }
 
     /// Gives it the values of a run, as a `PipelineJob` has them.
@@ -41,7 +57,9 @@ impl From<Spec> for Pipeline {
     fn from(spec: Spec) -> Self {
         let inputs = spec.run_inputs().into_iter();
         let run_inputs = inputs.map(|(name, value)| (name.to_owned(), value.into())).collect();
-        Self { spec: Arc::new(spec), run_inputs }
+        let namespace = spec.record().and_then(|record| record.namespace.clone());
+        let service_account = spec.record().and_then(|record| record.service_account.clone());
+        Self { spec: Arc::new(spec), run_inputs, namespace, service_account }
     }
 }
 

@@ -80,6 +80,11 @@ impl Pipeline {
         limit: impl Into<Option<WorkLimit>>,
     ) -> Result<Run, Error> {
         let site = Site { defaults: site.defaults_in_effect(), ..site };
+        let site = Site {
+            namespace: site.namespace.or_else(|| self.namespace.clone()),
+            service_account: site.service_account.or_else(|| self.service_account.clone()),
+            ..site
+        };
         site.namespace.as_deref().map(validate::dns_label).transpose().map_err(Error::Namespace)?;
         let (arguments, work_limit) = (arguments.typed(self, &self.run_inputs)?, limit.into());
         let walked = Walked::try_new(self.clone(), |pipeline| {

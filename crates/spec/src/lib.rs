@@ -14,6 +14,7 @@
 
 mod edit;
 mod file;
+mod listing;
 mod outline;
 mod passthrough;
 pub mod paths;
@@ -26,6 +27,8 @@ mod task_path;
 mod texts;
 
 pub use edit::Edit;
+pub use file::records::{Page, Record, RecordKind};
+pub use listing::{Item, Listing};
 pub use outline::{MAX_CALLS, TaskKind, TaskOutline, TooManyCalls};
 pub use passthrough::take_groups;
 pub use read::parameters_of;

@@ -12,6 +12,7 @@ use kfpod_types::ml_pipelines::{
 use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig};
 
 use crate::file::File;
+use crate::file::records::Record;
 
 /// A compiled pipeline whose components, executors and dependencies all exist and hold no cycle.
 #[derive(Debug)]
@@ -45,6 +46,11 @@ impl Spec {
     /// The values that a `PipelineJob` or a run gives the inputs.
     pub fn run_inputs(&self) -> Vec<(&str, &Node)> {
         self.file.run_inputs()
+    }
+
+    /// The version or the run that holds it, if it came from KFP's API or from kubectl.
+    pub fn record(&self) -> Option<&Record> {
+        self.file.record.as_ref()
     }
 
     /// The component that a run calls.

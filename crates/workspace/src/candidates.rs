@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use kfpod_check::{PythonError, Trace};
 use kfpod_pipeline::Pipeline;
-use kfpod_spec::Spec;
+use kfpod_spec::{Listing, Spec};
+use rayon::prelude::*;
 
 use crate::input::{self, Input};
+use crate::lists::{Catalog, List, Listed};
 use crate::message::{Error, Listener};
 use crate::pipeline_file::PipelineFile;
 use crate::python::PythonFile;
@@ -22,7 +24,15 @@ pub(crate) struct Candidate {
 pub(crate) enum Content {
     Pipelines(Vec<PipelineFile>),
     Exception(PythonError),
+    /// The versions and runs of a list, or why one cannot be checked.
+    Items(Vec<Result<Listed, Error>>),
     Skipped,
+}
+
+/// A file before the others are known.
+enum Read {
+    Whole(Content),
+    List(List),
 }
 
 enum Found {
@@ -72,14 +82,59 @@ impl Candidate {
         })
     }
 
-    /// Only a Python file that the user named is imported, since that runs its code.
-    pub(crate) fn read(&self, listener: &dyn Listener) -> Result<Content, Error> {
-        let is_named = matches!(self.found, Found::Named | Found::NamedAmongOthers);
-        let Some(python) = PythonFile::named(&self.path).filter(|_| is_named) else {
-            return Ok(self
-                .read_compiled()?
-                .map_or(Content::Skipped, |file| Content::Pipelines(vec![file])));
+    /// What `work` makes of each file, in their order and on all cores. Lists wait until every version
+    /// is known, and no other pipeline is kept after its turn.
+    pub(crate) fn visit<T: Send>(
+        all: &[Self],
+        listener: &dyn Listener,
+        work: impl Fn(&Self, Content) -> Result<T, Error> + Sync,
+    ) -> Vec<Result<T, Error>> {
+        enum Turn<T> {
+            Done(Result<T, Error>),
+            Waiting(List),
+        }
+        let first = |candidate: &Self| match candidate.read(listener) {
+            Ok(Read::List(list)) => (Turn::Waiting(list), None),
+            Ok(Read::Whole(content)) => {
+                let stored = match &content {
+                    Content::Pipelines(files) => {
+                        files.iter().find(|file| file.pipeline.record().is_some())
+                    }
+                    _ => None,
+                };
+                let stored =
+                    stored.map(|file| PipelineFile::compiled(&file.name, file.pipeline.clone()));
+                (Turn::Done(work(candidate, content)), stored)
+            }
+            Err(error) => (Turn::Done(Err(error)), None),
         };
+        let (turns, stored): (Vec<_>, Vec<_>) = all.par_iter().map(first).unzip();
+        let mut catalog = Catalog::default();
+        stored.iter().flatten().for_each(|file| catalog.add_file(file));
+        let lists = turns.iter().map(|turn| match turn {
+            Turn::Waiting(list) => Some(list),
+            Turn::Done(_) => None,
+        });
+        lists.clone().flatten().for_each(|list| catalog.add_list(list));
+        let joined: Vec<_> =
+            lists.map(|list| list.map(|list| list.join(&catalog)).unwrap_or_default()).collect();
+        let second = |((turn, items), candidate)| match turn {
+            Turn::Done(outcome) => outcome,
+            Turn::Waiting(_) => work(candidate, Content::Items(items)),
+        };
+        turns.into_par_iter().zip(joined).zip(all).map(second).collect()
+    }
+
+    fn read(&self, listener: &dyn Listener) -> Result<Read, Error> {
+        let is_named = matches!(self.found, Found::Named | Found::NamedAmongOthers);
+        match PythonFile::named(&self.path).filter(|_| is_named) {
+            Some(python) => self.read_python(python, listener).map(Read::Whole),
+            None => Ok(self.read_compiled()?.unwrap_or(Read::Whole(Content::Skipped))),
+        }
+    }
+
+    /// Only a Python file that the user named is imported, since that runs its code.
+    fn read_python(&self, python: PythonFile, listener: &dyn Listener) -> Result<Content, Error> {
         match python.trace(listener)? {
             Trace::Pipelines(all) => all
                 .into_iter()
@@ -95,7 +150,7 @@ impl Candidate {
     }
 
     /// `None` for a file that is skipped, which is never one that looks like a pipeline.
-    fn read_compiled(&self) -> Result<Option<PipelineFile>, Error> {
+    fn read_compiled(&self) -> Result<Option<Read>, Error> {
         /// How much of a file that is past the limit tells what it is.
         const START: u64 = 1 << 20;
         let (path, may_be_skipped) = (&self.path, !matches!(self.found, Found::Named));
@@ -115,10 +170,15 @@ impl Candidate {
         }
         let input = Input::read(path)?;
         let read = Pipeline::read(&input.bytes);
+        if read.is_err()
+            && let Some(listing) = Listing::read(&input.bytes)
+        {
+            return Ok(Some(Read::List(List::new(input.name, listing))));
+        }
         if read.is_err() && may_be_skipped && !Spec::is_pipeline(&input.bytes) {
             return Ok(None);
         }
-        PipelineFile::new(input, read).map(Some)
+        Ok(Some(Read::Whole(Content::Pipelines(vec![PipelineFile::new(input, read)?]))))
     }
 }
 

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use crate::candidates::{Candidate, Content};
 use crate::input;
 use crate::levels::Levels;
+use crate::lists::Listed;
 use crate::message::{Error, ErrorKind, Listener};
 use crate::pipeline_file::PipelineFile;
 use crate::project::Project;
@@ -43,6 +44,8 @@ struct Checked {
     report: Report,
     arguments: Vec<String>,
     ignores: BTreeSet<usize>,
+    /// Why items of a list were not checked.
+    refusal: Option<Error>,
 }
 
 impl Check<'_> {
@@ -56,27 +59,30 @@ impl Check<'_> {
             .extract_if(.., |file| file.may_be_excluded() && project.excludes(&file.path))
             .count();
         report.append(Report::excluded(excluded));
-        let outcomes: Vec<_> =
-            candidates.par_iter().map(|file| self.check(file, candidates.len() > 1)).collect();
+        let outcomes = Candidate::visit(&candidates, self.listener, |file, content| {
+            self.check(file, content, candidates.len() > 1)
+        });
 
         let (mut worst, mut ignores) = (None, BTreeSet::new());
         let mut unused: BTreeSet<String> = self.arguments.names().collect();
         for (candidate, outcome) in candidates.iter().zip(outcomes) {
-            match outcome {
+            let refusal = match outcome {
                 Ok(checked) => {
                     report.append(checked.report);
                     unused.retain(|name| !checked.arguments.contains(name));
                     ignores.extend(checked.ignores);
+                    checked.refusal
                 }
-                Err(error) => {
-                    let mut failures = error.failures();
-                    for failure in &mut failures {
-                        failure.file.get_or_insert_with(|| input::name_of(&candidate.path));
-                    }
-                    report.append(Report::failed(failures));
-                    worst = worst.max(Some(error.kind));
-                    error.messages.into_iter().for_each(|message| self.listener.message(message));
+                Err(error) => Some(error),
+            };
+            if let Some(error) = refusal {
+                let mut failures = error.failures();
+                for failure in &mut failures {
+                    failure.file.get_or_insert_with(|| input::name_of(&candidate.path));
                 }
+                report.append(Report::failed(failures));
+                worst = worst.max(Some(error.kind));
+                error.messages.into_iter().for_each(|message| self.listener.message(message));
             }
         }
         let checked: Vec<_> = candidates.iter().map(|file| file.path.as_path()).collect();
@@ -94,10 +100,43 @@ impl Check<'_> {
         }
     }
 
-    fn check(&self, candidate: &Candidate, has_others: bool) -> Result<Checked, Error> {
+    fn check(
+        &self,
+        candidate: &Candidate,
+        content: Content,
+        has_others: bool,
+    ) -> Result<Checked, Error> {
         let name = input::name_of(&candidate.path);
         let (mut used, mut tasks) = (Vec::new(), Vec::new());
-        let mut report = match candidate.read(self.listener)? {
+        let mut refusal = None;
+        let mut report = match content {
+            Content::Items(items) => {
+                let check = |item: Result<Listed, Error>| {
+                    let item = item?;
+                    let arguments = self.arguments.known_to(&item.file.pipeline);
+                    let findings = item.findings(|file| self.findings(file, &arguments))?;
+                    Ok::<_, Error>((item, arguments, findings))
+                };
+                let (mut count, mut found) = (0, Vec::new());
+                for outcome in items.into_par_iter().map(check).collect::<Vec<_>>() {
+                    match outcome {
+                        Ok((item, arguments, findings)) => {
+                            if self.project.has_ignores() {
+                                tasks.extend(item.file.task_paths());
+                            }
+                            used.extend(arguments.names());
+                            found.extend(findings);
+                            count += 1;
+                        }
+                        Err(error) => error.add_to(&mut refusal),
+                    }
+                }
+                if count == 0 {
+                    Report::default()
+                } else {
+                    Report::of_pipelines(&name, count, found)
+                }
+            }
             Content::Skipped => Report::skipped(),
             Content::Exception(error) => {
                 used.extend(self.arguments.names());
@@ -124,7 +163,7 @@ impl Check<'_> {
             }
         };
         let ignores = self.project.ignore(&mut report, &tasks);
-        Ok(Checked { report, arguments: used, ignores })
+        Ok(Checked { report, arguments: used, refusal, ignores })
     }
 
     fn findings(&self, file: &PipelineFile, arguments: &Arguments) -> Result<Vec<Finding>, Error> {

@@ -111,6 +111,13 @@ impl Error {
         Self { kind: ErrorKind::Unusable, ..self }
     }
 
+    /// Adds its causes to those so far. The worse kind stays.
+    pub(crate) fn add_to(self, all: &mut Option<Self>) {
+        let all = all.get_or_insert(Self { kind: self.kind, messages: Vec::new() });
+        all.kind = all.kind.max(self.kind);
+        all.messages.extend(self.messages);
+    }
+
     /// The faults that keep a file from being used.
     pub fn in_file(name: &str, text: Option<&Text>, Faults(faults): Faults) -> Self {
         let error = Self::invalid(faults.iter().map(|fault| {

@@ -17,7 +17,7 @@ use crate::python::PythonFile;
 
 /// A pipeline that knows where its fields are written.
 pub struct PipelineFile {
-    name: String,
+    pub(crate) name: String,
     /// The compiled pipeline.
     pub pipeline: Pipeline,
     /// Of a pipeline that was compiled from Python.
@@ -58,7 +58,11 @@ impl PipelineFile {
         let pipeline = read.map_err(|faults| {
             Error::in_file(&input.name, Spec::text_of(&input.bytes).as_ref(), faults)
         })?;
-        Ok(Self { name: input.name, pipeline, source_map: None, is_inner: false })
+        Ok(Self::compiled(&input.name, pipeline))
+    }
+
+    pub(crate) fn compiled(name: &str, pipeline: Pipeline) -> Self {
+        Self { name: name.to_owned(), pipeline, source_map: None, is_inner: false }
     }
 
     pub(crate) fn traced(file: &PythonFile, traced: TracedPipeline) -> Result<Self, Error> {

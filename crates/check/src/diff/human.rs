@@ -68,7 +68,9 @@ impl fmt::Display for Diff {
 }
 
 /// The values of each key, in the order in which the keys first come.
-fn grouped<K: Clone + Eq + Hash, V>(pairs: impl Iterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+pub(super) fn grouped<K: Clone + Eq + Hash, V>(
+    pairs: impl Iterator<Item = (K, V)>,
+) -> Vec<(K, Vec<V>)> {
     let (mut groups, mut indices): (Vec<(K, Vec<V>)>, _) = (Vec::new(), HashMap::new());
     for (key, value) in pairs {
         let index = *indices.entry(key.clone()).or_insert(groups.len());
@@ -79,7 +81,7 @@ fn grouped<K: Clone + Eq + Hash, V>(pairs: impl Iterator<Item = (K, V)>) -> Vec<
 }
 
 /// The iterations of one task are named once.
-fn list(tasks: &[&String]) -> String {
+pub(super) fn list(tasks: &[&String]) -> String {
     let name = |(name, paths): (String, Vec<&&String>)| match paths.as_slice() {
         [only] => only.to_string(),
         several => format!("{name} ({} iterations)", several.len()),
@@ -92,7 +94,7 @@ fn list(tasks: &[&String]) -> String {
     )
 }
 
-fn describe(FieldChange { path, old, new, scripts }: &FieldChange) -> String {
+pub(super) fn describe(FieldChange { path, old, new, scripts }: &FieldChange) -> String {
     let is_command = path.ends_with(".command") || path.ends_with(".args");
     match (old, new) {
         (Value::Null, _) => format!("+ {path}: {}", excerpt(&text(new), 0)),

@@ -3,6 +3,7 @@
 mod flow;
 mod human;
 mod stock;
+mod upgrade;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
@@ -17,6 +18,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use self::stock::Stock;
+pub use self::upgrade::UpgradeReport;
 use crate::check::findings;
 
 /// One of the two runs that are compared.
@@ -154,6 +156,8 @@ pub struct Diff {
     pub tasks: Vec<TaskChange>,
     /// A sentence for each rule of a policy that could not be applied, and so was not compared.
     pub left_out: BTreeSet<String>,
+    /// Whether the old run has an error, and whether the new one has.
+    pub fails: [bool; 2],
 }
 
 /// What happens to one iteration of one task.
@@ -292,6 +296,7 @@ impl Diff {
     fn add_errors(&mut self, errors: [BTreeMap<String, (String, String, String)>; 2]) {
         let mut indices: HashMap<String, usize> =
             self.tasks.iter().enumerate().map(|(index, task)| (key(&task.task), index)).collect();
+        self.fails = errors.each_ref().map(|errors| !errors.is_empty());
         for side in [1, 0] {
             for (key, (path, rule, message)) in &errors[side] {
                 if errors[1 - side].get(key).is_none_or(|(_, other, _)| other != rule) {

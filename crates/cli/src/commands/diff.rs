@@ -1,14 +1,16 @@
 //! `kfpod diff`.
 
 use crate::arguments::newest_unless_stated;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use kfpod_check::Side;
+use kfpod_check::{Side, UpgradeReport};
 use kfpod_driver::Severity;
 use kfpod_pipeline::Site;
 use kfpod_stock::Release;
-use kfpod_workspace::{Error, ErrorKind, PipelineFile, Project, known_release, read_policy};
+use kfpod_workspace::{
+    Error, ErrorKind, Listener, PipelineFile, Project, Upgrade, known_release, read_policy,
+};
 use serde_json::json;
 
 use crate::arguments::{SiteFlags, ValueFlags};
@@ -22,7 +24,7 @@ use crate::output::{self, Format};
     group = ArgGroup::new("change").args(["new", "to_backend", "to_policy"]).required(true).multiple(true),
 )]
 pub(crate) struct Diff {
-    /// The pipeline before the change: a compiled file, FILE.py or FILE.py:NAME
+    /// The pipeline before the change: a compiled file, FILE.py or FILE.py:NAME. A folder or a list gives the upgrade report
     old: PathBuf,
 
     /// The pipeline after it [default: the same]
@@ -53,10 +55,17 @@ impl Diff {
         let mut after = before.clone();
         after.backends.splice(..0, self.to_backend.map(|own| known_release(own, &Stderr)));
         after.policy = self.to_policy.as_deref().map(read_policy).transpose()?.or(after.policy);
+        if self.old.is_dir() || self.new.as_deref().is_some_and(Path::is_dir) {
+            return self.report(&project, &before, &after);
+        }
+        let old = PipelineFile::read(&self.old, &Stderr);
+        if old.is_err() && Upgrade::is_list(&self.old) {
+            return self.report(&project, &before, &after);
+        }
         // The status 1 says that there are changes.
         let diff = self
             .format
-            .answer(json!({"tasks": []}), || self.diff(&project, before, after))
+            .answer(json!({"tasks": []}), || self.diff(old?, &project, before, after))
             .map_err(Error::into_unusable)?;
         diff.left_out.iter().for_each(|rule| say(Severity::Warning, rule));
         match self.format {
@@ -66,13 +75,42 @@ impl Diff {
         if diff.tasks.is_empty() { Ok(()) } else { Err(already_told(ErrorKind::Invalid)) }
     }
 
+    fn report(&self, project: &Project, before: &Site, after: &Site) -> Result<(), Error> {
+        let work = || {
+            if self.new.as_deref().is_some_and(|new| new.is_dir() != self.old.is_dir()) {
+                return Err(Error::unusable("a folder can be compared only with a folder"));
+            }
+            let arguments = &self.values.resolve(project)?.arguments;
+            let sites = [newest_unless_stated(before), after.or_newest()];
+            Upgrade { project, sites, arguments, listener: &Stderr }
+                .run(&self.old, self.new.as_deref())
+        };
+        let (report, refusal) = self
+            .format
+            .answer(UpgradeReport::default().to_json(), work)
+            .map_err(Error::into_unusable)?;
+        report.left_out().iter().for_each(|rule| say(Severity::Warning, rule));
+        refusal
+            .iter()
+            .flat_map(|error| &error.messages)
+            .for_each(|own| Stderr.message(own.clone()));
+        match self.format {
+            Format::Human => output::print(&report)?,
+            Format::Json => output::print_json(&report.to_json())?,
+        }
+        let kind = refusal
+            .map(|_| ErrorKind::Unusable)
+            .or(report.has_changes().then_some(ErrorKind::Invalid));
+        kind.map_or(Ok(()), |kind| Err(already_told(kind)))
+    }
+
     fn diff(
         &self,
+        old: PipelineFile,
         project: &Project,
         before: Site,
         after: Site,
     ) -> Result<kfpod_check::Diff, Error> {
-        let old = PipelineFile::read(&self.old, &Stderr)?;
         let other =
             self.new.as_deref().map(|path| PipelineFile::read(path, &Stderr)).transpose()?;
         let (new, given) =

@@ -10,6 +10,7 @@ mod explain_origins;
 mod format_v1;
 mod hiding;
 mod limits;
+mod lists;
 mod manual;
 mod masking;
 mod needs;

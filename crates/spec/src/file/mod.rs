@@ -1,9 +1,11 @@
 //! A pipeline's file as a tree, and where in it the two specs stand.
 
 pub(crate) mod archive;
+pub(crate) mod records;
 mod signs;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use kfpod_document::codec::{self, Encoding};
 use kfpod_document::{Fault, Faults, Node, Text};
@@ -11,18 +13,22 @@ use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::{PipelineJob, PipelineSpec};
 use serde_json::Value;
 
+use self::records::{Record, Records};
+
 /// A document's index, and a path in it.
 pub(crate) type Position = (usize, FieldPath);
 
 #[derive(Debug)]
 pub(crate) struct File {
-    text: Text,
+    /// The items of a list share it.
+    text: Arc<Text>,
     /// The text was made from messages, so its positions would mean nothing to the user.
     is_generated: bool,
     pub(crate) documents: Vec<Node>,
     pub(crate) spec: Position,
     pub(crate) platforms: Option<Position>,
     pub(crate) runtime_config: Option<Position>,
+    pub(crate) record: Option<Record>,
     unknown_wire_fields: Vec<Fault>,
     /// The members of the archive around it, and the index of the one that it is.
     pub(crate) archive: Option<(Vec<String>, usize)>,
@@ -76,7 +82,7 @@ impl File {
     }
 
     pub(crate) fn from_documents(
-        text: Text,
+        text: impl Into<Arc<Text>>,
         documents: Vec<Node>,
         is_generated: bool,
     ) -> Result<Self, Fault> {
@@ -89,10 +95,18 @@ impl File {
                 .at(documents[*index].locate(path)));
             }
         }
+        let records = Records::of(&documents);
+        if records.is_list() {
+            return Err(Fault::new(
+                "is a list of versions or runs, which only `kfpod check` and `kfpod diff` read; save the item that you want as its own file",
+            ));
+        }
+        let record = records.all.into_iter().next().map(|(record, _)| record);
         let spec = specs.into_iter().next().ok_or_else(|| not_a_pipeline(&documents))?;
         let platforms = platforms.into_iter().next();
         Ok(Self {
-            text,
+            text: text.into(),
+            record,
             is_generated,
             documents,
             spec,
@@ -104,7 +118,7 @@ impl File {
     }
 
     pub(crate) fn text(&self) -> Option<&Text> {
-        (!self.is_generated).then_some(&self.text)
+        (!self.is_generated).then_some(&*self.text)
     }
 
     pub(crate) fn spec(&self) -> Option<&Node> {

@@ -30,9 +30,15 @@ pub(super) fn in_tree(node: &Node) -> bool {
 
 /// Whether bytes that cannot be parsed have a pipeline's words, in whatever encoding.
 pub(super) fn in_bytes(bytes: &[u8]) -> bool {
-    /// What only the SDK writes.
-    const PHRASES: [&str; 3] =
-        ["components:comp-", "componentref:name:comp-", "executorlabel:exec-"];
+    /// What only the SDK and KFP's API write.
+    const PHRASES: [&str; 6] = [
+        "components:comp-",
+        "componentref:name:comp-",
+        "executorlabel:exec-",
+        "pipelineversionreference:",
+        "pipelineversions:[",
+        "recurringruns:[",
+    ];
     /// Other files, such as Helm templates, can have any one of these keys.
     const KEYS: [&str; 7] = [
         "componentref:",

@@ -1,0 +1,143 @@
+//! Compares every pipeline of a folder or a list, before and after a change.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use kfpod_check::{Diff, Side, UpgradeReport};
+use kfpod_pipeline::{Arguments, Site};
+use kfpod_spec::Listing;
+use rayon::prelude::*;
+
+use crate::candidates::{Candidate, Content};
+use crate::input::{self, Input};
+use crate::lists::Place;
+use crate::message::{Error, Listener};
+use crate::pipeline_file::PipelineFile;
+use crate::project::Project;
+
+/// How to compare a set of pipelines.
+pub struct Upgrade<'a> {
+    /// Its excludes apply.
+    pub project: &'a Project,
+    /// The site before the change and after it, each with one release.
+    pub sites: [Site; 2],
+    /// Each value goes to the pipelines that have a use for it.
+    pub arguments: &'a Arguments,
+    /// Gets Python's output.
+    pub listener: &'a dyn Listener,
+}
+
+struct Entry {
+    name: String,
+    file: PipelineFile,
+    place: Option<Place>,
+}
+
+/// A pipeline's path inside its folder, its item's label, and how many before it have the same two.
+type Key = (String, Option<String>, usize);
+
+impl Upgrade<'_> {
+    /// Whether a file holds versions or runs that are read item by item.
+    pub fn is_list(path: &Path) -> bool {
+        path.is_file() && Input::read(path).is_ok_and(|file| Listing::read(&file.bytes).is_some())
+    }
+
+    /// The report, and why some pipelines are not in it. Without `new`, only the site changes.
+    pub fn run(
+        &self,
+        old: &Path,
+        new: Option<&Path>,
+    ) -> Result<(UpgradeReport, Option<Error>), Error> {
+        let mut refusal = None;
+        let olds = self.read(old, &mut refusal)?;
+        let other = new.map(|path| self.read(path, &mut refusal)).transpose()?;
+        let news = other.as_ref().unwrap_or(&olds);
+        let used = olds.values().chain(news.values());
+        let used: BTreeSet<String> = used
+            .flat_map(|own| Vec::from_iter(self.arguments.known_to(&own.file.pipeline).names()))
+            .collect();
+        if let Some(name) =
+            self.arguments.names().find(|name| !used.contains(name)).filter(|_| refusal.is_none())
+        {
+            return Err(Error::unusable(format_args!(
+                "no pipeline has an input or output {name:?}"
+            )));
+        }
+        let alone = |own: &BTreeMap<Key, Entry>, other: &BTreeMap<Key, Entry>| {
+            let alone = own.iter().filter(|(key, _)| !other.contains_key(key));
+            alone.map(|(_, entry)| entry.name.clone()).collect()
+        };
+        let mut report = UpgradeReport {
+            added: alone(news, &olds),
+            removed: alone(&olds, news),
+            ..UpgradeReport::default()
+        };
+        let pairs: Vec<_> =
+            news.iter().filter_map(|(key, new)| Some([olds.get(key)?, new])).collect();
+        let diffs: Vec<_> = pairs.par_iter().map(|pair| self.compare(*pair)).collect();
+        for ([_, new], diff) in pairs.into_iter().zip(diffs) {
+            match diff {
+                Ok(diff) => report.compared.push((new.name.clone(), diff)),
+                Err(error) => error.add_to(&mut refusal),
+            }
+        }
+        report.failures = refusal.iter().flat_map(Error::failures).collect();
+        Ok((report, refusal))
+    }
+
+    fn compare(&self, pair: [&Entry; 2]) -> Result<Diff, Error> {
+        let [old, new] = [0, 1].map(|side| {
+            let Entry { file, place, .. } = pair[side];
+            let run = file.compose(&self.arguments.known_to(&file.pipeline), &self.sites[side]);
+            run.map_err(|error| place.iter().fold(error, |error, place| place.name_in(error)))
+        });
+        Ok(Diff::between(Side::on_backend(&old?), Side::on_backend(&new?)))
+    }
+
+    fn read(
+        &self,
+        root: &Path,
+        refusal: &mut Option<Error>,
+    ) -> Result<BTreeMap<Key, Entry>, Error> {
+        let mut candidates = Candidate::all(&[root.to_owned()], false);
+        candidates.retain(|file| !(file.may_be_excluded() && self.project.excludes(&file.path)));
+        let read = Candidate::visit(&candidates, self.listener, |candidate, content| {
+            Ok(match content {
+                Content::Pipelines(files) => {
+                    files.into_iter().map(|file| Ok((file, None))).collect()
+                }
+                Content::Items(items) => items
+                    .into_iter()
+                    .map(|item| item.map(|item| (item.file, Some(item.place))))
+                    .collect(),
+                Content::Exception(error) => {
+                    return Err(input::unusable_file(&candidate.path, error.finding().message));
+                }
+                Content::Skipped => Vec::new(),
+            })
+        });
+        let (mut entries, mut counts, mut is_empty) = (BTreeMap::new(), BTreeMap::new(), true);
+        for (candidate, files) in candidates.iter().zip(read) {
+            let inner = candidate.path.strip_prefix(root.strip_prefix(".").unwrap_or(root));
+            let inner = inner.unwrap_or(&candidate.path).display().to_string();
+            for outcome in files.unwrap_or_else(|error| vec![Err(error)]) {
+                is_empty = false;
+                match outcome {
+                    Ok((file, place)) => {
+                        let label = place.as_ref().map(|place| place.record.label.clone());
+                        let mut name = input::name_of(&candidate.path);
+                        name.extend(label.iter().map(|label| format!(": {label}")));
+                        let count = counts.entry((inner.clone(), label.clone())).or_insert(0);
+                        *count += 1;
+                        entries.insert((inner.clone(), label, *count), Entry { name, file, place });
+                    }
+                    Err(error) => error.add_to(refusal),
+                }
+            }
+        }
+        if is_empty {
+            return Err(input::unusable_file(root, "holds no compiled pipeline"));
+        }
+        Ok(entries)
+    }
+}
