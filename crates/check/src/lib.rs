@@ -40,6 +40,7 @@ mod releases;
 mod report;
 mod rule;
 mod rules;
+mod saved_pods;
 mod trace;
 
 pub use answer::Lookup;
@@ -54,4 +55,5 @@ pub use report::{Failure, Format, Report, abbreviated};
 pub use rule::Rule;
 pub use rules::UnknownRule;
 pub use rules::explain::{describe, message};
+pub use saved_pods::check_saved_pods;
 pub use trace::{PythonError, SourceMap, Trace, TracedPipeline, merge_findings};

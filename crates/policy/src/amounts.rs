@@ -1,4 +1,4 @@
-//! The main container's requests and limits.
+//! A container's requests and limits.
 
 use std::collections::BTreeMap;
 
@@ -33,6 +33,16 @@ pub(crate) fn effective<'a>(
 ) -> Option<&'a str> {
     let amount = |list| of(container, list)?.get(resource);
     amount(list).or_else(|| amount(LIMITS)).map(|amount| amount.0.as_str())
+}
+
+/// Whether both ask for the same, however it is written.
+pub(crate) fn are_equal(one: &Container, other: &Container) -> bool {
+    LISTS.into_iter().all(|list| {
+        let mut resources = [one, other].into_iter().filter_map(|own| of(own, list)).flatten();
+        resources.all(|(name, _)| {
+            effective(one, list, name).map(parse) == effective(other, list, name).map(parse)
+        })
+    })
 }
 
 pub(crate) fn parse(amount: &str) -> Option<validate::Quantity> {

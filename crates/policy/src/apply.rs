@@ -4,18 +4,23 @@ use std::cell::OnceCell;
 
 use crate::annotation::{self, EXTRAS_KEY};
 use kfpod_driver::Severity;
-use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
+use kfpod_driver::k8s_openapi::api::core::v1::{Container, PersistentVolumeClaim, PodTemplateSpec};
 use kfpod_stock::{Role, own};
 use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::PodExtras;
 use kfpod_types::kfpod::v1::pod_extras::mount;
 
 use crate::extras::{self, Merge};
+use crate::mirror::Mirrors;
+use crate::owners::Owners;
 use crate::record::Record;
-use crate::rule::{Rule, bare_pod};
+use crate::rule::{Rule, Shaping, bare_pod};
 use crate::selector::Answer;
 use crate::uses::{self, List, Use};
-use crate::{Context, InputField, Kind, Outcome, SitePolicy, Violation, amounts, top};
+use crate::{
+    Context, InputField, Kind, Outcome, SitePolicy, Violation, amounts, containers_of, main_of,
+    max, top,
+};
 
 impl SitePolicy {
     /// Gives the pod the extras in its annotation `kfpod/extras` and the settings of its rules, and
@@ -47,6 +52,32 @@ impl SitePolicy {
         outcome
     }
 
+    /// Checks a claim that a run makes against `forbid` and `allow`. It has no image, label or
+    /// resource for a rule to match on. The violations' fields are the claim's.
+    pub fn check_claim(
+        &self,
+        claim: &PersistentVolumeClaim,
+        context: &dyn Context,
+    ) -> Vec<Violation> {
+        let uses = claim
+            .spec
+            .as_ref()
+            .map(|spec| uses::of_claim(Some(&claim.metadata), spec))
+            .unwrap_or_default();
+        let (pod, mut violations) = (bare_pod(), Vec::new());
+        for rule in self.rules() {
+            let mut broken = uses.iter().filter_map(|used| rule.check_use(used, context));
+            match rule.is_for(&pod, Role::Task, context) {
+                Answer::No => {}
+                Answer::Yes => violations.extend(broken),
+                Answer::Unknown(cause) => {
+                    violations.extend(broken.next().map(|_| rule.left_out(cause, context)))
+                }
+            }
+        }
+        violations
+    }
+
     fn apply_rules(
         &self,
         (pod, role): (&mut PodTemplateSpec, Role),
@@ -59,6 +90,9 @@ impl SitePolicy {
         let (mut chosen, mut undecided) = (Vec::new(), Vec::new());
         for (index, (rule, answer)) in self.rules().iter().zip(&answers).enumerate() {
             match answer {
+                Answer::No if role == Role::Task => {
+                    outcome.violations.extend(rule.claimed_exception(pod, context))
+                }
                 Answer::No => {}
                 Answer::Yes => {
                     chosen.push(rule);
@@ -66,29 +100,32 @@ impl SitePolicy {
                 }
                 Answer::Unknown(cause) => {
                     undecided.push(rule);
-                    let kind = if rule.has_settings() { Kind::LeftOut } else { Kind::Unchecked };
-                    let message = format!("the rule is left out, because it depends on {cause}");
-                    outcome.violations.push(rule.violation(
-                        kind,
-                        FieldPath::default(),
-                        &top("name"),
-                        message,
-                    ));
+                    outcome.violations.push(rule.left_out(cause, context));
                 }
             }
         }
 
         let account = pod.spec.as_ref().and_then(|spec| spec.service_account_name.as_deref());
-        let mut has_own_account = !asked.service_account_name.is_empty()
+        let has_own_account = !asked.service_account_name.is_empty()
             || account.is_some_and(|name| !own::is_service_account(name));
+        let before = Record::of(pod);
+        let mirrors = Mirrors(chosen.iter().flat_map(|rule| &rule.mirrors).collect());
+        mirrors.apply(pod, context, outcome);
         if role == Role::Task {
             check_allow_lists(asked, &[chosen.as_slice(), &undecided].concat(), outcome);
-            check_authors_part(self, pod, &chosen, has_own_account, context, outcome);
+            check_authors_part(
+                &self.owners(&mirrors),
+                pod,
+                &chosen,
+                has_own_account,
+                context,
+                outcome,
+            );
         }
-        let before = Record::of(pod);
-        chosen
-            .iter()
-            .for_each(|rule| rule.shape((pod, role), &mut has_own_account, context, outcome));
+        let limits = main_of(pod).and_then(|(_, main)| amounts::of(main, amounts::LIMITS));
+        let own_limits = limits.iter().flat_map(|limits| limits.keys().cloned()).collect();
+        let mut shaping = Shaping { has_own_account, own_limits, mirrors: &mirrors };
+        chosen.iter().for_each(|rule| rule.shape((pod, role), &mut shaping, context, outcome));
         let subject =
             if role == Role::Task { "the pod".to_owned() } else { format!("KFP's {role} pod") };
         for rule in &chosen {
@@ -127,9 +164,14 @@ fn add_extras(pod: &mut PodTemplateSpec, outcome: &mut Outcome) -> PodExtras {
         });
         return PodExtras::default();
     }
-    let written =
-        Merge { extras: &extras, overrides: true, has_own_account: false, unknown_amounts: &[] }
-            .into_pod(spec);
+    let written = Merge {
+        extras: &extras,
+        overrides: true,
+        has_own_account: false,
+        own_limits: &[],
+        unknown_amounts: &[],
+    }
+    .into_pod(spec);
     outcome.origins.extend(written.into_iter().map(|(to, from)| (to, InputField::Extras(from))));
     extras
 }
@@ -175,18 +217,34 @@ fn check_allow_lists(asked: &PodExtras, rules: &[&Rule], outcome: &mut Outcome) 
 /// What the policy would add anyway is not the author's. So a pod passes again once it has been
 /// changed, and so does a pipeline into which `set` wrote the policy.
 fn check_authors_part(
-    policy: &SitePolicy,
+    owners: &Owners,
     pod: &PodTemplateSpec,
     rules: &[&Rule],
     has_own_account: bool,
     context: &dyn Context,
     outcome: &mut Outcome,
 ) {
-    let of_policy = OnceCell::new();
+    let (additions, of_policy) = (OnceCell::new(), OnceCell::new());
+    let additions = || {
+        let with_settings = rules.iter().filter(|rule| rule.has_settings());
+        additions.get_or_init(|| {
+            Vec::from_iter(with_settings.map(|rule| added_by(rule, owners.mirrors, context)))
+        })
+    };
     let is_of_policy = |used: &Use| {
-        let all: &Vec<Use> = of_policy
-            .get_or_init(|| rules.iter().flat_map(|rule| uses_of(policy, rule, context)).collect());
+        let uses_of =
+            |(pod, has_account): &(PodTemplateSpec, bool)| uses::of(owners, pod, *has_account, &());
+        let all: &Vec<Use> =
+            of_policy.get_or_init(|| additions().iter().flat_map(uses_of).collect());
         all.iter().any(|other| used.is_within(other))
+    };
+    let is_policys_container = |container: &Container| {
+        let specs = additions().iter().flat_map(|(pod, _)| &pod.spec);
+        specs.flat_map(containers_of).any(|(_, _, added)| {
+            (&added.name, &added.image, &added.command, &added.args)
+                == (&container.name, &container.image, &container.command, &container.args)
+                && amounts::are_equal(added, container)
+        })
     };
     let is_policys_amount = |resource: &str, amount: &str| {
         let resources =
@@ -197,11 +255,18 @@ fn check_authors_part(
         all.any(|own| amounts::parse(own) == amounts::parse(amount))
     };
     let has_lists = rules.iter().any(|rule| rule.conditions.has_lists());
-    let uses = if has_lists {
-        uses::of(policy.launcher_images(), pod, has_own_account, context)
-    } else {
-        Vec::new()
+    let uses = if has_lists { uses::of(owners, pod, has_own_account, context) } else { Vec::new() };
+    let keep_authors = |container: &Container, kept: &mut Container| {
+        let Some(resources) = &mut kept.resources else { return };
+        if container.name == kfpod_driver::MAIN {
+            for list in [&mut resources.limits, &mut resources.requests].into_iter().flatten() {
+                list.retain(|resource, amount| !is_policys_amount(resource, &amount.0));
+            }
+        } else if !owners.is_authors(container, pod, context) || is_policys_container(container) {
+            kept.resources = None;
+        }
     };
+    let authors_amounts = OnceCell::new();
     for rule in rules {
         let mut reported = std::collections::HashSet::new();
         for used in &uses {
@@ -210,15 +275,17 @@ fn check_authors_part(
                 .violations
                 .extend(violation.filter(|violation| reported.insert(violation.message.clone())));
         }
-        outcome.violations.extend(rule.check_max(pod, &is_policys_amount, context));
+        if !rule.conditions.max.is_empty() {
+            let authors = authors_amounts.get_or_init(|| max::amounts_in(pod, keep_authors));
+            outcome.violations.extend(rule.check_max(authors, context));
+        }
     }
 }
 
-fn uses_of(policy: &SitePolicy, rule: &Rule, context: &dyn Context) -> Vec<Use> {
-    if !rule.has_settings() {
-        return Vec::new();
-    }
-    let (mut pod, mut has_own_account) = (bare_pod(), false);
-    rule.shape((&mut pod, Role::Task), &mut has_own_account, context, &mut Outcome::default());
-    uses::of(policy.launcher_images(), &pod, has_own_account, &())
+/// A pod with only the rule's settings, and whether they name an account.
+fn added_by(rule: &Rule, mirrors: &Mirrors, context: &dyn Context) -> (PodTemplateSpec, bool) {
+    let mut pod = bare_pod();
+    let mut shaping = Shaping { has_own_account: false, own_limits: Vec::new(), mirrors };
+    rule.shape((&mut pod, Role::Task), &mut shaping, context, &mut Outcome::default());
+    (pod, shaping.has_own_account)
 }

@@ -6,7 +6,7 @@ use kfpod_types::FieldPath;
 use crate::conditions::{find, required_keys};
 use crate::rule::Rule;
 use crate::uses::{List, Use};
-use crate::{Context, Kind, Violation, amounts, main_field, main_of, top};
+use crate::{Context, Kind, Violation, amounts, main_of, top};
 
 impl Rule {
     pub(crate) fn check_use(&self, used: &Use, context: &dyn Context) -> Option<Violation> {
@@ -63,38 +63,6 @@ impl Rule {
             allow(),
             format!("the {noun} {value:?} is not among those allowed ({})", shown.join(", ")),
         )
-    }
-
-    /// `is_of_policy` says whether the policy itself gives the pod this amount of this resource.
-    pub(crate) fn check_max(
-        &self,
-        pod: &PodTemplateSpec,
-        is_of_policy: &dyn Fn(&str, &str) -> bool,
-        context: &dyn Context,
-    ) -> Vec<Violation> {
-        let Some((index, main)) = main_of(pod) else { return Vec::new() };
-        let check = |(resource, max): (&String, &String)| {
-            let part = || top("max").key(resource);
-            let excess = amounts::LISTS.into_iter().find_map(|list| {
-                let amount = &amounts::of(main, list)?.get(resource)?.0;
-                (amounts::parse(amount) > amounts::parse(max) && !is_of_policy(resource, amount))
-                    .then_some((list, amount))
-            });
-            if let Some((list, amount)) = excess {
-                let field = main_field(index).field("resources").field(list).key(resource);
-                let message = format!(
-                    "the {resource} {} of {amount} is above the maximum of {max}",
-                    list.trim_end_matches('s')
-                );
-                return Some(self.violation(Kind::Broken, field, &part(), message));
-            }
-            context.unknown_amounts().iter().find(|amount| amount.may_be(resource))?;
-            let message = format!(
-                "the amount of {resource} is known only at run time, so it is checked when the pod is created"
-            );
-            Some(self.violation(Kind::Unchecked, FieldPath::default(), &part(), message))
-        };
-        self.conditions.max.iter().filter_map(check).collect()
     }
 
     /// `undecided` are the rules that may yet add to the finished pod. `subject` names the pod.

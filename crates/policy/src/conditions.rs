@@ -8,7 +8,7 @@ use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::site_policy::{self, Requirements, Uses};
 
 use crate::amounts;
-use crate::globs::Globs;
+use crate::globs::{self, Globs, Subject};
 use crate::uses::List;
 
 #[derive(Debug)]
@@ -36,7 +36,12 @@ impl Conditions {
                 .extend(result.err().map(|violation| Fault::new(violation.to_string()).under(at)));
         };
         rule.max.iter().for_each(|(name, amount)| {
-            check(at.clone().field("max").key(name), amounts::check(name, amount))
+            let result = if name.contains(['*', '?']) {
+                globs::check(name, Subject::Resource).and(amounts::check("cpu", amount))
+            } else {
+                amounts::check(name, amount)
+            };
+            check(at.clone().field("max").key(name), result)
         });
         let required = rule.require.clone().unwrap_or_default();
         for (list, keys) in required_keys(&required) {

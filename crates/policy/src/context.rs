@@ -6,7 +6,7 @@ use kfpod_types::FieldPath;
 
 /// What the caller knows beside the pod. `()` knows nothing.
 pub trait Context {
-    /// The pod's namespace. Without one, a rule for some namespaces is left out with a note, and
+    /// The pod's namespace. Without one, a rule for some namespaces is left out with a warning, and
     /// an exception for some namespaces does not hold.
     fn namespace(&self) -> Option<&str> {
         None
@@ -57,7 +57,10 @@ pub struct UnknownAmount {
 
 impl UnknownAmount {
     /// A resource whose name is not known is an accelerator, whose name has a domain.
-    pub(crate) fn may_be(&self, resource: &str) -> bool {
-        self.resource.as_ref().map_or(resource.contains('/'), |own| own == resource)
+    pub(crate) fn may_be(&self, glob: &str) -> bool {
+        let may_have_domain = glob.contains('/') || glob.starts_with('*');
+        self.resource
+            .as_ref()
+            .map_or(may_have_domain, |own| wildmatch::WildMatch::new(glob).matches(own))
     }
 }

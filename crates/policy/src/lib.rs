@@ -31,16 +31,23 @@ mod conditions;
 mod context;
 pub mod extras;
 mod globs;
+mod live;
+mod max;
+mod mirror;
 mod outcome;
+mod owners;
 mod policy;
+mod received;
 mod record;
 mod rule;
 mod selector;
 mod uses;
 
 pub use context::{Context, UnknownAmount};
+pub use live::LivePod;
 pub use outcome::{InputField, Kind, Outcome, Violation};
 pub use policy::SitePolicy;
+pub use received::Received;
 pub use record::KEY as RECORD_KEY;
 
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodSpec, PodTemplateSpec};
@@ -61,4 +68,15 @@ fn main_field(index: usize) -> FieldPath {
 fn main_of(pod: &PodTemplateSpec) -> Option<(usize, &Container)> {
     let spec = pod.spec.as_ref()?;
     main_index(spec).map(|index| (index, &spec.containers[index]))
+}
+
+/// Each container, with the field of its list and its index there.
+fn containers_of(spec: &PodSpec) -> impl Iterator<Item = (&'static str, usize, &Container)> {
+    let lists = [
+        ("containers", spec.containers.as_slice()),
+        ("initContainers", spec.init_containers.as_deref().unwrap_or_default()),
+    ];
+    lists
+        .into_iter()
+        .flat_map(|(list, all)| all.iter().enumerate().map(move |(index, own)| (list, index, own)))
 }

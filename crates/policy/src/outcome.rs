@@ -30,7 +30,7 @@ pub struct Violation {
     pub kind: Kind,
     /// The rule's name. A fault of the author's extras has none.
     pub rule: Option<String>,
-    /// The rule's severity, or a note.
+    /// The rule's severity if the pod breaks it.
     pub severity: Severity,
     /// The offending field of the pod, as it was before the policy. It is empty for the whole pod.
     pub field: FieldPath,
@@ -49,6 +49,8 @@ pub enum Kind {
     Unchecked,
     /// A rule with settings is left out, since it is not known whether it is for this pod.
     LeftOut,
+    /// The task meets the `except` of a rule with conditions through a label, which any author can set.
+    ClaimedException,
     /// A setting is invalid, or cannot go with what the pod has.
     Setting,
     /// The author asks for a service account or a host path, and no rule has an `allow` list for those.

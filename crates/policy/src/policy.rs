@@ -11,6 +11,8 @@ use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::{self, site_policy};
 
 use crate::globs::{Globs, Subject};
+use crate::mirror::Mirrors;
+use crate::owners::Owners;
 use crate::rule::Rule;
 
 /// Rules whose every key and value has been checked. The default has none. Clones share the rules.
@@ -22,18 +24,26 @@ struct Shared {
     name: String,
     rules: Vec<Rule>,
     launcher_images: Globs,
+    foreign_containers: Globs,
     /// Of a policy in YAML or JSON.
     source: Option<(Text, Node)>,
 }
 
 impl Shared {
     fn read(name: &str, message: v1::SitePolicy, faults: &mut Vec<Fault>) -> Self {
-        let v1::SitePolicy { rules, launcher_images } = message;
+        let v1::SitePolicy { rules, launcher_images, foreign_containers } = message;
         let at = crate::top("launcherImages");
         Self {
             name: name.to_owned(),
             rules: read_rules(rules, faults),
             launcher_images: Globs::read(&launcher_images, Subject::Image, &at, faults),
+            // A container's name is a DNS label, as a namespace's is.
+            foreign_containers: Globs::read(
+                &foreign_containers,
+                Subject::Namespace,
+                &crate::top("foreignContainers"),
+                faults,
+            ),
             source: None,
         }
     }
@@ -94,8 +104,15 @@ impl SitePolicy {
         &self.0.rules
     }
 
-    pub(crate) fn launcher_images(&self) -> &Globs {
-        &self.0.launcher_images
+    pub(crate) fn owners<'a>(&'a self, mirrors: &'a Mirrors) -> Owners<'a> {
+        let Shared { launcher_images, foreign_containers, .. } = &*self.0;
+        Owners { launcher_images, foreign_containers, mirrors }
+    }
+
+    /// Whether a `mirror` of some rule turns `original` into `copy`.
+    pub fn is_mirror_of(&self, copy: &str, original: &str) -> bool {
+        let mut mirrors = self.rules().iter().flat_map(|rule| &rule.mirrors);
+        mirrors.any(|mirror| mirror.copy_of(original).as_deref() == Some(copy))
     }
 }
 
@@ -114,7 +131,8 @@ impl PartialEq for SitePolicy {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
             || (self.written_rules().eq(other.written_rules())
-                && self.0.launcher_images.written().eq(other.0.launcher_images.written()))
+                && self.0.launcher_images.written().eq(other.0.launcher_images.written())
+                && self.0.foreign_containers.written().eq(other.0.foreign_containers.written()))
     }
 }
 

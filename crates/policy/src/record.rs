@@ -1,11 +1,12 @@
 //! What `match` saw before the policy, kept in an annotation for a second pass.
 //!
-//! A rule can set a label or a resource that another rule matches on. A webhook can be called twice
+//! A rule can set a label, a resource or an image that another rule matches on. A webhook can be called twice
 //! for one pod, and must then choose the same rules. Anyone can write the annotation, so it counts
 //! only if applying the policy to the pod that it describes gives the values that the pod has.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use kfpod_driver::MAIN;
 use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
@@ -15,8 +16,9 @@ use crate::{amounts, main_index, main_of};
 pub const KEY: &str = "kfpod/before-policy";
 
 const LABELS: &str = "labels";
+const IMAGES: &str = "images";
 
-/// The values under `labels`, `limits` and `requests`. `None` is a key that was absent.
+/// The values under `labels`, `images`, `limits` and `requests`. `None` is a key that was absent.
 #[derive(Debug)]
 pub(crate) struct Record(BTreeMap<String, BTreeMap<String, Option<String>>>);
 
@@ -25,7 +27,9 @@ impl Record {
     pub(crate) fn of(pod: &PodTemplateSpec) -> Self {
         let labels = pod.metadata.iter().flat_map(|metadata| metadata.labels.iter().flatten());
         let labels = labels.map(|(key, value)| (key.clone(), Some(value.clone())));
-        let mut record = BTreeMap::from([(LABELS.to_owned(), labels.collect())]);
+        let images = [(MAIN.to_owned(), image_of(pod).map(str::to_owned))].into();
+        let mut record =
+            BTreeMap::from([(LABELS.to_owned(), labels.collect()), (IMAGES.to_owned(), images)]);
         for list in amounts::LISTS {
             let own =
                 main_of(pod).and_then(|(_, main)| amounts::of(main, list)).into_iter().flatten();
@@ -55,6 +59,7 @@ impl Record {
         let resources = &changed(amounts::LIMITS) | &changed(amounts::REQUESTS);
         let lists = [
             (LABELS, changed(LABELS)),
+            (IMAGES, changed(IMAGES)),
             (amounts::LIMITS, resources.clone()),
             (amounts::REQUESTS, resources),
         ];
@@ -86,6 +91,9 @@ impl Record {
         }
         let Some(spec) = &mut pod.spec else { return };
         let Some(main) = main_index(spec) else { return };
+        if let Some(image) = self.get(IMAGES, MAIN) {
+            spec.containers[main].image = Some(image.to_owned());
+        }
         for list in amounts::LISTS {
             for key in self.keys(list) {
                 let own =
@@ -107,10 +115,15 @@ impl Record {
             let own = value(received, list, key);
             own == value(result, list, key) || (own.is_none() && self.get(list, key).is_none())
         };
-        [LABELS]
-            .into_iter()
-            .chain(amounts::LISTS)
-            .all(|list| self.keys(list).all(|key| is_explained(list, key)))
+        // Nor does `set` write an image.
+        let has_image = self
+            .get(IMAGES, MAIN)
+            .is_none_or(|image| [Some(image), image_of(result)].contains(&image_of(received)));
+        has_image
+            && [LABELS]
+                .into_iter()
+                .chain(amounts::LISTS)
+                .all(|list| self.keys(list).all(|key| is_explained(list, key)))
     }
 
     fn keys(&self, list: &str) -> impl Iterator<Item = &str> + use<'_> {
@@ -120,4 +133,8 @@ impl Record {
     fn get(&self, list: &str, key: &str) -> Option<&str> {
         self.0.get(list)?.get(key)?.as_deref()
     }
+}
+
+fn image_of(pod: &PodTemplateSpec) -> Option<&str> {
+    main_of(pod)?.1.image.as_deref()
 }

@@ -13,6 +13,7 @@ use kfpod_types::kfpod::v1::site_policy;
 
 use crate::conditions::Conditions;
 use crate::extras::{self, Merge};
+use crate::mirror::{Mirror, Mirrors};
 use crate::selector::{Answer, NO_NAMESPACE, Selector};
 use crate::{Context, InputField, Kind, Outcome, Violation, record, top};
 
@@ -22,10 +23,20 @@ pub(crate) struct Rule {
     pub(crate) field: FieldPath,
     pub(crate) severity: Severity,
     pub(crate) conditions: Conditions,
+    pub(crate) mirrors: Vec<Mirror>,
     selector: Selector,
     exception: Option<Selector>,
     /// Its `set`, unless that names one of the workflow's variables.
     settings: Option<Box<Settings>>,
+}
+
+/// What the rules for one pod share while they add their settings.
+pub(crate) struct Shaping<'a> {
+    /// Whether somebody chose the pod's account.
+    pub(crate) has_own_account: bool,
+    /// The resources for which the main container came with a limit.
+    pub(crate) own_limits: Vec<String>,
+    pub(crate) mirrors: &'a Mirrors<'a>,
 }
 
 impl Rule {
@@ -79,16 +90,19 @@ impl Rule {
             let message = "is for no task, and forbid, allow and max check only a task's pod; add the role task, or remove them";
             faults.push(Fault::new(message).under(field.clone()));
         }
-        let rule = Self { written, field, severity, conditions, selector, exception, settings };
+        let mirrors = Mirror::read(&written, &field, faults);
+        let rule =
+            Self { written, field, severity, conditions, mirrors, selector, exception, settings };
         if !rule.has_settings() && rule.conditions.is_empty() && faults.is_empty() {
-            let message = "does nothing: give it set, extras, require, forbid, allow or max";
+            let message =
+                "does nothing: give it set, extras, mirror, require, forbid, allow or max";
             faults.push(Fault::new(message).under(rule.field.clone()));
         }
         rule
     }
 
     pub(crate) fn has_settings(&self) -> bool {
-        self.written.set.is_some() || self.written.extras.is_some()
+        self.written.set.is_some() || self.written.extras.is_some() || !self.mirrors.is_empty()
     }
 
     pub(crate) fn is_for(
@@ -106,11 +120,43 @@ impl Rule {
         }
     }
 
+    /// What to say when it is not known whether the rule is for a pod. Unlike a value of the run,
+    /// the namespace could have been given, so that is a warning.
+    pub(crate) fn left_out(&self, cause: &str, context: &dyn Context) -> Violation {
+        let (severity, cause) = match NO_NAMESPACE {
+            Answer::Unknown(cause)
+                if self.selector.needs_namespace() && context.namespace().is_none() =>
+            {
+                (Severity::Warning, cause)
+            }
+            _ => (Severity::Note, cause),
+        };
+        let kind = if self.has_settings() { Kind::LeftOut } else { Kind::Unchecked };
+        let message = format!("the rule is left out, because it depends on {cause}");
+        Violation { severity, ..self.violation(kind, FieldPath::default(), &top("name"), message) }
+    }
+
+    /// The warning for a task that the rule is not for, if only its labels lift the rule's conditions.
+    pub(crate) fn claimed_exception(
+        &self,
+        pod: &PodTemplateSpec,
+        context: &dyn Context,
+    ) -> Option<Violation> {
+        let key = self.exception.as_ref()?.label_keys().next()?;
+        let is_lifted = !self.conditions.is_empty()
+            && self.selector.holds(pod, Role::Task, context) != Answer::No;
+        is_lifted.then(|| {
+            let message = format!("the task is exempt from the rule through its label {key:?}, which any author can set");
+            let field = top("metadata").field("labels").key(key);
+            self.violation(Kind::ClaimedException, field, &top("except").field("labels"), message)
+        })
+    }
+
     /// Adds `set` and `extras` to the pod.
     pub(crate) fn shape(
         &self,
         (pod, role): (&mut PodTemplateSpec, Role),
-        has_own_account: &mut bool,
+        shaping: &mut Shaping,
         context: &dyn Context,
         outcome: &mut Outcome,
     ) {
@@ -120,11 +166,23 @@ impl Rule {
         };
         if let Some(config) = &self.written.set {
             let values = WorkflowValues(|variable: &str| context.workflow_value(variable));
-            let mut settings = self
-                .settings
-                .as_deref()
-                .cloned()
-                .unwrap_or_else(|| Settings::resolve(config.clone(), &values));
+            // The rule's own init containers are mirrored first, so that a second pass finds them equal.
+            let mut settings = match self.settings.as_deref() {
+                Some(settings)
+                    if config.init_containers.is_empty() || shaping.mirrors.0.is_empty() =>
+                {
+                    settings.clone()
+                }
+                _ => {
+                    let mut config = config.clone();
+                    for container in &mut config.init_containers {
+                        if let Some((copy, _)) = shaping.mirrors.find(&container.image) {
+                            container.image = copy;
+                        }
+                    }
+                    Settings::resolve(config, &values)
+                }
+            };
             let mut defaults =
                 if role == Role::Task { context.defaults() } else { Default::default() };
             if overrides {
@@ -151,13 +209,18 @@ impl Rule {
         }
         if let (Some(extras), Some(spec)) = (&self.written.extras, &mut pod.spec) {
             let unknown_amounts = context.unknown_amounts();
-            let written =
-                Merge { extras, overrides, has_own_account: *has_own_account, unknown_amounts }
-                    .into_pod(spec);
+            let written = Merge {
+                extras,
+                overrides,
+                has_own_account: shaping.has_own_account,
+                own_limits: &shaping.own_limits,
+                unknown_amounts,
+            }
+            .into_pod(spec);
             outcome
                 .origins
                 .extend(written.into_iter().map(|(to, from)| (to, source("extras", &from))));
-            *has_own_account |= !extras.service_account_name.is_empty();
+            shaping.has_own_account |= !extras.service_account_name.is_empty();
         }
     }
 
@@ -172,11 +235,12 @@ impl Rule {
         let severity = match kind {
             Kind::Broken => self.severity,
             Kind::Setting | Kind::NoAllowList => Severity::Error,
+            Kind::ClaimedException => Severity::Warning,
             Kind::Unchecked | Kind::LeftOut => Severity::Note,
         };
         // A block scalar ends in a line break.
         let own: Vec<&str> = self.written.message.split_whitespace().collect();
-        if severity > Severity::Note && !own.is_empty() {
+        if matches!(kind, Kind::Broken | Kind::Setting) && !own.is_empty() {
             message = format!("{message}. {}", own.join(" "));
         }
         let (rule, source) =

@@ -88,12 +88,20 @@ impl Selector {
             && self.labels.iter().all(has_label)
     }
 
+    pub(crate) fn label_keys(&self) -> impl Iterator<Item = &str> {
+        self.labels.iter().map(|(key, _)| key.as_str())
+    }
+
+    pub(crate) fn needs_namespace(&self) -> bool {
+        !self.namespaces.is_empty() && !self.namespaces.written().any(|glob| glob == "*")
+    }
+
     pub(crate) fn holds(&self, pod: &PodTemplateSpec, role: Role, context: &dyn Context) -> Answer {
         if !self.roles.is_empty() && !self.roles.contains(&role) {
             return Answer::No;
         }
         let mut answer = Answer::Yes;
-        if !self.namespaces.is_empty() && !self.namespaces.written().any(|glob| glob == "*") {
+        if self.needs_namespace() {
             let holds = |namespace| self.namespaces.find(namespace).is_some().into();
             answer = context.namespace().map_or(NO_NAMESPACE, holds);
         }

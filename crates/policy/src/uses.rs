@@ -1,12 +1,16 @@
 //! What a task's pod uses, beyond KFP's and Argo's own parts.
 
-use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodTemplateSpec, Volume};
+use kfpod_driver::k8s_openapi::api::core::v1::{
+    Container, PersistentVolumeClaimSpec, PodTemplateSpec, Volume,
+};
+use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_stock::own;
 use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::site_policy::Uses;
 
-use crate::globs::{self, Globs, Subject};
-use crate::{Context, top};
+use crate::globs::{self, Subject};
+use crate::owners::Owners;
+use crate::{Context, containers_of, top};
 
 /// A list of `forbid` and `allow`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,10 +24,11 @@ pub(crate) enum List {
     PriorityClasses,
     RuntimeClasses,
     HostPaths,
+    StorageClasses,
 }
 
 impl List {
-    pub(crate) fn all_of(uses: &Uses) -> [(Self, &[String]); 9] {
+    pub(crate) fn all_of(uses: &Uses) -> [(Self, &[String]); 10] {
         // No `..`: a new list of the proto does not compile until it is handled.
         let Uses {
             images,
@@ -35,6 +40,7 @@ impl List {
             priority_classes,
             runtime_classes,
             host_paths,
+            storage_classes,
         } = uses;
         [
             (Self::Images, images),
@@ -46,6 +52,7 @@ impl List {
             (Self::PriorityClasses, priority_classes),
             (Self::RuntimeClasses, runtime_classes),
             (Self::HostPaths, host_paths),
+            (Self::StorageClasses, storage_classes),
         ]
     }
 
@@ -61,6 +68,7 @@ impl List {
             Self::PriorityClasses => ("priorityClasses", "priority class", Subject::ObjectName),
             Self::RuntimeClasses => ("runtimeClasses", "runtime class", Subject::ObjectName),
             Self::HostPaths => ("hostPaths", "host path", Subject::Path),
+            Self::StorageClasses => ("storageClasses", "storage class", Subject::ObjectName),
         }
     }
 }
@@ -86,7 +94,7 @@ impl Use {
 
 /// `has_own_account` says that the account was asked for, even if it is one that KFP gives runs.
 pub(crate) fn of(
-    launcher_images: &Globs,
+    owners: &Owners,
     pod: &PodTemplateSpec,
     has_own_account: bool,
     context: &dyn Context,
@@ -99,15 +107,10 @@ pub(crate) fn of(
         volumes.iter().enumerate().map(|(index, volume)| (volume.name.as_str(), index)).collect();
     let mut is_mounted = vec![false; volumes.len()];
 
-    let init =
-        spec.init_containers.iter().flatten().enumerate().map(|item| ("initContainers", item));
-    for (list, (index, container)) in
-        spec.containers.iter().enumerate().map(|item| ("containers", item)).chain(init)
-    {
+    for (list, index, container) in containers_of(spec) {
         let at = of_spec(list).index(index);
         let is_configured = context.has_init_container(&container.name);
-        let is_listed = |image: &str| launcher_images.find(image).is_some();
-        let is_authors = is_configured || !own::is_container(container, pod, &is_listed);
+        let is_authors = owners.is_authors(container, pod, context);
         if is_authors {
             let first = uses.len();
             of_container(container, &at, &mut uses);
@@ -213,6 +216,12 @@ fn of_volume(volume: &Volume, field: FieldPath, manner: Option<String>, uses: &m
     let of_driver = volume.csi.as_ref().and_then(|csi| csi.node_publish_secret_ref.as_ref());
     // A driver's secret opens whatever the volume's attributes name.
     let manner = manner.map(|manner| format!("{manner} {:?}", volume.csi));
+    if let Some(template) =
+        volume.ephemeral.as_ref().and_then(|own| own.volume_claim_template.as_ref())
+    {
+        let made = of_claim(template.metadata.as_ref(), &template.spec).into_iter();
+        uses.extend(made.map(|used| Use { field: field.clone(), manner: manner.clone(), ..used }));
+    }
     for (list, value) in [
         (List::Secrets, volume.secret.as_ref().and_then(|secret| secret.secret_name.clone())),
         (List::Secrets, of_driver.map(|secret| secret.name.clone())),
@@ -231,4 +240,30 @@ fn of_volume(volume: &Volume, field: FieldPath, manner: Option<String>, uses: &m
             manner: manner.clone(),
         }));
     }
+}
+
+/// The class that a new claim names, and the claim that it is cloned from. Their fields are the claim's.
+pub(crate) fn of_claim(
+    metadata: Option<&ObjectMeta>,
+    spec: &PersistentVolumeClaimSpec,
+) -> Vec<Use> {
+    /// Kubernetes still prefers it to the field.
+    const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
+    let of_spec = |field: &'static str| top("spec").field(field);
+    let class =
+        match metadata.and_then(|metadata| metadata.annotations.as_ref()?.get(CLASS_ANNOTATION)) {
+            Some(class) => (top("metadata").field("annotations"), Some(class)),
+            None => (of_spec("storageClassName"), spec.storage_class_name.as_ref()),
+        };
+    let source = spec.data_source.as_ref().map(|source| (&source.kind, &source.name));
+    let source =
+        source.or(spec.data_source_ref.as_ref().map(|source| (&source.kind, &source.name)));
+    let original =
+        source.filter(|(kind, _)| *kind == "PersistentVolumeClaim").map(|(_, name)| name);
+    let uses = [(List::StorageClasses, class), (List::Claims, (of_spec("dataSource"), original))];
+    let named = uses.into_iter().filter_map(|(list, (field, name))| {
+        let value = name.filter(|name| !name.is_empty())?.clone();
+        Some(Use { list, value, field, may_be_launcher: false, manner: None })
+    });
+    named.collect()
 }

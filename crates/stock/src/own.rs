@@ -4,6 +4,9 @@
 
 use k8s_openapi::api::core::v1::{Container, EnvFromSource, PodTemplateSpec, Volume, VolumeMount};
 
+use kfpod_driver::MAIN;
+use kfpod_k8s::image::Reference;
+
 use crate::pod::{
     ARGO_INIT, ARGO_WAIT, LAUNCHER, METADATA_CONFIG_MAP, ROLE_ANNOTATION, SERVICE_ACCOUNT,
     WORKSPACE_VOLUME,
@@ -17,7 +20,7 @@ const PUBLISHERS: [&str; 7] = [
     "registry.redhat.io/",
     "docker.io/charmedkubeflow/",
     "ghcr.io/deploykf/",
-    "kfp-launcher:",
+    "docker.io/library/",
 ];
 /// Registries in which anybody can have an account, by the end of their host.
 const OPEN_REGISTRIES: [&str; 7] =
@@ -37,22 +40,63 @@ pub fn is_container(
     let wait = containers.find(|other| other.name == ARGO_WAIT);
     let executor = wait.and_then(|wait| wait.image.as_deref());
     let image = container.image.as_deref().unwrap_or_default();
-    // Releases without this annotation give an author no init containers.
-    let annotations = pod.metadata.as_ref().and_then(|metadata| metadata.annotations.as_ref());
-    let is_replaceable = annotations.is_some_and(|all| all.contains_key(ROLE_ANNOTATION));
     match container.name.as_str() {
         ARGO_WAIT => executor == Some(image),
         ARGO_INIT => executor == Some(image) && runs(container, "argoexec", ARGO_INIT),
-        LAUNCHER if !is_replaceable => true,
+        LAUNCHER if !allows_init_containers(pod) => true,
         LAUNCHER => {
-            let is_published = PUBLISHERS.iter().any(|start| image.starts_with(start))
-                && image.rsplit('/').next().is_some_and(|name| name.contains("launcher"));
             let is_mirrored = executor.is_some_and(|executor| have_one_owner(image, executor));
-            (is_published || is_mirrored || is_sites_launcher(image))
+            (is_published_launcher(image) || is_mirrored || is_sites_launcher(image))
+                && container.command.iter().chain(&container.args).flatten().next().is_some()
                 && runs(container, "launcher", "--copy")
         }
         _ => false,
     }
+}
+
+/// Whether the pod may be of a release that gives an author init containers. Older ones lack this annotation.
+pub fn allows_init_containers(pod: &PodTemplateSpec) -> bool {
+    let annotations = pod.metadata.as_ref().and_then(|metadata| metadata.annotations.as_ref());
+    annotations.is_some_and(|all| all.contains_key(ROLE_ANNOTATION))
+}
+
+/// Whether KFP could have made this container of the pod. No config adds a container beside `main`,
+/// or gives an init container a port, a probe, a hook or a capability.
+pub fn could_be_made(
+    container: &Container,
+    pod: &PodTemplateSpec,
+    allows_init_containers: bool,
+) -> bool {
+    let mut init = pod.spec.iter().flat_map(|spec| spec.init_containers.iter().flatten());
+    let capabilities =
+        container.security_context.as_ref().and_then(|own| own.capabilities.as_ref());
+    let is_beyond_config = container.ports.iter().any(|ports| !ports.is_empty())
+        || [&container.startup_probe, &container.readiness_probe, &container.liveness_probe]
+            .iter()
+            .any(|probe| probe.is_some())
+        || container.lifecycle.is_some()
+        || capabilities.iter().flat_map(|own| &own.add).any(|added| !added.is_empty());
+    [MAIN, LAUNCHER, ARGO_INIT, ARGO_WAIT].contains(&container.name.as_str())
+        || (allows_init_containers
+            && !is_beyond_config
+            && init.any(|own| own.name == container.name))
+}
+
+/// Whether it is a launcher that KFP or a distribution publishes.
+pub fn is_published_launcher(image: &str) -> bool {
+    let repository = Reference::of(image).repository();
+    PUBLISHERS.iter().any(|start| repository.starts_with(start)) && has_launchers_name(image)
+}
+
+/// Whether the repository ends in a name that a publisher gives the launcher. A registry without
+/// folders puts the publisher before it, as in `kubeflow-kfp-launcher`.
+fn has_launchers_name(image: &str) -> bool {
+    let path = Reference::of(image).path;
+    let on_rhel = path.rsplit_once("-rhel").filter(|(_, version)| version.parse::<u8>().is_ok());
+    let path = on_rhel.map_or(path, |(name, _)| name);
+    ["kfp-launcher", "kfp-launcher-v2", "pipelines-launcher"]
+        .iter()
+        .any(|name| path.ends_with(name))
 }
 
 /// Whether the container starts this program with this word, or keeps its image's entrypoint.
@@ -64,8 +108,14 @@ fn runs(container: &Container, program: &str, word: &str) -> bool {
     })
 }
 
-/// Whether a launcher's image is in the private registry of the executor's, or in its account of an open one.
+/// Whether the image has the launcher's name, and is in the private registry of the executor's, or in its account of an open one.
 fn have_one_owner(launcher: &str, executor: &str) -> bool {
+    // KFP's own build calls it `launcher`, which is too common a name to trust in another folder.
+    let (folder, name) =
+        Reference::of(launcher).path.rsplit_once('/').unwrap_or(("", Reference::of(launcher).path));
+    let executors_folder = Reference::of(executor).path.rsplit_once('/').unwrap_or_default().0;
+    let is_named = has_launchers_name(launcher)
+        || (["launcher", "launcher-v2"].contains(&name) && folder == executors_folder);
     let [launcher, executor] = [launcher, executor].map(|image| Vec::from_iter(image.split('/')));
     let host = executor[0];
     let is_private =
@@ -73,7 +123,7 @@ fn have_one_owner(launcher: &str, executor: &str) -> bool {
     let shared = if is_private || !host.contains(['.', ':']) { 1 } else { 2 };
     launcher.len().min(executor.len()) > shared
         && launcher[..shared] == executor[..shared]
-        && launcher.last().is_some_and(|name| name.contains("launcher"))
+        && is_named
 }
 
 /// Whether it is the run's workspace, the operator's CA bundle, or the config map into which Argo

@@ -3,16 +3,14 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kfpod_document::mask_credentials;
-use kfpod_driver::k8s_openapi::api::core::v1::{PodTemplateSpec, Toleration};
-use kfpod_driver::{Options, Refusal, Resolved, Settings, Severity, edit_pod};
+use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
+use kfpod_driver::{Refusal, Settings, Severity, edit_pod};
 use kfpod_policy::annotation::{self, EXTRAS_KEY, WorkflowValues};
-use kfpod_policy::{Context, Outcome, SitePolicy};
+use kfpod_policy::{LivePod, Outcome, Received, SitePolicy};
 use kfpod_stock::Role;
-use kfpod_stock::pod::RUN_ID_LABEL;
 use serde_json::{Value, json};
 
-use crate::WebhookOptions;
-use crate::defaults::Received;
+use crate::{WebhookOptions, audit};
 
 /// A denial ends up in the workflow's status, where room is short.
 const MAX_FAULTS: usize = 20;
@@ -41,7 +39,7 @@ pub(crate) fn review_within(
     let uid = request["uid"].as_str().ok_or(Unanswered::Malformed)?;
     let mut response = json!({"uid": uid, "allowed": true});
     let Some(role) = role_of(request, options) else {
-        return Ok((with_response(response), Outcome::default()));
+        return Ok((unchanged(uid), Outcome::default()));
     };
     let mut mutation =
         Mutation { request, options, warnings: Vec::new(), outcome: Outcome::default() };
@@ -50,6 +48,15 @@ pub(crate) fn review_within(
         mutation.apply(pod, role)?;
         if has_room(pod) { Ok(()) } else { Err(Stop::TooLarge) }
     });
+    if options.audit {
+        let changes = match edited {
+            Err(Stop::TooLarge) => return Err(Unanswered::TooLarge),
+            Err(_) => None,
+            Ok(()) => Some(json_patch::diff(&request["object"], &changed)),
+        };
+        audit::log(live_pod(request), changes.as_ref(), options.site.as_ref(), &mutation.outcome);
+        return Ok((unchanged(uid), mutation.outcome));
+    }
     let mut deny = |code: u16, reason: &str, message: String| {
         response["allowed"] = false.into();
         response["status"] =
@@ -80,6 +87,18 @@ pub(crate) fn review_within(
 pub(crate) fn too_large(uid: &str, message: &str) -> Value {
     let status = json!({"code": 413, "reason": "RequestEntityTooLarge", "message": message});
     with_response(json!({"uid": uid, "allowed": false, "status": status}))
+}
+
+/// The admission of a pod as it is.
+pub(crate) fn unchanged(uid: &str) -> Value {
+    with_response(json!({"uid": uid, "allowed": true}))
+}
+
+fn live_pod(request: &Value) -> LivePod<'_> {
+    LivePod {
+        json: &request["object"],
+        namespace: Some(request["namespace"].as_str().unwrap_or_default()),
+    }
 }
 
 fn with_response(response: Value) -> Value {
@@ -143,14 +162,9 @@ impl Mutation<'_> {
             lacking.and_then(require_none).map_err(|reason| refuse(EXTRAS_KEY, reason))?;
         }
 
-        let context = Admission {
-            request: self.request,
-            defaults: &self.options.defaults,
-            received: &received,
-        };
-        self.outcome =
-            self.options.site.as_ref().unwrap_or(&SitePolicy::default()).apply(pod, role, &context);
-        received.finish(pod.spec.get_or_insert_default());
+        let (no_rules, live) = (SitePolicy::default(), live_pod(self.request));
+        let site = self.options.site.as_ref().unwrap_or(&no_rules);
+        self.outcome = site.admit((pod, role), live, received, &self.options.defaults);
         let lines = |severity| {
             let violations = self
                 .outcome
@@ -169,11 +183,21 @@ impl Mutation<'_> {
 
     /// The error finishes the sentence "the annotation …".
     fn apply_config(&mut self, pod: &mut PodTemplateSpec, encoded: &str) -> Result<(), String> {
-        let (config, has_unknown_fields) = annotation::decode(encoded)?;
+        let (mut config, has_unknown_fields) = annotation::decode(encoded)?;
+        // On a second call, the pod has the config's init containers with mirrored images.
+        for own in pod.spec.iter().flat_map(|spec| spec.init_containers.iter().flatten()) {
+            let asked = config.init_containers.iter_mut().find(|asked| asked.name == own.name);
+            if let (Some(site), Some(asked), Some(image)) = (&self.options.site, asked, &own.image)
+                && site.is_mirror_of(image, &asked.image)
+            {
+                asked.image.clone_from(image);
+            }
+        }
         require_none(
             self.options.lacking(&config, self.request["namespace"].as_str().unwrap_or_default()),
         )?;
-        let values = WorkflowValues(|variable: &str| workflow_value(self.request, variable));
+        let values =
+            WorkflowValues(|variable: &str| live_pod(self.request).workflow_value(variable));
         let diagnostics = Settings::resolve(config, &values)
             .apply(pod, &self.options.defaults)
             .map_err(|refusal| {
@@ -206,56 +230,4 @@ fn summary(mut errors: impl Iterator<Item = String>) -> String {
         faults.push(format!("and {more} more"));
     }
     faults.join("; ")
-}
-
-struct Admission<'a> {
-    request: &'a Value,
-    defaults: &'a Options,
-    received: &'a Received,
-}
-
-impl Context for Admission<'_> {
-    fn namespace(&self) -> Option<&str> {
-        Some(self.request["namespace"].as_str().unwrap_or_default())
-    }
-
-    fn defaults(&self) -> Options {
-        self.defaults.clone()
-    }
-
-    fn workflow_value(&self, variable: &str) -> Result<Resolved, String> {
-        workflow_value(self.request, variable)
-    }
-
-    fn has_init_container(&self, name: &str) -> bool {
-        self.received.init_containers.iter().any(|own| own == name)
-    }
-
-    fn is_of_cluster(&self, toleration: &Toleration) -> bool {
-        self.received.tolerations.contains(toleration)
-    }
-}
-
-/// The workflow is the pod's owner. KFP writes the run's id over the exact text `{{workflow.uid}}`
-/// before Argo sees it, and only a label holds that id.
-fn workflow_value(request: &Value, variable: &str) -> Result<Resolved, String> {
-    let mut owners =
-        request["object"]["metadata"]["ownerReferences"].as_array().into_iter().flatten();
-    let is_workflow = |owner: &&Value| {
-        owner["kind"] == "Workflow"
-            && owner["apiVersion"]
-                .as_str()
-                .is_some_and(|version| version.starts_with("argoproj.io/"))
-    };
-    let run_id = &request["object"]["metadata"]["labels"][RUN_ID_LABEL];
-    let value = match variable.trim() {
-        "workflow.uid" if variable == "workflow.uid" && run_id.is_string() => Some(run_id),
-        "workflow.namespace" => Some(&request["namespace"]),
-        variable => owners
-            .find(is_workflow)
-            .map(|workflow| &workflow[variable.trim_start_matches("workflow.")]),
-    };
-    value.filter(|value| value.is_string()).map(|value| value.clone().into()).ok_or_else(|| {
-        format!("{{{{{variable}}}}} has no value, because no Argo workflow owns the pod")
-    })
 }

@@ -18,9 +18,9 @@
 //! ```
 
 mod admission;
+mod audit;
 mod certificate;
 mod cost;
-mod defaults;
 mod metrics;
 mod options;
 mod refusal;

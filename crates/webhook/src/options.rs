@@ -50,7 +50,7 @@ permissions! {
 }
 
 /// The fields of `PodExtras`, in the order of [`extras::fields`]. None is allowed by default.
-static EXTRAS_NAMES: LazyLock<[String; 9]> = LazyLock::new(|| {
+static EXTRAS_NAMES: LazyLock<[String; 10]> = LazyLock::new(|| {
     extras::fields(&PodExtras::default()).map(|(name, _)| format!("extras.{name}"))
 });
 
@@ -126,12 +126,14 @@ pub struct WebhookOptions {
     pub site: Option<SitePolicy>,
     /// A file that [`serve`](crate::serve) reads [`Self::site`] from, at its start and when it changes.
     pub site_file: Option<PathBuf>,
+    /// Admits every pod as it is, and logs what it would have done.
+    pub audit: bool,
 }
 
 impl Default for WebhookOptions {
     fn default() -> Self {
         let allowed = DEFAULT_NAMES.iter().copied().map(Permission).collect();
-        Self { allowed, defaults: Options::default(), site: None, site_file: None }
+        Self { allowed, defaults: Options::default(), site: None, site_file: None, audit: false }
     }
 }
 

@@ -9,7 +9,7 @@ use kfpod_serving::{Busy, Reservation, SMALL_BYTES, Workers};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::admission::{Unanswered, review_within, role_of, too_large};
+use crate::admission::{Unanswered, review_within, role_of, too_large, unchanged};
 use crate::metrics::{Outcome, RuleOutcome};
 use crate::{WebhookOptions, cost};
 
@@ -135,6 +135,11 @@ fn large_review(body: &[u8], options: &WebhookOptions) -> Attempt {
     let mut attempt = attempt(body, options, LARGE_COST);
     if let Attempt::TooLarge(reason) = &attempt {
         let Some(identity) = Identity::of(body) else { return Attempt::Malformed };
+        if options.audit {
+            let Identity { uid, namespace, name: pod } = identity;
+            tracing::warn!(namespace, pod, reason, "would deny");
+            return Attempt::Answered(Answer::new(&unchanged(&uid)));
+        }
         let message = format!("the pod with its config is too large for the webhook: {reason}");
         attempt = Attempt::Answered(Answer::new(&too_large(&identity.uid, &message)));
     }

@@ -26,6 +26,8 @@ pub(crate) enum Content {
     Exception(PythonError),
     /// The versions and runs of a list, or why one cannot be checked.
     Items(Vec<Result<Listed, Error>>),
+    /// What kubectl printed of pods.
+    Pods(Box<Input>),
     Skipped,
 }
 
@@ -170,6 +172,9 @@ impl Candidate {
         }
         let input = Input::read(path)?;
         let read = Pipeline::read(&input.bytes);
+        if read.is_err() && !may_be_skipped && crate::saved_pods::holds_pods(&input) {
+            return Ok(Some(Read::Whole(Content::Pods(Box::new(input)))));
+        }
         if read.is_err()
             && let Some(listing) = Listing::read(&input.bytes)
         {

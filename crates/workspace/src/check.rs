@@ -89,7 +89,7 @@ impl Check<'_> {
         project.note_unused_ignores(report, &ignores, &checked);
         let expects_more = !self.only_pipelines && excluded + report.count(Severity::Error) == 0;
         report.reweigh(|finding| self.levels.severity(&project.settings, finding));
-        match (worst, report.files(), unused.first()) {
+        match (worst, report.files() + report.pods(), unused.first()) {
             (None, 0, _) if expects_more => Err(Error::unusable(
                 "no compiled pipeline was found; a Python file is checked only if you name it, and so is a file that git ignores",
             )),
@@ -137,6 +137,7 @@ impl Check<'_> {
                     Report::of_pipelines(&name, count, found)
                 }
             }
+            Content::Pods(input) => crate::saved_pods::check(&input, self.site)?,
             Content::Skipped => Report::skipped(),
             Content::Exception(error) => {
                 used.extend(self.arguments.names());

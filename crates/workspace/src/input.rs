@@ -154,7 +154,7 @@ impl Input {
         FilePosition::new(&self.name, self.text().as_ref().ok(), span)
     }
 
-    fn text(&self) -> &Result<Text, Fault> {
+    pub(crate) fn text(&self) -> &Result<Text, Fault> {
         self.text.get_or_init(|| Text::decode(&self.bytes))
     }
 

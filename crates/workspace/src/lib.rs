@@ -15,6 +15,7 @@ mod problems;
 mod project;
 mod python;
 mod rule_name;
+mod saved_pods;
 mod site;
 mod upgrade;
 mod values;

@@ -113,6 +113,11 @@ impl Upgrade<'_> {
                 Content::Exception(error) => {
                     return Err(input::unusable_file(&candidate.path, error.finding().message));
                 }
+                Content::Pods(input) => {
+                    return Err(input
+                        .refuse(kfpod_document::Fault::new("holds pods and no pipeline"))
+                        .into_unusable());
+                }
                 Content::Skipped => Vec::new(),
             })
         });

@@ -24,13 +24,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15kfpod/v1/extras.proto\x12\x08kfpod.v1\"\x93\x0c\n\tPodExtras\x12,\n\x12runtime_class_name\x18\x01 \x01(\tR\x10runtimeClassName\x12.\n\x13priority_class_name\x18\x02 \x01(\tR\x11priorityClassName\x12\x30\n\x14service_account_name\x18\x03 \x01(\tR\x12serviceAccountName\x12%\n\x0escheduler_name\x18\x04 \x01(\tR\rschedulerName\x12\x1e\n\x08\x66s_group\x18\x05 \x01(\x03H\x00R\x07\x66sGroup\x88\x01\x01\x12/\n\x13supplemental_groups\x18\x06 \x03(\x03R\x12supplementalGroups\x12;\n\tresources\x18\x07 \x01(\x0b\x32\x1d.kfpod.v1.PodExtras.ResourcesR\tresources\x12\x38\n\x08\x65nv_from\x18\x08 \x03(\x0b\x32\x1d.kfpod.v1.PodExtras.EnvSourceR\x07\x65nvFrom\x12\x31\n\x06mounts\x18\t \x03(\x0b\x32\x19.kfpod.v1.PodExtras.MountR\x06mounts\x1a\x8f\x02\n\tResources\x12G\n\x08requests\x18\x01 \x03(\x0b\x32+.kfpod.v1.PodExtras.Resources.RequestsEntryR\x08requests\x12\x41\n\x06limits\x18\x02 \x03(\x0b\x32).kfpod.v1.PodExtras.Resources.LimitsEntryR\x06limits\x1a;\n\rRequestsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1a\x39\n\x0bLimitsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1aP\n\tEnvSource\x12\x18\n\x06secret\x18\x01 \x01(\tH\x00R\x06secret\x12\x1f\n\nconfig_map\x18\x02 \x01(\tH\x00R\tconfigMapB\x08\n\x06source\x1a\xe4\x01\n\x05Mount\x12\x1d\n\nmount_path\x18\x01 \x01(\tR\tmountPath\x12\x1b\n\tread_only\x18\x02 \x01(\x08R\x08readOnly\x12+\n\x03nfs\x18\x03 \x01(\x0b\x32\x17.kfpod.v1.PodExtras.NfsH\x00R\x03nfs\x12+\n\x03\x63si\x18\x04 \x01(\x0b\x32\x17.kfpod.v1.PodExtras.CsiH\x00R\x03\x63si\x12;\n\thost_path\x18\x05 \x01(\x0b\x32\x1c.kfpod.v1.PodExtras.HostPathH\x00R\x08hostPathB\x08\n\x06source\x1aN\n\x03Nfs\x12\x16\n\x06server\x18\x01 \x01(\tR\x06server\x12\x12\n\x04path\x18\x02 \x01(\tR\x04path\x12\x1b\n\tread_only\x18\x03 \x01(\x08R\x08readOnly\x1a\xd0\x02\n\x03\x43si\x12\x16\n\x06\x64river\x18\x01 \x01(\tR\x06\x64river\x12\x1b\n\tread_only\x18\x02 \x01(\x08R\x08readOnly\x12\x17\n\x07\x66s_type\x18\x03 \x01(\tR\x06\x66sType\x12Z\n\x11volume_attributes\x18\x04 \x03(\x0b\x32-.kfpod.v1.PodExtras.Csi.VolumeAttributesEntryR\x10volumeAttributes\x12Z\n\x17node_publish_secret_ref\x18\x05 \x01(\x0b\x32#.kfpod.v1.PodExtras.SecretReferenceR\x14nodePublishSecretRef\x1a\x43\n\x15VolumeAttributesEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1a%\n\x0fSecretReference\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x1a\x32\n\x08HostPath\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n\x04type\x18\x02 \x01(\tR\x04typeB\x0b\n\t_fs_groupb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15kfpod/v1/extras.proto\x12\x08kfpod.v1\"\xfb\x0c\n\tPodExtras\x12,\n\x12runtime_class_name\x18\x01 \x01(\tR\x10runtimeClassName\x12.\n\x13priority_class_name\x18\x02 \x01(\tR\x11priorityClassName\x12\x30\n\x14service_account_name\x18\x03 \x01(\tR\x12serviceAccountName\x12%\n\x0escheduler_name\x18\x04 \x01(\tR\rschedulerName\x12\x1e\n\x08\x66s_group\x18\x05 \x01(\x03H\x00R\x07\x66sGroup\x88\x01\x01\x12/\n\x13supplemental_groups\x18\x06 \x03(\x03R\x12supplementalGroups\x12;\n\tresources\x18\x07 \x01(\x0b\x32\x1d.kfpod.v1.PodExtras.ResourcesR\tresources\x12\x38\n\x08\x65nv_from\x18\x08 \x03(\x0b\x32\x1d.kfpod.v1.PodExtras.EnvSourceR\x07\x65nvFrom\x12\x31\n\x06mounts\x18\t \x03(\x0b\x32\x19.kfpod.v1.PodExtras.MountR\x06mounts\x12.\n\x03\x65nv\x18\n \x03(\x0b\x32\x1c.kfpod.v1.PodExtras.EnvEntryR\x03\x65nv\x1a\x36\n\x08\x45nvEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1a\x8f\x02\n\tResources\x12G\n\x08requests\x18\x01 \x03(\x0b\x32+.kfpod.v1.PodExtras.Resources.RequestsEntryR\x08requests\x12\x41\n\x06limits\x18\x02 \x03(\x0b\x32).kfpod.v1.PodExtras.Resources.LimitsEntryR\x06limits\x1a;\n\rRequestsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1a\x39\n\x0bLimitsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1aP\n\tEnvSource\x12\x18\n\x06secret\x18\x01 \x01(\tH\x00R\x06secret\x12\x1f\n\nconfig_map\x18\x02 \x01(\tH\x00R\tconfigMapB\x08\n\x06source\x1a\xe4\x01\n\x05Mount\x12\x1d\n\nmount_path\x18\x01 \x01(\tR\tmountPath\x12\x1b\n\tread_only\x18\x02 \x01(\x08R\x08readOnly\x12+\n\x03nfs\x18\x03 \x01(\x0b\x32\x17.kfpod.v1.PodExtras.NfsH\x00R\x03nfs\x12+\n\x03\x63si\x18\x04 \x01(\x0b\x32\x17.kfpod.v1.PodExtras.CsiH\x00R\x03\x63si\x12;\n\thost_path\x18\x05 \x01(\x0b\x32\x1c.kfpod.v1.PodExtras.HostPathH\x00R\x08hostPathB\x08\n\x06source\x1aN\n\x03Nfs\x12\x16\n\x06server\x18\x01 \x01(\tR\x06server\x12\x12\n\x04path\x18\x02 \x01(\tR\x04path\x12\x1b\n\tread_only\x18\x03 \x01(\x08R\x08readOnly\x1a\xd0\x02\n\x03\x43si\x12\x16\n\x06\x64river\x18\x01 \x01(\tR\x06\x64river\x12\x1b\n\tread_only\x18\x02 \x01(\x08R\x08readOnly\x12\x17\n\x07\x66s_type\x18\x03 \x01(\tR\x06\x66sType\x12Z\n\x11volume_attributes\x18\x04 \x03(\x0b\x32-.kfpod.v1.PodExtras.Csi.VolumeAttributesEntryR\x10volumeAttributes\x12Z\n\x17node_publish_secret_ref\x18\x05 \x01(\x0b\x32#.kfpod.v1.PodExtras.SecretReferenceR\x14nodePublishSecretRef\x1a\x43\n\x15VolumeAttributesEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1a%\n\x0fSecretReference\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x1a\x32\n\x08HostPath\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n\x04type\x18\x02 \x01(\tR\x04typeB\x0b\n\t_fs_groupb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'kfpod.v1.extras_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_PODEXTRAS_ENVENTRY']._loaded_options = None
+  _globals['_PODEXTRAS_ENVENTRY']._serialized_options = b'8\001'
   _globals['_PODEXTRAS_RESOURCES_REQUESTSENTRY']._loaded_options = None
   _globals['_PODEXTRAS_RESOURCES_REQUESTSENTRY']._serialized_options = b'8\001'
   _globals['_PODEXTRAS_RESOURCES_LIMITSENTRY']._loaded_options = None
@@ -38,25 +40,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PODEXTRAS_CSI_VOLUMEATTRIBUTESENTRY']._loaded_options = None
   _globals['_PODEXTRAS_CSI_VOLUMEATTRIBUTESENTRY']._serialized_options = b'8\001'
   _globals['_PODEXTRAS']._serialized_start=36
-  _globals['_PODEXTRAS']._serialized_end=1591
-  _globals['_PODEXTRAS_RESOURCES']._serialized_start=484
-  _globals['_PODEXTRAS_RESOURCES']._serialized_end=755
-  _globals['_PODEXTRAS_RESOURCES_REQUESTSENTRY']._serialized_start=637
-  _globals['_PODEXTRAS_RESOURCES_REQUESTSENTRY']._serialized_end=696
-  _globals['_PODEXTRAS_RESOURCES_LIMITSENTRY']._serialized_start=698
-  _globals['_PODEXTRAS_RESOURCES_LIMITSENTRY']._serialized_end=755
-  _globals['_PODEXTRAS_ENVSOURCE']._serialized_start=757
-  _globals['_PODEXTRAS_ENVSOURCE']._serialized_end=837
-  _globals['_PODEXTRAS_MOUNT']._serialized_start=840
-  _globals['_PODEXTRAS_MOUNT']._serialized_end=1068
-  _globals['_PODEXTRAS_NFS']._serialized_start=1070
-  _globals['_PODEXTRAS_NFS']._serialized_end=1148
-  _globals['_PODEXTRAS_CSI']._serialized_start=1151
-  _globals['_PODEXTRAS_CSI']._serialized_end=1487
-  _globals['_PODEXTRAS_CSI_VOLUMEATTRIBUTESENTRY']._serialized_start=1420
-  _globals['_PODEXTRAS_CSI_VOLUMEATTRIBUTESENTRY']._serialized_end=1487
-  _globals['_PODEXTRAS_SECRETREFERENCE']._serialized_start=1489
-  _globals['_PODEXTRAS_SECRETREFERENCE']._serialized_end=1526
-  _globals['_PODEXTRAS_HOSTPATH']._serialized_start=1528
-  _globals['_PODEXTRAS_HOSTPATH']._serialized_end=1578
+  _globals['_PODEXTRAS']._serialized_end=1695
+  _globals['_PODEXTRAS_ENVENTRY']._serialized_start=531
+  _globals['_PODEXTRAS_ENVENTRY']._serialized_end=585
+  _globals['_PODEXTRAS_RESOURCES']._serialized_start=588
+  _globals['_PODEXTRAS_RESOURCES']._serialized_end=859
+  _globals['_PODEXTRAS_RESOURCES_REQUESTSENTRY']._serialized_start=741
+  _globals['_PODEXTRAS_RESOURCES_REQUESTSENTRY']._serialized_end=800
+  _globals['_PODEXTRAS_RESOURCES_LIMITSENTRY']._serialized_start=802
+  _globals['_PODEXTRAS_RESOURCES_LIMITSENTRY']._serialized_end=859
+  _globals['_PODEXTRAS_ENVSOURCE']._serialized_start=861
+  _globals['_PODEXTRAS_ENVSOURCE']._serialized_end=941
+  _globals['_PODEXTRAS_MOUNT']._serialized_start=944
+  _globals['_PODEXTRAS_MOUNT']._serialized_end=1172
+  _globals['_PODEXTRAS_NFS']._serialized_start=1174
+  _globals['_PODEXTRAS_NFS']._serialized_end=1252
+  _globals['_PODEXTRAS_CSI']._serialized_start=1255
+  _globals['_PODEXTRAS_CSI']._serialized_end=1591
+  _globals['_PODEXTRAS_CSI_VOLUMEATTRIBUTESENTRY']._serialized_start=1524
+  _globals['_PODEXTRAS_CSI_VOLUMEATTRIBUTESENTRY']._serialized_end=1591
+  _globals['_PODEXTRAS_SECRETREFERENCE']._serialized_start=1593
+  _globals['_PODEXTRAS_SECRETREFERENCE']._serialized_end=1630
+  _globals['_PODEXTRAS_HOSTPATH']._serialized_start=1632
+  _globals['_PODEXTRAS_HOSTPATH']._serialized_end=1682
 # @@protoc_insertion_point(module_scope)

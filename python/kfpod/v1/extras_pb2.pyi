@@ -7,7 +7,14 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class PodExtras(_message.Message):
-    __slots__ = ("runtime_class_name", "priority_class_name", "service_account_name", "scheduler_name", "fs_group", "supplemental_groups", "resources", "env_from", "mounts")
+    __slots__ = ("runtime_class_name", "priority_class_name", "service_account_name", "scheduler_name", "fs_group", "supplemental_groups", "resources", "env_from", "mounts", "env")
+    class EnvEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     class Resources(_message.Message):
         __slots__ = ("requests", "limits")
         class RequestsEntry(_message.Message):
@@ -99,6 +106,7 @@ class PodExtras(_message.Message):
     RESOURCES_FIELD_NUMBER: _ClassVar[int]
     ENV_FROM_FIELD_NUMBER: _ClassVar[int]
     MOUNTS_FIELD_NUMBER: _ClassVar[int]
+    ENV_FIELD_NUMBER: _ClassVar[int]
     runtime_class_name: str
     priority_class_name: str
     service_account_name: str
@@ -108,4 +116,5 @@ class PodExtras(_message.Message):
     resources: PodExtras.Resources
     env_from: _containers.RepeatedCompositeFieldContainer[PodExtras.EnvSource]
     mounts: _containers.RepeatedCompositeFieldContainer[PodExtras.Mount]
-    def __init__(self, runtime_class_name: _Optional[str] = ..., priority_class_name: _Optional[str] = ..., service_account_name: _Optional[str] = ..., scheduler_name: _Optional[str] = ..., fs_group: _Optional[int] = ..., supplemental_groups: _Optional[_Iterable[int]] = ..., resources: _Optional[_Union[PodExtras.Resources, _Mapping]] = ..., env_from: _Optional[_Iterable[_Union[PodExtras.EnvSource, _Mapping]]] = ..., mounts: _Optional[_Iterable[_Union[PodExtras.Mount, _Mapping]]] = ...) -> None: ...
+    env: _containers.ScalarMap[str, str]
+    def __init__(self, runtime_class_name: _Optional[str] = ..., priority_class_name: _Optional[str] = ..., service_account_name: _Optional[str] = ..., scheduler_name: _Optional[str] = ..., fs_group: _Optional[int] = ..., supplemental_groups: _Optional[_Iterable[int]] = ..., resources: _Optional[_Union[PodExtras.Resources, _Mapping]] = ..., env_from: _Optional[_Iterable[_Union[PodExtras.EnvSource, _Mapping]]] = ..., mounts: _Optional[_Iterable[_Union[PodExtras.Mount, _Mapping]]] = ..., env: _Optional[_Mapping[str, str]] = ...) -> None: ...

@@ -26,7 +26,7 @@ from kfpod.v1 import extras_pb2 as kfpod_dot_v1_dot_extras__pb2
 from kfp.kubernetes import kubernetes_executor_config_pb2 as kubernetes__executor__config__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15kfpod/v1/policy.proto\x12\x08kfpod.v1\x1a\x15kfpod/v1/extras.proto\x1a kubernetes_executor_config.proto\"\xff\n\n\nSitePolicy\x12/\n\x05rules\x18\x01 \x03(\x0b\x32\x19.kfpod.v1.SitePolicy.RuleR\x05rules\x12\'\n\x0flauncher_images\x18\x02 \x03(\tR\x0elauncherImages\x1a\xd0\x04\n\x04Rule\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x33\n\x05match\x18\x02 \x01(\x0b\x32\x1d.kfpod.v1.SitePolicy.SelectorR\x05match\x12\x35\n\x06\x65xcept\x18\x03 \x01(\x0b\x32\x1d.kfpod.v1.SitePolicy.SelectorR\x06\x65xcept\x12:\n\x03set\x18\x04 \x01(\x0b\x32(.kfp_kubernetes.KubernetesExecutorConfigR\x03set\x12+\n\x06\x65xtras\x18\x05 \x01(\x0b\x32\x13.kfpod.v1.PodExtrasR\x06\x65xtras\x12\x1a\n\x08override\x18\x06 \x01(\x08R\x08override\x12;\n\x07require\x18\x07 \x01(\x0b\x32!.kfpod.v1.SitePolicy.RequirementsR\x07require\x12\x31\n\x06\x66orbid\x18\x08 \x01(\x0b\x32\x19.kfpod.v1.SitePolicy.UsesR\x06\x66orbid\x12/\n\x05\x61llow\x18\t \x01(\x0b\x32\x19.kfpod.v1.SitePolicy.UsesR\x05\x61llow\x12\x34\n\x03max\x18\n \x03(\x0b\x32\".kfpod.v1.SitePolicy.Rule.MaxEntryR\x03max\x12\x1a\n\x08severity\x18\x0b \x01(\tR\x08severity\x12\x18\n\x07message\x18\x0c \x01(\tR\x07message\x1a\x36\n\x08MaxEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1a\xf4\x01\n\x08Selector\x12\x1e\n\nnamespaces\x18\x01 \x03(\tR\nnamespaces\x12\x16\n\x06images\x18\x02 \x03(\tR\x06images\x12\x1c\n\tresources\x18\x03 \x03(\tR\tresources\x12\x14\n\x05roles\x18\x04 \x03(\tR\x05roles\x12\x41\n\x06labels\x18\x05 \x03(\x0b\x32).kfpod.v1.SitePolicy.Selector.LabelsEntryR\x06labels\x1a\x39\n\x0bLabelsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1a\x98\x01\n\x0cRequirements\x12\x16\n\x06labels\x18\x01 \x03(\tR\x06labels\x12 \n\x0b\x61nnotations\x18\x02 \x03(\tR\x0b\x61nnotations\x12\x16\n\x06limits\x18\x03 \x03(\tR\x06limits\x12\x1a\n\x08requests\x18\x04 \x03(\tR\x08requests\x12\x1a\n\x08\x64\x65\x61\x64line\x18\x05 \x01(\x08R\x08\x64\x65\x61\x64line\x1a\xb1\x02\n\x04Uses\x12\x16\n\x06images\x18\x01 \x03(\tR\x06images\x12\x18\n\x07secrets\x18\x02 \x03(\tR\x07secrets\x12\x1f\n\x0b\x63onfig_maps\x18\x03 \x03(\tR\nconfigMaps\x12\x16\n\x06\x63laims\x18\x04 \x03(\tR\x06\x63laims\x12 \n\x0btolerations\x18\x05 \x03(\tR\x0btolerations\x12)\n\x10service_accounts\x18\x06 \x03(\tR\x0fserviceAccounts\x12)\n\x10priority_classes\x18\x07 \x03(\tR\x0fpriorityClasses\x12\'\n\x0fruntime_classes\x18\x08 \x03(\tR\x0eruntimeClasses\x12\x1d\n\nhost_paths\x18\t \x03(\tR\thostPathsb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15kfpod/v1/policy.proto\x12\x08kfpod.v1\x1a\x15kfpod/v1/extras.proto\x1a kubernetes_executor_config.proto\"\xd1\x0c\n\nSitePolicy\x12/\n\x05rules\x18\x01 \x03(\x0b\x32\x19.kfpod.v1.SitePolicy.RuleR\x05rules\x12\'\n\x0flauncher_images\x18\x02 \x03(\tR\x0elauncherImages\x12-\n\x12\x66oreign_containers\x18\x03 \x03(\tR\x11\x66oreignContainers\x1a\xca\x05\n\x04Rule\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x33\n\x05match\x18\x02 \x01(\x0b\x32\x1d.kfpod.v1.SitePolicy.SelectorR\x05match\x12\x35\n\x06\x65xcept\x18\x03 \x01(\x0b\x32\x1d.kfpod.v1.SitePolicy.SelectorR\x06\x65xcept\x12:\n\x03set\x18\x04 \x01(\x0b\x32(.kfp_kubernetes.KubernetesExecutorConfigR\x03set\x12+\n\x06\x65xtras\x18\x05 \x01(\x0b\x32\x13.kfpod.v1.PodExtrasR\x06\x65xtras\x12\x1a\n\x08override\x18\x06 \x01(\x08R\x08override\x12;\n\x07require\x18\x07 \x01(\x0b\x32!.kfpod.v1.SitePolicy.RequirementsR\x07require\x12\x31\n\x06\x66orbid\x18\x08 \x01(\x0b\x32\x19.kfpod.v1.SitePolicy.UsesR\x06\x66orbid\x12/\n\x05\x61llow\x18\t \x01(\x0b\x32\x19.kfpod.v1.SitePolicy.UsesR\x05\x61llow\x12\x34\n\x03max\x18\n \x03(\x0b\x32\".kfpod.v1.SitePolicy.Rule.MaxEntryR\x03max\x12\x1a\n\x08severity\x18\x0b \x01(\tR\x08severity\x12\x18\n\x07message\x18\x0c \x01(\tR\x07message\x12=\n\x06mirror\x18\r \x03(\x0b\x32%.kfpod.v1.SitePolicy.Rule.MirrorEntryR\x06mirror\x1a\x36\n\x08MaxEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1a\x39\n\x0bMirrorEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1a\xf4\x01\n\x08Selector\x12\x1e\n\nnamespaces\x18\x01 \x03(\tR\nnamespaces\x12\x16\n\x06images\x18\x02 \x03(\tR\x06images\x12\x1c\n\tresources\x18\x03 \x03(\tR\tresources\x12\x14\n\x05roles\x18\x04 \x03(\tR\x05roles\x12\x41\n\x06labels\x18\x05 \x03(\x0b\x32).kfpod.v1.SitePolicy.Selector.LabelsEntryR\x06labels\x1a\x39\n\x0bLabelsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1a\x98\x01\n\x0cRequirements\x12\x16\n\x06labels\x18\x01 \x03(\tR\x06labels\x12 \n\x0b\x61nnotations\x18\x02 \x03(\tR\x0b\x61nnotations\x12\x16\n\x06limits\x18\x03 \x03(\tR\x06limits\x12\x1a\n\x08requests\x18\x04 \x03(\tR\x08requests\x12\x1a\n\x08\x64\x65\x61\x64line\x18\x05 \x01(\x08R\x08\x64\x65\x61\x64line\x1a\xda\x02\n\x04Uses\x12\x16\n\x06images\x18\x01 \x03(\tR\x06images\x12\x18\n\x07secrets\x18\x02 \x03(\tR\x07secrets\x12\x1f\n\x0b\x63onfig_maps\x18\x03 \x03(\tR\nconfigMaps\x12\x16\n\x06\x63laims\x18\x04 \x03(\tR\x06\x63laims\x12 \n\x0btolerations\x18\x05 \x03(\tR\x0btolerations\x12)\n\x10service_accounts\x18\x06 \x03(\tR\x0fserviceAccounts\x12)\n\x10priority_classes\x18\x07 \x03(\tR\x0fpriorityClasses\x12\'\n\x0fruntime_classes\x18\x08 \x03(\tR\x0eruntimeClasses\x12\x1d\n\nhost_paths\x18\t \x03(\tR\thostPaths\x12\'\n\x0fstorage_classes\x18\n \x03(\tR\x0estorageClassesb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,20 +35,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SITEPOLICY_RULE_MAXENTRY']._loaded_options = None
   _globals['_SITEPOLICY_RULE_MAXENTRY']._serialized_options = b'8\001'
+  _globals['_SITEPOLICY_RULE_MIRRORENTRY']._loaded_options = None
+  _globals['_SITEPOLICY_RULE_MIRRORENTRY']._serialized_options = b'8\001'
   _globals['_SITEPOLICY_SELECTOR_LABELSENTRY']._loaded_options = None
   _globals['_SITEPOLICY_SELECTOR_LABELSENTRY']._serialized_options = b'8\001'
   _globals['_SITEPOLICY']._serialized_start=93
-  _globals['_SITEPOLICY']._serialized_end=1500
-  _globals['_SITEPOLICY_RULE']._serialized_start=198
-  _globals['_SITEPOLICY_RULE']._serialized_end=790
-  _globals['_SITEPOLICY_RULE_MAXENTRY']._serialized_start=736
-  _globals['_SITEPOLICY_RULE_MAXENTRY']._serialized_end=790
-  _globals['_SITEPOLICY_SELECTOR']._serialized_start=793
-  _globals['_SITEPOLICY_SELECTOR']._serialized_end=1037
-  _globals['_SITEPOLICY_SELECTOR_LABELSENTRY']._serialized_start=980
-  _globals['_SITEPOLICY_SELECTOR_LABELSENTRY']._serialized_end=1037
-  _globals['_SITEPOLICY_REQUIREMENTS']._serialized_start=1040
-  _globals['_SITEPOLICY_REQUIREMENTS']._serialized_end=1192
-  _globals['_SITEPOLICY_USES']._serialized_start=1195
-  _globals['_SITEPOLICY_USES']._serialized_end=1500
+  _globals['_SITEPOLICY']._serialized_end=1710
+  _globals['_SITEPOLICY_RULE']._serialized_start=245
+  _globals['_SITEPOLICY_RULE']._serialized_end=959
+  _globals['_SITEPOLICY_RULE_MAXENTRY']._serialized_start=846
+  _globals['_SITEPOLICY_RULE_MAXENTRY']._serialized_end=900
+  _globals['_SITEPOLICY_RULE_MIRRORENTRY']._serialized_start=902
+  _globals['_SITEPOLICY_RULE_MIRRORENTRY']._serialized_end=959
+  _globals['_SITEPOLICY_SELECTOR']._serialized_start=962
+  _globals['_SITEPOLICY_SELECTOR']._serialized_end=1206
+  _globals['_SITEPOLICY_SELECTOR_LABELSENTRY']._serialized_start=1149
+  _globals['_SITEPOLICY_SELECTOR_LABELSENTRY']._serialized_end=1206
+  _globals['_SITEPOLICY_REQUIREMENTS']._serialized_start=1209
+  _globals['_SITEPOLICY_REQUIREMENTS']._serialized_end=1361
+  _globals['_SITEPOLICY_USES']._serialized_start=1364
+  _globals['_SITEPOLICY_USES']._serialized_end=1710
 # @@protoc_insertion_point(module_scope)

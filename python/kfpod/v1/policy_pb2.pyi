@@ -9,10 +9,17 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class SitePolicy(_message.Message):
-    __slots__ = ("rules", "launcher_images")
+    __slots__ = ("rules", "launcher_images", "foreign_containers")
     class Rule(_message.Message):
-        __slots__ = ("name", "match", "set", "extras", "override", "require", "forbid", "allow", "max", "severity", "message")
+        __slots__ = ("name", "match", "set", "extras", "override", "require", "forbid", "allow", "max", "severity", "message", "mirror")
         class MaxEntry(_message.Message):
+            __slots__ = ("key", "value")
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: str
+            value: str
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+        class MirrorEntry(_message.Message):
             __slots__ = ("key", "value")
             KEY_FIELD_NUMBER: _ClassVar[int]
             VALUE_FIELD_NUMBER: _ClassVar[int]
@@ -31,6 +38,7 @@ class SitePolicy(_message.Message):
         MAX_FIELD_NUMBER: _ClassVar[int]
         SEVERITY_FIELD_NUMBER: _ClassVar[int]
         MESSAGE_FIELD_NUMBER: _ClassVar[int]
+        MIRROR_FIELD_NUMBER: _ClassVar[int]
         name: str
         match: SitePolicy.Selector
         set: _kubernetes_executor_config_pb2.KubernetesExecutorConfig
@@ -42,7 +50,8 @@ class SitePolicy(_message.Message):
         max: _containers.ScalarMap[str, str]
         severity: str
         message: str
-        def __init__(self, name: _Optional[str] = ..., match: _Optional[_Union[SitePolicy.Selector, _Mapping]] = ..., set: _Optional[_Union[_kubernetes_executor_config_pb2.KubernetesExecutorConfig, _Mapping]] = ..., extras: _Optional[_Union[_extras_pb2.PodExtras, _Mapping]] = ..., override: bool = ..., require: _Optional[_Union[SitePolicy.Requirements, _Mapping]] = ..., forbid: _Optional[_Union[SitePolicy.Uses, _Mapping]] = ..., allow: _Optional[_Union[SitePolicy.Uses, _Mapping]] = ..., max: _Optional[_Mapping[str, str]] = ..., severity: _Optional[str] = ..., message: _Optional[str] = ..., **kwargs) -> None: ...
+        mirror: _containers.ScalarMap[str, str]
+        def __init__(self, name: _Optional[str] = ..., match: _Optional[_Union[SitePolicy.Selector, _Mapping]] = ..., set: _Optional[_Union[_kubernetes_executor_config_pb2.KubernetesExecutorConfig, _Mapping]] = ..., extras: _Optional[_Union[_extras_pb2.PodExtras, _Mapping]] = ..., override: bool = ..., require: _Optional[_Union[SitePolicy.Requirements, _Mapping]] = ..., forbid: _Optional[_Union[SitePolicy.Uses, _Mapping]] = ..., allow: _Optional[_Union[SitePolicy.Uses, _Mapping]] = ..., max: _Optional[_Mapping[str, str]] = ..., severity: _Optional[str] = ..., message: _Optional[str] = ..., mirror: _Optional[_Mapping[str, str]] = ..., **kwargs) -> None: ...
     class Selector(_message.Message):
         __slots__ = ("namespaces", "images", "resources", "roles", "labels")
         class LabelsEntry(_message.Message):
@@ -77,7 +86,7 @@ class SitePolicy(_message.Message):
         deadline: bool
         def __init__(self, labels: _Optional[_Iterable[str]] = ..., annotations: _Optional[_Iterable[str]] = ..., limits: _Optional[_Iterable[str]] = ..., requests: _Optional[_Iterable[str]] = ..., deadline: bool = ...) -> None: ...
     class Uses(_message.Message):
-        __slots__ = ("images", "secrets", "config_maps", "claims", "tolerations", "service_accounts", "priority_classes", "runtime_classes", "host_paths")
+        __slots__ = ("images", "secrets", "config_maps", "claims", "tolerations", "service_accounts", "priority_classes", "runtime_classes", "host_paths", "storage_classes")
         IMAGES_FIELD_NUMBER: _ClassVar[int]
         SECRETS_FIELD_NUMBER: _ClassVar[int]
         CONFIG_MAPS_FIELD_NUMBER: _ClassVar[int]
@@ -87,6 +96,7 @@ class SitePolicy(_message.Message):
         PRIORITY_CLASSES_FIELD_NUMBER: _ClassVar[int]
         RUNTIME_CLASSES_FIELD_NUMBER: _ClassVar[int]
         HOST_PATHS_FIELD_NUMBER: _ClassVar[int]
+        STORAGE_CLASSES_FIELD_NUMBER: _ClassVar[int]
         images: _containers.RepeatedScalarFieldContainer[str]
         secrets: _containers.RepeatedScalarFieldContainer[str]
         config_maps: _containers.RepeatedScalarFieldContainer[str]
@@ -96,9 +106,12 @@ class SitePolicy(_message.Message):
         priority_classes: _containers.RepeatedScalarFieldContainer[str]
         runtime_classes: _containers.RepeatedScalarFieldContainer[str]
         host_paths: _containers.RepeatedScalarFieldContainer[str]
-        def __init__(self, images: _Optional[_Iterable[str]] = ..., secrets: _Optional[_Iterable[str]] = ..., config_maps: _Optional[_Iterable[str]] = ..., claims: _Optional[_Iterable[str]] = ..., tolerations: _Optional[_Iterable[str]] = ..., service_accounts: _Optional[_Iterable[str]] = ..., priority_classes: _Optional[_Iterable[str]] = ..., runtime_classes: _Optional[_Iterable[str]] = ..., host_paths: _Optional[_Iterable[str]] = ...) -> None: ...
+        storage_classes: _containers.RepeatedScalarFieldContainer[str]
+        def __init__(self, images: _Optional[_Iterable[str]] = ..., secrets: _Optional[_Iterable[str]] = ..., config_maps: _Optional[_Iterable[str]] = ..., claims: _Optional[_Iterable[str]] = ..., tolerations: _Optional[_Iterable[str]] = ..., service_accounts: _Optional[_Iterable[str]] = ..., priority_classes: _Optional[_Iterable[str]] = ..., runtime_classes: _Optional[_Iterable[str]] = ..., host_paths: _Optional[_Iterable[str]] = ..., storage_classes: _Optional[_Iterable[str]] = ...) -> None: ...
     RULES_FIELD_NUMBER: _ClassVar[int]
     LAUNCHER_IMAGES_FIELD_NUMBER: _ClassVar[int]
+    FOREIGN_CONTAINERS_FIELD_NUMBER: _ClassVar[int]
     rules: _containers.RepeatedCompositeFieldContainer[SitePolicy.Rule]
     launcher_images: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, rules: _Optional[_Iterable[_Union[SitePolicy.Rule, _Mapping]]] = ..., launcher_images: _Optional[_Iterable[str]] = ...) -> None: ...
+    foreign_containers: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, rules: _Optional[_Iterable[_Union[SitePolicy.Rule, _Mapping]]] = ..., launcher_images: _Optional[_Iterable[str]] = ..., foreign_containers: _Optional[_Iterable[str]] = ...) -> None: ...

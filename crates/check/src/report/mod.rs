@@ -45,6 +45,7 @@ pub enum Format {
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     files: usize,
+    pods: usize,
     checked: Vec<String>,
     excluded: usize,
     ignored: usize,
@@ -109,6 +110,16 @@ impl Report {
         }
     }
 
+    /// The report of a file with `count` saved pods.
+    pub fn of_pods(file: &str, count: usize, findings: Vec<Finding>) -> Self {
+        Self { files: 0, pods: count, unchecked: 0, ..Self::of_pipelines(file, 0, findings) }
+    }
+
+    /// How many saved pods were checked.
+    pub fn pods(&self) -> usize {
+        self.pods
+    }
+
     /// The report of a file that is no pipeline.
     pub fn skipped() -> Self {
         Self { skipped: 1, ..Self::default() }
@@ -153,6 +164,7 @@ impl Report {
     /// Adds another report's files after this one's.
     pub fn append(&mut self, other: Self) {
         self.files += other.files;
+        self.pods += other.pods;
         self.checked.extend(other.checked);
         self.excluded += other.excluded;
         self.ignored += other.ignored;
@@ -242,6 +254,7 @@ impl Report {
             .map(|severity| counted(self.count(severity), &severity));
         let backend = match self.backends.as_slice() {
             [] => String::new(),
+            _ if self.files == 0 && self.pods > 0 => String::new(),
             [oldest, .., newest] if !self.are_backends_stated => {
                 format!(" (KFP {oldest} to {newest})")
             }
@@ -265,7 +278,12 @@ impl Report {
             if self.ignored > 0 { format!(", {} ignored", self.ignored) } else { String::new() };
         format!(
             "Checked {}: {errors}, {warnings}, {notes}{ignored}{backend}.\n{verdict}",
-            counted(self.files, &"pipeline")
+            match (self.files, self.pods) {
+                (files, 0) => counted(files, &"pipeline"),
+                (0, pods) => counted(pods, &"pod"),
+                (files, pods) =>
+                    format!("{} and {}", counted(files, &"pipeline"), counted(pods, &"pod")),
+            }
         )
     }
 }

@@ -123,6 +123,11 @@ static RULES: &[&Definition] = &[
     &cluster_not_asked::RULE,
 ];
 
+/// The rule for a violation of a site policy's rule, or else of the author's extras.
+pub(crate) fn of_policy(has_rule: bool) -> Rule {
+    Rule(if has_rule { &policy::RULE } else { &denied_by_webhook::RULE })
+}
+
 impl Rule {
     /// Every rule: errors, then warnings, then notes, then those that need a cluster.
     pub fn all() -> impl Iterator<Item = Self> {

@@ -34,6 +34,15 @@ pub(super) fn explain(violation: &Violation, problem: &Problem) -> Explanation {
         (Kind::Unchecked | Kind::LeftOut, _) => {
             "to check it now, give the namespace with `-n`, or a value with `-p` or `--task-output`"
         }
+        (Kind::ClaimedException, _) => {
+            "remove the label unless the operator agreed to it; an exception by namespace is one that no author can claim"
+        }
+        (_, "storageClasses") => {
+            "name a storage class that the rule allows, or ask the operator for an exception"
+        }
+        _ if problem.task.is_none() && problem.path.fields().any(|field| field == "workspace") => {
+            "change the workspace's `pvcSpecPatch`, or ask the operator for an exception"
+        }
         _ if problem.task.is_none() => {
             "no pipeline can change this pod, so the policy has to: give it the value in a rule for this role"
         }

@@ -86,14 +86,18 @@ fn a_value_of_the_run_is_a_note_and_meets_a_requirement() {
 }
 
 #[test]
-fn without_a_namespace_an_exception_does_not_hold_and_a_match_is_a_note() {
+fn without_a_namespace_an_exception_does_not_hold_and_a_match_is_a_warning() {
     let error = "error: the pod lacks a deadline";
     assert_eq!(
         found(config(""), "except: {namespaces: [sandbox]}, require: {deadline: true}"),
         [error]
     );
-    let note = "note: the rule is left out, because it depends on the namespace, and none is given";
-    assert_eq!(found(config(""), "match: {namespaces: [prod]}, require: {deadline: true}"), [note]);
+    let warning =
+        "warning: the rule is left out, because it depends on the namespace, and none is given";
+    assert_eq!(
+        found(config(""), "match: {namespaces: [prod]}, require: {deadline: true}"),
+        [warning]
+    );
 }
 
 #[test]

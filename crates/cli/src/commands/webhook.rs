@@ -33,6 +33,10 @@ pub(crate) struct Webhook {
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
 
+    /// Change and deny nothing, and log what would be done
+    #[arg(long)]
+    audit: bool,
+
     #[arg(long, value_name = "FIELD", value_delimiter = ',', value_parser = permissions, help = allow_help())]
     allow: Vec<BTreeSet<Permission>>,
 
@@ -70,6 +74,7 @@ impl Webhook {
         // For its messages. The server reads the file by itself.
         self.policy.as_deref().map(kfpod_workspace::read_policy).transpose()?;
         policy.site_file = self.policy;
+        policy.audit = self.audit;
         daemon::run(&self.listen, &self.log, CONNECTION_THREADS, |listener, stop| {
             kfpod_webhook::serve(listener, &self.tls_cert, &self.tls_key, policy, stop)
         })

@@ -99,6 +99,7 @@ fn created(c: &mut Composer) -> PersistentVolumeClaim {
     let metadata = ObjectMeta { name: Some(name), annotations, ..Default::default() };
     let mut claim = PersistentVolumeClaim { metadata, spec: Some(spec), ..Default::default() };
     c.run.backend.finish_claim(c, &mut claim);
+    super::policy::check_claim(c, &claim);
     claim
 }
 
@@ -203,11 +204,12 @@ fn workspace(run: Context) -> Option<TaskClaim> {
     );
     spec.resources = Some(storage(workspace.size.clone()));
     problems.extend(run.backend.workspace_problems(workspace, defaults));
-    let problems =
+    let mut problems: Vec<Problem> =
         problems.into_iter().map(|problem| run.backend.outcome(problem, false)).collect();
     let metadata =
         ObjectMeta { name: Some(run.backend.workspace_name(run.pipeline)), ..Default::default() };
     let claim = PersistentVolumeClaim { metadata, spec: Some(spec), ..Default::default() };
+    problems.extend(super::policy::check_workspace(run, &claim));
     Some(TaskClaim {
         task: None,
         field: paths::workspace(),

@@ -1,6 +1,6 @@
 //! The last layers of a pod: its author's extras, and the site policy.
 
-use kfpod_driver::k8s_openapi::api::core::v1::{Pod, PodTemplateSpec};
+use kfpod_driver::k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod, PodTemplateSpec};
 use kfpod_driver::{Options, Resolved, Severity};
 use kfpod_policy::annotation::{self, EXTRAS_KEY};
 use kfpod_policy::{Context, InputField, Kind, SitePolicy, UnknownAmount, Violation};
@@ -82,7 +82,10 @@ impl Context for TaskContext<'_, '_, '_> {
     }
 
     fn workflow_value(&self, variable: &str) -> Result<Resolved, String> {
-        super::annotation::workflow_value(self.composer, variable)
+        match self.namespace().filter(|_| variable.trim() == "workflow.namespace") {
+            Some(namespace) => Ok(serde_json::Value::from(namespace).into()),
+            None => super::annotation::workflow_value(self.composer, variable),
+        }
     }
 
     fn has_init_container(&self, name: &str) -> bool {
@@ -151,6 +154,34 @@ pub(super) fn apply(
     });
     c.budget.spend(2 * bytes.sum::<usize>());
     outcome.rules
+}
+
+/// Reports what the policy says of the claim of a `CreatePVC` task.
+pub(super) fn check_claim(c: &mut Composer, claim: &PersistentVolumeClaim) {
+    let run = c.run;
+    for violation in run.site.policy.iter().flat_map(|policy| policy.check_claim(claim, &run)) {
+        let input = match violation.field.fields().last() {
+            Some("dataSource") => "data_source",
+            Some("annotations") => "annotations",
+            _ => "storage_class_name",
+        };
+        let origin = c.task.origin_of_input(input);
+        c.report(problem(violation, c.task.call.argument_field(input)).with_origin(origin));
+    }
+}
+
+/// What the policy says of the workspace's claim. The operator's default class is not the author's.
+pub(super) fn check_workspace(run: super::Context, claim: &PersistentVolumeClaim) -> Vec<Problem> {
+    let mut claim = claim.clone();
+    if let Some(spec) = &mut claim.spec {
+        spec.storage_class_name
+            .take_if(|class| run.site.workspace.storage_class.as_ref() == Some(class));
+    }
+    let violations = run.site.policy.iter().flat_map(|policy| policy.check_claim(&claim, &run));
+    let patch = paths::workspace().field("kubernetes").field("pvcSpecPatch");
+    violations
+        .map(|violation| run.backend.outcome(problem(violation, patch.clone()), false))
+        .collect()
 }
 
 /// From a part of an item of the config, such as one variable, to the field that names its object.

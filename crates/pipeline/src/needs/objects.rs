@@ -95,12 +95,17 @@ impl Reference {
 }
 
 impl Run {
-    /// The classes of the claims that the run makes, and the claims of others that it deletes.
+    /// The classes of the claims that the run makes, and the claims of others that it clones or deletes.
     pub fn references_of_claims(&self) -> Vec<Reference> {
         let made = self
             .claims()
             .iter()
             .filter_map(|made| Some((made.clone(), class_of(made.claim.spec.as_ref()?)?)));
+        let cloned = self.claims().iter().filter_map(|made| {
+            let source = made.claim.spec.as_ref()?.data_source.as_ref()?;
+            (source.kind == "PersistentVolumeClaim")
+                .then(|| (made.clone(), Reference::to(ObjectKind::Claim, &source.name, None)))
+        });
         let deleted = self.deleted_claims().filter_map(|deleted| {
             let name = deleted
                 .claim
@@ -112,6 +117,7 @@ impl Run {
             Some((deleted, reference))
         });
         let references = made
+            .chain(cloned)
             .chain(deleted)
             .filter(|(claim, reference)| !claim.is_skipped && !self.creates(reference));
         let placed = references.map(|(claim, reference)| {

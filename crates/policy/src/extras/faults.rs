@@ -46,6 +46,9 @@ pub fn faults(extras: &PodExtras) -> Vec<Fault> {
             check(top("resources").join(&field), Err(violation));
         }
     }
+    for name in extras.env.keys() {
+        check(top("env").key(name), validate::variable_name(name));
+    }
     for (index, source) in extras.env_from.iter().enumerate() {
         let at = top("envFrom").index(index);
         match &source.source {

@@ -1,9 +1,10 @@
 //! Adds valid extras to a pod.
 
 use kfpod_driver::k8s_openapi::api::core::v1::{
-    CSIVolumeSource, ConfigMapEnvSource, EnvFromSource, HostPathVolumeSource, LocalObjectReference,
-    NFSVolumeSource, PodSpec, SecretEnvSource, Volume, VolumeMount,
+    CSIVolumeSource, ConfigMapEnvSource, EnvFromSource, EnvVar, HostPathVolumeSource,
+    LocalObjectReference, NFSVolumeSource, PodSpec, SecretEnvSource, Volume, VolumeMount,
 };
+use kfpod_driver::placeholder::{self, Reader};
 use kfpod_k8s::is_same_folder;
 use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::PodExtras;
@@ -20,6 +21,8 @@ pub(crate) struct Merge<'a> {
     pub(crate) overrides: bool,
     /// Whether somebody chose the pod's account. The one that KFP gives every run is no value of its own.
     pub(crate) has_own_account: bool,
+    /// The resources for which the pod came with a limit. The API server makes that the request too.
+    pub(crate) own_limits: &'a [String],
     /// The pod will have these.
     pub(crate) unknown_amounts: &'a [UnknownAmount],
 }
@@ -32,6 +35,7 @@ impl Merge<'_> {
         self.groups(spec, &mut written);
         self.resources(spec, main, &mut written);
         self.variables(spec, main, &mut written);
+        self.variable_sources(spec, main, &mut written);
         for (index, mount) in self.extras.mounts.iter().enumerate() {
             let fields = self.mount(mount, spec, main);
             written.extend(fields.into_iter().map(|field| (field, top("mounts").index(index))));
@@ -92,9 +96,12 @@ impl Merge<'_> {
         {
             for (resource, amount) in wanted {
                 let is_own = |own: &UnknownAmount| {
-                    own.list == list && own.resource.as_ref() == Some(resource)
+                    [list, amounts::LIMITS].contains(&own.list)
+                        && own.resource.as_ref() == Some(resource)
                 };
-                if !self.overrides && self.unknown_amounts.iter().any(is_own) {
+                let has_own =
+                    self.own_limits.contains(resource) || self.unknown_amounts.iter().any(is_own);
+                if has_own && !self.overrides {
                     continue;
                 }
                 let lists = amounts::set(
@@ -111,6 +118,24 @@ impl Merge<'_> {
     }
 
     fn variables(&self, spec: &mut PodSpec, main: usize, written: &mut Written) {
+        for (name, text) in &self.extras.env {
+            // As a placeholder's value it is escaped, so the kubelet expands no `$(VAR)` in it.
+            let value = placeholder::fill("{{value}}", Reader::Kubelet, |_| Some(text.clone()));
+            let value = (!value.is_empty()).then(|| value.to_string());
+            let added = EnvVar { name: name.clone(), value, ..Default::default() };
+            let own = spec.containers[main].env.get_or_insert_default();
+            // Of two variables with one name, the last counts.
+            let index = own.iter().rposition(|own| own.name == *name).unwrap_or(own.len());
+            match own.get_mut(index) {
+                None => own.push(added),
+                Some(own) if self.overrides => *own = added,
+                Some(_) => continue,
+            }
+            written.push((main_field(main).field("env").index(index), top("env").key(name)));
+        }
+    }
+
+    fn variable_sources(&self, spec: &mut PodSpec, main: usize, written: &mut Written) {
         for (index, source) in self.extras.env_from.iter().enumerate() {
             let mut added = EnvFromSource::default();
             match source.source.clone() {

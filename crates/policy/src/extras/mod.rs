@@ -9,7 +9,7 @@ pub use faults::faults;
 pub(crate) use merge::Merge;
 
 /// The JSON name of each field, and whether `extras` sets it.
-pub fn fields(extras: &PodExtras) -> [(&'static str, bool); 9] {
+pub fn fields(extras: &PodExtras) -> [(&'static str, bool); 10] {
     // No `..`: a new field of the proto does not compile until it is listed.
     let PodExtras {
         runtime_class_name,
@@ -21,6 +21,7 @@ pub fn fields(extras: &PodExtras) -> [(&'static str, bool); 9] {
         resources,
         env_from,
         mounts,
+        env,
     } = extras;
     [
         ("runtimeClassName", !runtime_class_name.is_empty()),
@@ -32,5 +33,6 @@ pub fn fields(extras: &PodExtras) -> [(&'static str, bool); 9] {
         ("resources", resources.is_some()),
         ("envFrom", !env_from.is_empty()),
         ("mounts", !mounts.is_empty()),
+        ("env", !env.is_empty()),
     ]
 }

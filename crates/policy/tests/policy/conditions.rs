@@ -117,6 +117,12 @@ fn a_launcher_is_kfps_only_by_what_no_author_can_forge() {
         (stock, "other.example/kubeflow/kfp-launcher:2.18.0", copy, false),
         (stock, "quay.io/other/kfp-launcher:2.18.0", copy, false),
         (stock, "own.example/kfp/start:1", copy, true),
+        (stock, "ghcr.io/kubeflow/kfp-launcher:2.18.0", "", false),
+        (stock, "registry.redhat.io/rhoai/odh-ml-pipelines-launcher-rhel9:v2", copy, true),
+        ("mirror.example/argo/argoexec:v4", "mirror.example/team/my-launcher:1", copy, false),
+        ("mirror.example/argo/argoexec:v4", "mirror.example/team/launcher:1", copy, false),
+        ("mirror.example/argo/argoexec:v4", "mirror.example/team/tool:kfp-launcher", copy, false),
+        ("mirror.example/argo/argoexec:v4", "mirror.example/argo/launcher:1", copy, true),
         ("mirror.example/argo/argoexec:v4", "mirror.example/kfp/kfp-launcher:2", copy, true),
     ] {
         let pod = format!(
@@ -132,4 +138,105 @@ fn a_launcher_is_kfps_only_by_what_no_author_can_forge() {
             assert_eq!(violation.message.contains("launcherImages"), command == copy);
         }
     }
+}
+
+#[test]
+fn max_binds_the_sum_as_the_scheduler_counts_it() {
+    let said = |max: &str, restart: &str| {
+        let init = format!(
+            "initContainers: [{{name: side, image: a, {restart} resources: {{limits: {{memory: 3Gi, a.example/y: '2'}}}}}}]"
+        );
+        apply(
+            &[&format!("max: {{{max}}}")],
+            &pod("resources: {limits: {memory: 2Gi, a.example/x: '3'}}", &init),
+        )
+        .1
+    };
+    assert_eq!(said("memory: 4Gi", ""), [""; 0]);
+    assert_eq!(
+        said("memory: 4Gi", "restartPolicy: Always,"),
+        [
+            "the memory limits of the task's containers add up to 5Gi, which is above the maximum of 4Gi"
+        ]
+    );
+    assert_eq!(
+        said("memory: 2Gi", ""),
+        [r#"the memory limit of 3Gi in the container "side" is above the maximum of 2Gi"#]
+    );
+    assert_eq!([4, 5].map(|max| said(&format!("a.example/*: {max}"), "").len()), [1, 0]);
+}
+
+#[test]
+fn an_exception_by_label_is_a_warning_only_for_a_rule_with_conditions() {
+    let labelled = format!("metadata: {{labels: {{trusted: 'yes'}}}}\n{}", pod("", ""));
+    let said = |action: &str| {
+        apply(&[&format!("except: {{labels: {{trusted: '*'}}}}, {action}")], &labelled).1
+    };
+    assert_eq!(
+        said("forbid: {images: ['*']}"),
+        [
+            r#"the task is exempt from the rule through its label "trusted", which any author can set"#
+        ]
+    );
+    assert_eq!(said("extras: {fsGroup: 1}"), [""; 0]);
+}
+
+#[test]
+fn a_foreign_name_counts_only_where_kfp_could_not_have_made_the_container() {
+    let text = "{foreignContainers: [proxy, main], rules: [{name: r, allow: {images: ['trainer:1'], secrets: [own]}}]}";
+    let policy = kfpod_policy::SitePolicy::read("site.yaml", text.as_bytes()).unwrap();
+    let proxy = "name: proxy, image: mesh, volumeMounts: [{name: v, mountPath: /v}]";
+    let main = "name: main, image: 'trainer:1'";
+    for (containers, count) in [
+        (format!("containers: [{{{main}}}, {{{proxy}}}]"), 0),
+        (
+            format!(
+                "containers: [{{{main}, volumeMounts: [{{name: v, mountPath: /v}}]}}, {{{proxy}}}]"
+            ),
+            1,
+        ),
+        (format!("containers: [{{{main}}}], initContainers: [{{{proxy}}}]"), 2),
+        (
+            format!(
+                "containers: [{{{main}}}], initContainers: [{{{proxy}, ports: [{{containerPort: 1}}]}}]"
+            ),
+            0,
+        ),
+        (format!("containers: [{{name: main, image: other}}, {{{proxy}}}]"), 1),
+    ] {
+        let pod = format!(
+            "{{metadata: {{annotations: {{pipelines.kubeflow.org/runtime-role: launcher}}}}, spec: {{{containers}, volumes: [{{name: v, secret: {{secretName: mesh}}}}]}}}}"
+        );
+        let mut pod = serde_json::from_value(crate::yaml(&pod)).unwrap();
+        assert_eq!(
+            policy.apply(&mut pod, kfpod_stock::Role::Task, &()).violations.len(),
+            count,
+            "{containers}"
+        );
+    }
+}
+
+#[test]
+fn a_claim_is_checked_by_its_class_and_its_source() {
+    let text = crate::policy(&["allow: {storageClasses: [standard]}, forbid: {claims: [prod-*]}"]);
+    let policy = kfpod_policy::SitePolicy::read("site.yaml", text.as_bytes()).unwrap();
+    for (claim, count) in [
+        ("spec: {storageClassName: standard}", 0),
+        ("spec: {}", 0),
+        ("spec: {storageClassName: ssd}", 1),
+        (
+            "{metadata: {annotations: {volume.beta.kubernetes.io/storage-class: ssd}}, spec: {storageClassName: standard}}",
+            1,
+        ),
+        ("spec: {dataSource: {kind: PersistentVolumeClaim, name: prod-lake}}", 1),
+    ] {
+        let read = serde_json::from_value(crate::yaml(claim)).unwrap();
+        assert_eq!(policy.check_claim(&read, &()).len(), count, "{claim}");
+    }
+    let ephemeral =
+        "volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: ssd}}}}]";
+    assert_eq!(
+        apply(&["forbid: {storageClasses: [ssd]}"], &pod("", ephemeral)).1,
+        [r#"the storage class "ssd" is forbidden"#]
+    );
 }

@@ -87,3 +87,20 @@ fn every_encoding_gives_the_same_policy() {
         assert_eq!(SitePolicy::read("site", &bytes).unwrap(), expected, "{encoding:?}");
     }
 }
+
+#[test]
+fn a_live_pods_task_is_read_from_argos_node() {
+    for (node, task) in [
+        ("run(0).root(0).train(0).executor(1)", Some("train")),
+        ("run.root.train-driver(0)", Some("train")),
+        (
+            "run.root.for-loop-2.iteration-iterations(3:3).iteration-item.train.executor",
+            Some("train"),
+        ),
+        ("run.root.for-loop-2.iteration-driver", Some("for-loop-2")),
+        ("run.root-driver", None),
+    ] {
+        let json = serde_json::json!({"metadata": {"annotations": {"workflows.argoproj.io/node-name": node}}});
+        assert_eq!(kfpod_policy::LivePod { json: &json, namespace: None }.task(), task);
+    }
+}

@@ -62,15 +62,11 @@ fn a_request_never_ends_above_its_limit() {
             true,
             "{requests: {memory: 4Gi}, limits: {memory: 4Gi}}",
         ),
+        ("limits: {memory: 1Gi}", "requests: {memory: 2Gi}", false, "{limits: {memory: 1Gi}}"),
+        ("limits: {memory: 8Gi}", "requests: {memory: 2Gi}", false, "{limits: {memory: 8Gi}}"),
         (
-            "limits: {memory: 1Gi}",
-            "requests: {memory: 2Gi}",
-            false,
-            "{requests: {memory: 1Gi}, limits: {memory: 1Gi}}",
-        ),
-        (
-            "limits: {memory: 8Gi}",
-            "requests: {memory: 2Gi}",
+            "",
+            "requests: {memory: 2Gi}, limits: {memory: 8Gi}",
             false,
             "{requests: {memory: 2Gi}, limits: {memory: 8Gi}}",
         ),
@@ -116,4 +112,47 @@ fn a_setting_that_cannot_go_with_the_pod_is_an_error() {
         &pod("securityContext: {runAsUser: 0}", ""),
     );
     assert!(matches!(&said[..], [one] if one.contains("user 0 is root")), "{said:?}");
+}
+
+#[test]
+fn a_mirror_replaces_the_longest_start_once() {
+    let rules = [
+        "mirror: {docker.io/: copy.example/hub/, docker.io/library/: copy.example/base/, own.example/: own.example/cache/}",
+        "allow: {images: [copy.example/*, own.example/cache/*]}",
+    ];
+    for (image, expected) in [
+        ("python:3.12", "copy.example/base/python:3.12"),
+        ("index.docker.io/team/tool", "copy.example/hub/team/tool"),
+        ("own.example/train:1", "own.example/cache/train:1"),
+    ] {
+        let (result, said) = apply(&rules, &pod("", "").replace("trainer:1", image));
+        assert_eq!(
+            (result["spec"]["containers"][0]["image"].as_str(), said.len()),
+            (Some(expected), 0)
+        );
+    }
+}
+
+#[test]
+fn a_mirror_covers_the_policys_own_containers_and_leaves_match_alone() {
+    let rules = [
+        "match: {images: ['trainer:*']}, override: true, set: {initContainers: [{name: certs, image: alpine}]}",
+        "mirror: {docker.io/library/: copy.example/}",
+    ];
+    let (result, said) = apply(&rules, &pod("", ""));
+    assert_eq!(
+        (result["spec"]["initContainers"][0]["image"].as_str(), said.len()),
+        (Some("copy.example/alpine"), 0)
+    );
+}
+
+#[test]
+fn variables_are_literal_and_yield_to_the_pods_own() {
+    let own = pod("env: [{name: A, value: own}]", "");
+    let env = |rule: &str| apply(&[rule], &own).0["spec"]["containers"][0]["env"].clone();
+    assert_eq!(
+        env("extras: {env: {A: site, B: $(A), C: 8080}}"),
+        yaml("[{name: A, value: own}, {name: B, value: $$(A)}, {name: C, value: '8080'}]")
+    );
+    assert_eq!(env("extras: {env: {A: site}}, override: true"), yaml("[{name: A, value: site}]"));
 }

@@ -38,6 +38,7 @@ pub(super) fn add(
         resources,
         env_from,
         mounts,
+        env,
     } = added;
     merger.single("runtimeClassName", &mut own.runtime_class_name, runtime_class_name);
     merger.single("priorityClassName", &mut own.priority_class_name, priority_class_name);
@@ -46,6 +47,7 @@ pub(super) fn add(
     merger.single("fsGroup", &mut own.fs_group, fs_group);
     add_missing(&mut own.supplemental_groups, supplemental_groups, Clone::clone);
     add_missing(&mut own.env_from, env_from, Clone::clone);
+    merger.map("variable", &mut own.env, env);
     if let Some(added) = resources {
         let own = own.resources.get_or_insert_default();
         merger.map("request for", &mut own.requests, added.requests);

@@ -104,3 +104,14 @@ fn what_is_no_review_gets_no_answer() {
         assert_eq!(review(&json, &WebhookOptions::default()), None);
     }
 }
+
+#[test]
+fn an_audit_neither_denies_nor_changes() {
+    let mut options = kfpod_webhook::WebhookOptions::default();
+    options.audit = true;
+    for rule in ["forbid: {images: ['*']}", "extras: {fsGroup: 1}"] {
+        let text = format!("rules: [{{name: r, {rule}}}]");
+        options.site = Some(kfpod_policy::SitePolicy::read("site.yaml", text.as_bytes()).unwrap());
+        Request::of("imagePullPolicy: Always").under(options.clone()).assert_untouched();
+    }
+}

@@ -47,7 +47,7 @@ impl Patch {
 }
 
 /// The values of a pod as it arrived.
-pub(crate) struct Received {
+pub struct Received {
     pull_policy: Option<String>,
     resources: Option<ResourceRequirements>,
     /// The account, the priority class and the runtime class.
@@ -60,7 +60,7 @@ pub(crate) struct Received {
 
 impl Received {
     /// Takes the API server's defaults out of the main container.
-    pub(crate) fn remove_defaults(spec: &mut PodSpec) -> Self {
+    pub fn remove_defaults(spec: &mut PodSpec) -> Self {
         let patch = Patch::of(spec);
         let is_authors = |toleration: &Toleration| {
             patch.as_ref().is_some_and(|patch| patch.tolerations.contains(toleration))
