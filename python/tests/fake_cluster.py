@@ -1,6 +1,7 @@
 """An API server on loopback that has what the examples of the cluster rules speak of.
 
-Its namespace `team` has two secrets, a limit of 16 CPUs for a container, and a quota of 24 for all requests.
+It runs KFP 2.17.0. Its namespace `team` has three secrets, a policy of at most 16 CPUs for a container,
+and a quota of 24 for all requests.
 The context `viewer` may not create pods.
 """
 
@@ -20,13 +21,22 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         quota = {"metadata": {"name": "cpus"}, "spec": {"hard": {"requests.cpu": "24"}}}
+        container = {"name": "ml-pipeline-api-server", "image": "kfp-api-server:2.17.0"}
         objects = {
-            "": {"metadata": {"name": "team", "labels": self.labels}},
-            "/resourcequotas": {"metadata": {}, "items": [quota]},
-            "/secrets/lake-login": {"metadata": {}, "data": {"token": ""}},
-            "/secrets/regcred": {"metadata": {}},
+            "/apis/apps/v1/namespaces/kubeflow/deployments/ml-pipeline": {
+                "metadata": {"name": "ml-pipeline", "namespace": "kubeflow"},
+                "spec": {"selector": {}, "template": {"spec": {"containers": [container]}}},
+            },
+            NAMESPACE: {"metadata": {"name": "team", "labels": self.labels}},
+            f"{NAMESPACE}/resourcequotas": {"metadata": {}, "items": [quota]},
+            f"{NAMESPACE}/secrets/lake-login": {"metadata": {}, "data": {"token": ""}},
+            f"{NAMESPACE}/secrets/regcred": {"metadata": {}},
+            f"{NAMESPACE}/secrets/mlpipeline-minio-artifact": {
+                "metadata": {},
+                "data": {"accesskey": "", "secretkey": ""},
+            },
         }
-        found = objects.get(self.path.split("?")[0].partition(NAMESPACE)[2])
+        found = objects.get("/" + self.path.split("?")[0].split("/", 2)[2])
         if self.path.split("?")[0].endswith("/version"):
             fields = "buildDate compiler gitCommit gitTreeState gitVersion goVersion platform"
             self.answer(200, dict.fromkeys(fields.split(), "") | {"major": "1", "minor": "33"})
@@ -41,7 +51,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.path.startswith("/viewer"):
             self.refuse(403, 'pods is forbidden: User "viewer" cannot create resource "pods"')
         elif any(limit.get("cpu", "").isdigit() and int(limit["cpu"]) > 16 for limit in limits):
-            self.refuse(403, "pods is forbidden: maximum cpu usage per Container is 16")
+            self.refuse(403, "pods is forbidden: a container may have at most 16 CPUs")
         else:
             self.answer(201, pod)
 

@@ -42,7 +42,7 @@ pub fn findings(run: &Run) -> Vec<Finding> {
                 .for_each(|hit| findings.add(rule, Some(&pod.task), pod.is_skipped, hit));
         }
     }
-    if run.site().policy.is_some() {
+    if run.site().policy.is_some() || !run.site().limit_ranges.is_empty() {
         let pods = run.system_pods();
         pods.iter().flat_map(|pod| &pod.problems).for_each(|problem| findings.add_problem(problem));
     }

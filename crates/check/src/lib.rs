@@ -43,10 +43,10 @@ mod rules;
 mod saved_pods;
 mod trace;
 
-pub use answer::Lookup;
+pub use answer::{Lookup, Store, Unread};
 pub use check::{check, findings};
-pub use cluster::{ClusterAnswers, ClusterQuestions};
 pub use diff::{Change, Diff, Side, TaskChange, UpgradeReport};
+pub use cluster::{ClusterAnswers, ClusterQuestions, ClusterSite};
 pub use finding::Finding;
 pub use kfpod_stock::Release as Backend;
 pub use location::Location;

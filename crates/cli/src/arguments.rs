@@ -184,7 +184,7 @@ impl DefaultFlags {
     }
 }
 
-fn namespace(text: &str) -> Result<String, Violation> {
+pub(crate) fn namespace(text: &str) -> Result<String, Violation> {
     validate::dns_label(text).map(|()| text.to_owned())
 }
 

@@ -5,10 +5,13 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use kfpod_check::ClusterSite;
 use kfpod_cluster::{Cluster, ClusterError, ConnectOptions};
 use kfpod_pipeline::Site;
-use kfpod_workspace::Error;
+use kfpod_workspace::{Error, known_release};
 use tokio::runtime::Runtime;
+
+use crate::messages::Stderr;
 
 #[derive(Args)]
 #[command(next_help_heading = "The cluster, chosen as with kubectl")]
@@ -47,6 +50,19 @@ impl ClusterFlags {
 }
 
 impl Connection {
+    /// What the cluster says of the site.
+    pub(crate) fn site(&self) -> Result<ClusterSite, Error> {
+        self.ask(async |cluster| cluster.site().await)
+    }
+
+    /// The same for a check, which needs a release that kfpod knows, and the object store.
+    pub(crate) fn site_with_store(&self) -> Result<ClusterSite, Error> {
+        let mut found = self.site()?;
+        found.site.backends.iter_mut().for_each(|own| *own = known_release(*own, &Stderr));
+        self.ask(async |cluster| cluster.add_store(&mut found).await)?;
+        Ok(found)
+    }
+
     /// Waits for the answer, and then clears the line of [`progress`].
     pub(crate) fn ask<T>(
         &self,

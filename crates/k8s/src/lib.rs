@@ -2,7 +2,9 @@
 
 mod folder;
 pub mod image;
+pub mod limit_range;
 pub mod manifest;
+pub mod quota;
 pub mod requests;
 mod security;
 pub mod validate;

@@ -19,7 +19,9 @@ fn as_counted(resource: &str, millis: i128) -> i128 {
     if resource == "cpu" { millis } else { millis.saturating_add(999) / 1000 * 1000 }
 }
 
-fn amounts<'a>(lists: impl IntoIterator<Item = &'a Option<BTreeMap<String, Quantity>>>) -> Amounts {
+pub(crate) fn amounts<'a>(
+    lists: impl IntoIterator<Item = &'a Option<BTreeMap<String, Quantity>>>,
+) -> Amounts {
     lists
         .into_iter()
         .flatten()
@@ -29,7 +31,7 @@ fn amounts<'a>(lists: impl IntoIterator<Item = &'a Option<BTreeMap<String, Quant
 }
 
 /// A limit stands in for a missing request.
-fn requests_in(resources: &ResourceRequirements) -> Amounts {
+pub(crate) fn requests_in(resources: &ResourceRequirements) -> Amounts {
     amounts([&resources.limits, &resources.requests])
 }
 

@@ -33,6 +33,13 @@ pub enum Violation {
     MissingWebhookLabel,
     /// The site policy, or the check of an author's extras, has this to say.
     Policy(Box<kfpod_policy::Violation>),
+    /// A LimitRange of the namespace refuses a pod or a claim.
+    LimitRange {
+        /// The bound that is not kept.
+        refusal: Box<kfpod_k8s::limit_range::Refusal>,
+        /// The container or the pod is KFP's or Argo's own.
+        is_backends: bool,
+    },
     /// A pod would be refused for this, but the setting only goes to a `TaskConfig` input.
     PassedThrough(Box<Violation>),
     /// The first leaves a placeholder in a value, which is then refused for the second.

@@ -57,7 +57,7 @@ pub struct UnknownAmount {
 
 impl UnknownAmount {
     /// A resource whose name is not known is an accelerator, whose name has a domain.
-    pub(crate) fn may_be(&self, glob: &str) -> bool {
+    pub fn may_be(&self, glob: &str) -> bool {
         let may_have_domain = glob.contains('/') || glob.starts_with('*');
         self.resource
             .as_ref()

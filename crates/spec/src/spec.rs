@@ -38,6 +38,11 @@ impl Spec {
         self.message.pipeline_info.as_ref().map_or("", |info| &info.name)
     }
 
+    /// Where its artifacts go. It is empty if the pipeline leaves that to the site.
+    pub fn default_root(&self) -> &str {
+        &self.message.default_pipeline_root
+    }
+
     /// The file's `schemaVersion`.
     pub fn schema_version(&self) -> &str {
         &self.message.schema_version

@@ -56,8 +56,8 @@ const SCRATCH_MOUNTS: [(&str, &str); 6] = [
     ("dot-cache-scratch", "/.cache"),
     ("dot-config-scratch", "/.config"),
 ];
-/// Argo archives logs with this secret.
-const STORE_SECRET: &str = "mlpipeline-minio-artifact";
+/// The secret of the object store that KFP installs. Argo archives logs with it too.
+pub const STORE_SECRET: &str = "mlpipeline-minio-artifact";
 
 /// A task's pod in the Workflow of this name. Its `main` has no image, and its command lacks the
 /// launcher's arguments.

@@ -1,14 +1,14 @@
 use kfpod_driver::Severity;
 
-use crate::answer::{Answer, Lookup};
+use crate::answer::{Answer, Lookup, Refusal};
 use crate::rule::{Definition, Detect};
 
 pub(super) static RULE: Definition = Definition {
     name: "cluster-not-asked",
-    severity: Severity::Note,
+    severity: Severity::Warning,
     summary: "With `--cluster`: something could not be looked up or tried.",
     why: "Your account may not read the object or create pods, which says nothing of the run's own account. Or a quota\n\
-          wants a resource whose value is known only at run time.",
+          wants a resource whose value is known only at run time. With `--deny-warnings`, such a check does not pass.",
     backend: None,
     bad: r#"
 @dsl.pipeline
@@ -29,12 +29,17 @@ def pipeline():
 
 fn explain(answer: &Answer, namespace: &str) -> Option<(String, String)> {
     Some(match answer {
-        // RBAC and admission both answer "Forbidden", and only the words tell them apart.
-        Answer::Refused { reason, .. } if reason.contains("cannot create resource") => (
-            format!("no pod was tried: you may not create pods in the namespace {namespace}"),
-            "a dry run needs the permission to create pods".to_owned(),
-        ),
-        Answer::Refused { dry_run, reason }
+        Answer::Refused { dry_run, refusal: Refusal::NotPermitted } => {
+            let kind = if dry_run.is_claim() { "claim" } else { "pod" };
+            (
+                format!(
+                    "no {kind} was tried: you may not create {kind}s in the namespace {namespace}"
+                ),
+                format!("a dry run needs the permission to create {kind}s"),
+            )
+        }
+        Answer::Unread(unread) => (unread.to_string(), unread.help()),
+        Answer::Refused { dry_run, refusal: Refusal::Other(reason) }
             if dry_run.has_unknown_values && reason.contains("must specify") =>
         {
             (

@@ -48,6 +48,9 @@ fn violation(kind: &Violation, problem: &Problem) -> Explanation {
         }
         Violation::MissingWebhookLabel => ignored_setting::missing_label(),
         Violation::Policy(violation) => policy::explain(violation, problem),
+        Violation::LimitRange { refusal, is_backends } => {
+            limit_range::explain(refusal, *is_backends, problem)
+        }
         Violation::PassedThrough(refused) => {
             let Explanation { message, help, .. } = violation(
                 refused,

@@ -1,7 +1,7 @@
 use kfpod_driver::Severity;
 use kfpod_pipeline::ObjectKind;
 
-use crate::answer::{Answer, Lookup};
+use crate::answer::{Answer, Lookup, Store};
 use crate::rule::{Definition, Detect};
 
 pub(super) static RULE: Definition = Definition {
@@ -25,6 +25,20 @@ def pipeline():
 };
 
 pub(super) fn explain(answer: &Answer, namespace: &str) -> Option<(String, String)> {
+    if let Answer::Store(Store { secret, keys, lookup }) = answer {
+        let lacks = match lookup {
+            Lookup::Missing => format!("the namespace {namespace} has no secret {secret:?}"),
+            Lookup::Found(found) => {
+                let key = keys.iter().find(|key| !found.contains(*key))?;
+                format!("the secret {secret:?} has no key {key:?}")
+            }
+            Lookup::Forbidden => return None,
+        };
+        return Some((
+            format!("{lacks}, with which KFP reaches its object store"),
+            "use a namespace that is set up for KFP, or ask the cluster's operator".to_owned(),
+        ));
+    }
     let Answer::Object { reference, lookup } = answer else { return None };
     let (kind, name) = (reference.kind, &reference.name);
     match (lookup, &reference.key) {

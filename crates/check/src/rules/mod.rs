@@ -34,6 +34,7 @@ mod invalid_setting;
 mod invalid_task_name;
 mod invalid_volume_name;
 mod leaked_channel;
+mod limit_range;
 mod memory_volume_over_limit;
 mod missing_command;
 mod missing_object;
@@ -43,6 +44,7 @@ mod name_collision;
 mod needs_permission;
 mod none_refused;
 mod one_letter_pull_secrets;
+mod other_release;
 mod over_quota;
 mod policy;
 pub(crate) mod python_error;
@@ -87,6 +89,7 @@ static RULES: &[&Definition] = &[
     &missing_command::RULE,
     &invalid_image::RULE,
     &denied_by_webhook::RULE,
+    &limit_range::RULE,
     &policy::RULE,
     &python_error::RULE,
     &ignored_setting::RULE,
@@ -120,6 +123,7 @@ static RULES: &[&Definition] = &[
     &missing_pull_secret::RULE,
     &webhook_not_enabled::RULE,
     &over_quota::RULE,
+    &other_release::RULE,
     &cluster_not_asked::RULE,
 ];
 

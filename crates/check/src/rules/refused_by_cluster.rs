@@ -1,19 +1,19 @@
 use kfpod_driver::Severity;
 
-use crate::answer::Answer;
+use crate::answer::{Answer, Refusal, Role};
 use crate::rule::{Definition, Detect};
 
 pub(super) static RULE: Definition = Definition {
     name: "refused-by-cluster",
     severity: Severity::Error,
-    summary: "With `--cluster`: the namespace refuses a dry run of the task's pod, or of KFP's driver pod.",
-    why: "Pod Security, a quota, a limit range or a webhook turns the pod away. A quota is checked against what is in use\n\
-          at the time of the check.",
+    summary: "With `--cluster`: the namespace refuses a dry run of a task's pod, of a claim, or of KFP's driver pod.",
+    why: "Pod Security, a webhook or a quota turns it away. A pod that would fit the quota once others end is no error,\n\
+          since Argo tries it again. `CreatePVC` tries only once.",
     backend: None,
     bad: r#"
 @dsl.pipeline
 def pipeline():
-    train().set_cpu_limit("20")  # where a limit range allows 16
+    train().set_cpu_limit("20")  # where an admission policy allows 16
 "#,
     good: r#"
 @dsl.pipeline
@@ -24,8 +24,18 @@ def pipeline():
 };
 
 fn explain(answer: &Answer, namespace: &str) -> Option<(String, String)> {
-    let Answer::Refused { dry_run, reason } = answer else { return None };
-    let (pod, help) = if dry_run.is_driver {
+    let Answer::Refused { dry_run, refusal } = answer else { return None };
+    let reason = match refusal {
+        Refusal::Quota { is_busy: true, .. } if dry_run.role != Role::Claim => return None,
+        Refusal::Quota { reason, .. } | Refusal::Other(reason) => reason,
+        Refusal::NotPermitted => return None,
+    };
+    let (pod, help) = if dry_run.is_claim() {
+        (
+            "the claim",
+            "change its size or class, delete unused claims, or ask the cluster's operator",
+        )
+    } else if dry_run.role == Role::Driver {
         (
             "KFP's driver pod, so no task can start",
             "no task's settings reach that pod: ask the cluster's operator",

@@ -7,7 +7,7 @@ use crate::rule::{Definition, Detect};
 pub(super) static RULE: Definition = Definition {
     name: "webhook-not-enabled",
     severity: Severity::Warning,
-    summary: "With `--cluster`: a task hands settings to kfpod's webhook, and the namespace has not opted in.",
+    summary: "With `--cluster`: a task or the site policy needs kfpod's webhook, and the namespace has not opted in.",
     why: "The webhook sees only the pods of namespaces with the label `kfpod/webhook=enabled`. Elsewhere the pod runs\n\
           without those settings, and nothing says so.",
     backend: None,
@@ -27,12 +27,15 @@ def pipeline():
 };
 
 fn explain(answer: &Answer, namespace: &str) -> Option<(String, String)> {
-    let Answer::NoWebhook = answer else { return None };
+    let Answer::NoWebhook { is_for_policy } = answer else { return None };
+    let loss = if *is_for_policy {
+        "kfpod's webhook does not apply the site policy"
+    } else {
+        "the settings for kfpod's webhook are lost"
+    };
     let (key, value) = NAMESPACE_LABEL;
     Some((
-        format!(
-            "the settings for kfpod's webhook are lost, because the namespace {namespace} has not opted in"
-        ),
+        format!("{loss}, because the namespace {namespace} has not opted in"),
         format!(
             "with the webhook installed, run `kubectl label namespace {namespace} {key}={value}`"
         ),

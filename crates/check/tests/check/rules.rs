@@ -69,6 +69,7 @@ fn example(rule: Rule) -> Case {
         "policy" => secret(FROM_X).x("parameterType: STRING, defaultValue: prod-lake").under("rules:\n- name: data\n  forbid: {secrets: [prod-*]}\n  message: Ask the data team."),
         // runtimeClassName: nvidia
         "needs-permission" => config("podMetadata:\n  labels: {kfpod/config: 'true'}\n  annotations: {kfpod/extras: CgZudmlkaWE=}"),
+        "limit-range" => container("resources: {resourceCpuRequest: '2'}").within(r#"{"metadata": {"name": "cpus"}, "spec": {"limits": [{"type": "Container", "default": {"cpu": "1"}}]}}"#),
         "ignored-setting" => config("podAffinity: [{topologyKey: zone}]"),
         "ignored-key" => toleration.x(&dict("{key: spot, effect: NoExecute, toleration_seconds: 60}")),
         "duplicate-mount" => config("secretAsVolume: [{secretName: a, mountPath: /lake}]\nconfigMapAsVolume: [{configMapName: b, mountPath: /lake}]"),

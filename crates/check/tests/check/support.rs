@@ -1,6 +1,7 @@
 //! Builds small pipelines as YAML, and checks them.
 
 use kfpod_check::{Backend, Finding, Format, Report, findings};
+use kfpod_driver::k8s_openapi::api::core::v1::LimitRange;
 use kfpod_pipeline::{Arguments, Pipeline, Site, SitePolicy};
 
 /// A pipeline whose root runs `train`. Each part is one line of YAML. The components `make` (a
@@ -14,6 +15,7 @@ pub(crate) struct Case {
     config: String,
     backend: Backend,
     policy: Option<SitePolicy>,
+    limit_ranges: Vec<LimitRange>,
     edits: Vec<(String, String)>,
 }
 
@@ -83,6 +85,11 @@ impl Case {
         Self { policy: Some(SitePolicy::read("site.yaml", policy.as_bytes()).unwrap()), ..self }
     }
 
+    /// In a namespace with this LimitRange, as JSON.
+    pub(crate) fn within(self, limit_range: &str) -> Self {
+        Self { limit_ranges: vec![serde_json::from_str(limit_range).unwrap()], ..self }
+    }
+
     /// Replaces a piece of the finished text.
     pub(crate) fn with(mut self, old: &str, new: &str) -> Self {
         self.edits.push((old.to_owned(), new.to_owned()));
@@ -141,8 +148,12 @@ platforms:
     }
 
     pub(crate) fn findings(&self) -> Vec<Finding> {
-        let site =
-            Site { backends: vec![self.backend], policy: self.policy.clone(), ..Site::default() };
+        let site = Site {
+            backends: vec![self.backend],
+            policy: self.policy.clone(),
+            limit_ranges: self.limit_ranges.clone(),
+            ..Site::default()
+        };
         findings(&self.pipeline().compose(&Arguments::default(), site).unwrap())
     }
 

@@ -10,8 +10,8 @@ use kfpod_pipeline::{Pipeline, Site};
 use kfpod_workspace::{AskCluster, Error, ErrorKind, Levels, Project, Repository, RuleName};
 
 use crate::arguments::{SiteFlags, ValueFlags};
-use crate::cluster::{ClusterFlags, progress};
-use crate::messages::{Stderr, already_told};
+use crate::cluster::{ClusterFlags, Connection, progress};
+use crate::messages::{Stderr, already_told, say};
 use crate::output;
 
 #[derive(Args)]
@@ -41,7 +41,7 @@ pub(crate) struct Check {
     #[arg(long)]
     only_pipelines: bool,
 
-    /// Also ask a cluster: try each pod as a dry run, and look for the objects that it needs
+    /// Also ask a cluster: read its release and settings, try each pod and claim as a dry run, and look for the objects that they need
     #[arg(long)]
     cluster: bool,
 
@@ -106,11 +106,20 @@ impl Check {
         }
         let values = self.values.resolve(project)?;
         let connection = self.cluster.then(|| self.connection.connect(&mut site)).transpose()?;
-        let ask = connection.map(|connection| {
+        let found = connection.as_ref().map(Connection::site_with_store).transpose()?;
+        if let Some(found) = &found {
+            found.why_no_release().into_iter().for_each(|reason| say(Severity::Note, reason));
+            site = found.fill(site);
+            report.set_site(&site);
+        }
+        let stated = &site.backends;
+        let ask = connection.zip(found).map(|(connection, found)| {
             move |pipeline: &Pipeline, questions: &ClusterQuestions| {
                 let show =
                     |done, all| progress(format_args!("asking the cluster: {done} of {all}"));
-                connection.ask(async |cluster| cluster.answer(pipeline, questions, &show).await)
+                let of_run = connection
+                    .ask(async |cluster| cluster.answer(pipeline, questions, &show).await)?;
+                Ok([found.findings(pipeline, stated), of_run].concat())
             }
         });
         let check = kfpod_workspace::Check {

@@ -9,6 +9,7 @@ mod escapes;
 mod explain_origins;
 mod format_v1;
 mod hiding;
+mod init;
 mod limits;
 mod lists;
 mod manual;

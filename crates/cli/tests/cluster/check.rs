@@ -115,18 +115,6 @@ fn a_quota_refuses_and_is_not_charged() {
 }
 
 #[test]
-fn a_limit_range_refuses() {
-    let namespace = Namespace::new("limits");
-    namespace.create(json!({
-        "apiVersion": "v1",
-        "kind": "LimitRange",
-        "metadata": {"name": "cpu"},
-        "spec": {"limits": [{"type": "Container", "max": {"cpu": "4"}}]},
-    }));
-    assert_refuses_bad(&two_sizes(), &namespace, "maximum cpu usage per Container is 4");
-}
-
-#[test]
 fn each_kind_of_object_is_missed_until_it_exists() {
     let namespace = Namespace::new("objects");
     let name = &namespace.name;
@@ -218,7 +206,7 @@ fn a_claim_that_the_pipeline_makes_needs_only_its_class_and_nothing_is_written()
 }
 
 /// Makes the project run as the new account `viewer`, whose role `kubectl create role` makes of `rule`.
-fn as_account(mut project: Project, namespace: &Namespace, rule: &str) -> Project {
+pub(crate) fn as_account(mut project: Project, namespace: &Namespace, rule: &str) -> Project {
     let name = &namespace.name;
     namespace.run("create serviceaccount viewer");
     namespace.run(&format!("create role viewer {rule}"));
@@ -232,17 +220,18 @@ fn as_account(mut project: Project, namespace: &Namespace, rule: &str) -> Projec
 }
 
 #[test]
-fn forbidden_is_a_note() {
+fn forbidden_is_a_warning() {
     let namespace = Namespace::new("forbidden");
     namespace.run("create configmap lake --from-literal url=x");
     let project = as_account(needing("lake"), &namespace, "--verb get --resource configmaps");
 
     let found = eventually("the role to take effect", || {
         Some(findings_in(&project, &namespace))
-            .filter(|found| !found.concat().contains("config map"))
+            .filter(|found| !found.concat().contains("config map \"lake\""))
     });
-    assert_eq!(found.len(), 5, "{found:?}");
-    assert!(found.iter().all(|line| line.starts_with("note cluster-not-asked")), "{found:?}");
+    // The pods, four objects, KFP's API server, the LimitRanges and the quotas.
+    assert_eq!(found.len(), 8, "{found:?}");
+    assert!(found.iter().all(|line| line.starts_with("warning cluster-not-asked")), "{found:?}");
     assert!(found.concat().contains("you may not create pods"), "{found:?}");
     project.run("place").assert_stops("cannot list the nodes");
 }
@@ -265,7 +254,7 @@ platforms:
           {setting}
 "
     );
-    let arguments = format!("check --cluster -n {}", namespace.name);
+    let arguments = format!("check --cluster --backend 2.18.0 -n {}", namespace.name);
     let outcome = project.run_on("pipeline.yaml", &pipeline, &arguments);
     (outcome.status, outcome.stdout.replace(&namespace.name, "NS"))
 }
@@ -342,20 +331,23 @@ Checked 1 pipeline: 1 error, 0 warnings, 0 notes (KFP 2.18.0).
 fn the_text_of_a_missing_permission() {
     let namespace = Namespace::new("text-permission");
     let project = as_account(Project::new(), &namespace, "--verb create --resource pods");
-    let expected = r#"note[cluster-not-asked]: you may not read the secret "lake", so it is not known whether the namespace NS has it
+    let expected = r#"warning[cluster-not-asked]: you may not read the secret "lake", so it is not known whether the namespace NS has it
   --> pipeline.yaml:12:29
    |
 12 |           secretAsVolume: [{secretName: lake, mountPath: /lake}]
    |                             ^^^^^^^^^^ in task train
    |
    = help: ask for the permission to get that secret
-
-Checked 1 pipeline: 0 errors, 0 warnings, 1 note (KFP 2.18.0).
 "#;
     let can_create =
         format!("auth can-i create pods --as system:serviceaccount:{}:viewer", namespace.name);
     eventually("the role to take effect", || namespace.kubectl(&can_create, "").ok());
-    assert_eq!(report(&project, &namespace, LAKE), (0, expected.into()));
+    let (status, text) = report(&project, &namespace, LAKE);
+    assert!(status == 0 && text.contains(expected), "{text}");
+    assert_eq!(
+        project.run(&format!("check --cluster --deny-warnings -n {}", namespace.name)).status,
+        1
+    );
 }
 
 #[test]

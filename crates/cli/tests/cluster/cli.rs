@@ -3,11 +3,15 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::{PoisonError, RwLock};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::support::{kubeconfig, kubectl};
+
+/// A Deployment `ml-pipeline` is the KFP of every namespace, so the test that makes one runs alone.
+pub(crate) static INSTALLATION: RwLock<()> = RwLock::new(());
 
 /// A pipeline of independent tasks, and a directory in which to run `kfpod` on it.
 pub(crate) struct Project {
@@ -69,9 +73,23 @@ impl Project {
     /// Like [`run`](Self::run), on a file of this name and text.
     pub(crate) fn run_on(&self, name: &str, text: &str, arguments: &str) -> Outcome {
         fs::write(self.directory.path().join(name), text).unwrap();
+        let _shared = INSTALLATION.read().unwrap_or_else(PoisonError::into_inner);
+        self.kfpod(&format!("{arguments} {name}"))
+    }
+
+    /// A file of the directory, if it exists.
+    pub(crate) fn read(&self, name: &str) -> Option<String> {
+        fs::read_to_string(self.directory.path().join(name)).ok()
+    }
+
+    pub(crate) fn write(&self, name: &str, text: impl ToString) {
+        fs::write(self.directory.path().join(name), text.to_string()).unwrap();
+    }
+
+    /// Runs any command, for a test that holds [`INSTALLATION`] or does not depend on it.
+    pub(crate) fn kfpod(&self, arguments: &str) -> Outcome {
         let output = Command::new(env!("CARGO_BIN_EXE_kfpod"))
             .args(arguments.split(' ').filter(|argument| !argument.is_empty()))
-            .arg(name)
             .current_dir(&self.directory)
             .env_clear()
             .env("HOME", self.directory.path())

@@ -8,8 +8,10 @@ mod check;
 mod cli;
 #[path = "../../../driver/tests/driver/generate.rs"]
 mod generate;
+mod namespace;
 mod place;
 mod policy;
 mod registered;
+mod site;
 mod support;
 mod webhook;

@@ -1,20 +1,24 @@
 //! Dry runs and look-ups.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Debug;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::TryFutureExt;
 use futures_util::future::try_join_all;
 use kfpod_check::{ClusterAnswers, ClusterQuestions, Finding, Lookup};
 use kfpod_driver::k8s_openapi::api::core::v1::{
-    ConfigMap, Namespace, PersistentVolumeClaim, Pod, ResourceQuota, Secret,
+    ConfigMap, Namespace, PersistentVolumeClaim, Secret,
 };
 use kfpod_driver::k8s_openapi::api::storage::v1::StorageClass;
 use kfpod_pipeline::{ObjectKind as Kind, Pipeline};
-use kube::Api;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, PostParams};
+use kube::core::NamespaceResourceScope;
+use kube::{Api, Resource};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::{Cluster, ClusterError, is_status};
+use super::{Cluster, ClusterError, is_status, permitted};
 
 impl Cluster {
     /// The namespace in which it tries pods and looks for objects.
@@ -22,64 +26,57 @@ impl Cluster {
         &self.namespace
     }
 
-    /// Sends each distinct pod as a dry run, and looks up the objects that the tasks need. `progress`
+    /// Sends each distinct pod and claim as a dry run, and looks up the objects that the tasks need. `progress`
     /// gets the number of answers so far, and of questions.
     pub async fn answer(
         &self,
         pipeline: &Pipeline,
-        questions: &ClusterQuestions,
+        questions: &ClusterQuestions<'_>,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Vec<Finding>, ClusterError> {
         let labels = self.namespace_labels().await?;
-        let (pods, objects): (Vec<&Pod>, _) = (questions.pods().collect(), questions.objects());
+        let objects = questions.objects();
+        let all = questions.pods().count() + questions.claims().count() + objects.len();
         let answered = AtomicUsize::new(0);
-        let count =
-            || progress(answered.fetch_add(1, Ordering::Relaxed) + 1, pods.len() + objects.len());
-        let dry_runs =
-            try_join_all(pods.iter().map(|pod| self.dry_run(pod).inspect_ok(|_| count())));
+        let count = || progress(answered.fetch_add(1, Ordering::Relaxed) + 1, all);
+        let pods = questions.pods().map(|pod| self.dry_run(pod, "pod").inspect_ok(|_| count()));
+        let claims =
+            questions.claims().map(|claim| self.dry_run(claim, "claim").inspect_ok(|_| count()));
+        let (pods, claims) = (try_join_all(pods), try_join_all(claims));
         let lookups = try_join_all(
             objects.iter().map(|&(kind, name)| self.look_up(kind, name).inspect_ok(|_| count())),
         );
-        let (refusals, lookups, quotas) = tokio::try_join!(dry_runs, lookups, self.quotas())?;
+        let quotas = self.all(Some(&self.namespace), Default::default());
+        let (refusals, claim_refusals, lookups, quotas) =
+            tokio::try_join!(pods, claims, lookups, quotas)?;
+        let namespace = self.namespace.clone();
         let answers =
-            ClusterAnswers { namespace: self.namespace.clone(), labels, quotas, refusals, lookups };
+            ClusterAnswers { namespace, labels, quotas, refusals, claim_refusals, lookups };
         Ok(questions.findings(pipeline, &answers))
     }
 
-    async fn quotas(&self) -> Result<Vec<ResourceQuota>, ClusterError> {
-        let _turn = self.requests.acquire().await;
-        match Api::<ResourceQuota>::namespaced(self.client.clone(), &self.namespace)
-            .list(&Default::default())
-            .await
-        {
-            Err(error) if !is_status(&error, 403) => {
-                Err(ClusterError::new("list the quotas", &error))
-            }
-            answer => Ok(answer.map(|quotas| quotas.items).unwrap_or_default()),
-        }
-    }
-
     /// `None` if the user may not read them. In a namespace that does not exist, every object would be reported as missing.
-    async fn namespace_labels(&self) -> Result<Option<BTreeMap<String, String>>, ClusterError> {
+    pub(super) async fn namespace_labels(
+        &self,
+    ) -> Result<Option<BTreeMap<String, String>>, ClusterError> {
         let _turn = self.requests.acquire().await;
-        match Api::<Namespace>::all(self.client.clone()).get_metadata(&self.namespace).await {
-            Err(error) if !is_status(&error, 403) => {
-                Err(ClusterError::new(format_args!("use the namespace {}", self.namespace), &error))
-            }
-            answer => {
-                Ok(answer.ok().map(|namespace| namespace.metadata.labels.unwrap_or_default()))
-            }
-        }
+        let answer = Api::<Namespace>::all(self.client.clone()).get_metadata(&self.namespace).await;
+        let namespace = permitted(answer, format_args!("use the namespace {}", self.namespace))?;
+        Ok(namespace.map(|namespace| namespace.metadata.labels.unwrap_or_default()))
     }
 
-    /// The API server's reason, if it refuses the pod.
-    async fn dry_run(&self, pod: &Pod) -> Result<Option<String>, ClusterError> {
+    /// The API server's reason, if it refuses the object.
+    async fn dry_run<K>(&self, object: &K, kind: &str) -> Result<Option<String>, ClusterError>
+    where
+        K: Resource<DynamicType = (), Scope = NamespaceResourceScope>,
+        K: Clone + Debug + Serialize + DeserializeOwned,
+    {
         let _turn = self.requests.acquire().await;
-        let pods = Api::<Pod>::namespaced(self.client.clone(), &self.namespace);
-        match pods.create(&PostParams { dry_run: true, ..Default::default() }, pod).await {
+        let api = Api::<K>::namespaced(self.client.clone(), &self.namespace);
+        match api.create(&PostParams { dry_run: true, ..Default::default() }, object).await {
             Ok(_) => Ok(None),
             Err(kube::Error::Api(status)) if matches!(status.code, 400 | 403 | 413 | 422) => {
-                // The pod's name is made up, and would only keep equal reasons apart.
+                // The name is made up, and would only keep equal reasons apart.
                 let reason = status
                     .message
                     .split_once(" is forbidden: ")
@@ -87,13 +84,13 @@ impl Cluster {
                 Ok(Some(reason.map_or(status.message.as_str(), |(_, reason)| reason).to_owned()))
             }
             Err(error) => Err(ClusterError::new(
-                format_args!("try a pod in the namespace {}", self.namespace),
+                format_args!("try a {kind} in the namespace {}", self.namespace),
                 &error,
             )),
         }
     }
 
-    async fn look_up(&self, kind: Kind, name: &str) -> Result<Lookup, ClusterError> {
+    pub(super) async fn look_up(&self, kind: Kind, name: &str) -> Result<Lookup, ClusterError> {
         let _turn = self.requests.acquire().await;
         let (client, namespace) = (self.client.clone(), self.namespace.as_str());
         let keys = match kind {

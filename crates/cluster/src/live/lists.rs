@@ -1,4 +1,4 @@
-//! Lists a cluster's nodes and pods.
+//! Lists a cluster's objects, page by page.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use kube::core::Request;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Cluster, ClusterError, PAGE};
+use super::{Cluster, ClusterError, PAGE, is_status, permitted};
 use crate::place::{MaybeOccupant, Occupants, with_version};
 
 impl Cluster {
@@ -20,13 +20,12 @@ impl Cluster {
         &self,
         progress: &(dyn Fn(usize) + Sync),
     ) -> Result<Vec<Node>, ClusterError> {
-        let mut nodes = Vec::new();
-        let add = |page: Vec<ListedNode>| {
+        let add = |nodes: &mut Vec<Node>, page: Vec<ListedNode>| {
             nodes.extend(page.into_iter().map(ListedNode::into_node));
             progress(nodes.len());
         };
-        self.list("nodes", Node::url_path(&(), None), ListParams::default(), add).await?;
-        Ok(nodes)
+        let nodes = self.list(Node::url_path(&(), None), ListParams::default(), add).await;
+        nodes.map_err(|error| ClusterError::new("list the nodes", &error))
     }
 
     /// The pods on its nodes, in every namespace. `progress` gets the count so far.
@@ -34,36 +33,55 @@ impl Cluster {
         &self,
         progress: &(dyn Fn(usize) + Sync),
     ) -> Result<Occupants, ClusterError> {
-        let (mut occupants, mut count) = (Occupants::default(), 0);
         let params = ListParams::default().fields("status.phase!=Succeeded,status.phase!=Failed");
-        let add = |page: Vec<MaybeOccupant>| {
-            count += page.len();
+        let add = |(occupants, count): &mut (Occupants, usize), page: Vec<MaybeOccupant>| {
+            *count += page.len();
             occupants.extend(page);
-            progress(count);
+            progress(*count);
         };
-        self.list("pods of all namespaces", Pod::url_path(&(), None), params, add).await?;
-        Ok(occupants)
+        match self.list(Pod::url_path(&(), None), params, add).await {
+            Ok((occupants, _)) => Ok(occupants),
+            Err(error) => Err(ClusterError::new("list the pods of all namespaces", &error)),
+        }
     }
 
-    async fn list<T: DeserializeOwned>(
+    /// The objects of a namespace, or of all. `None` if the user may not list them.
+    pub(super) async fn all<K: Resource<DynamicType = ()> + DeserializeOwned>(
         &self,
-        what: &str,
+        namespace: Option<&str>,
+        params: ListParams,
+    ) -> Result<Option<Vec<K>>, ClusterError> {
+        let add = |all: &mut Vec<K>, page: Vec<K>| all.extend(page);
+        let answer = match self.list(K::url_path(&(), namespace), params, add).await {
+            Err(error) if is_status(&error, 404) => Ok(Vec::new()),
+            answer => answer,
+        };
+        permitted(answer, format_args!("list the {}", K::plural(&())))
+    }
+
+    /// When the token for a page has expired, it starts again, and the second time without pages.
+    async fn list<T: DeserializeOwned, All: Default>(
+        &self,
         path: String,
         params: ListParams,
-        mut take: impl FnMut(Vec<T>),
-    ) -> Result<(), ClusterError> {
-        let failed = |error| ClusterError::new(format_args!("list the {what}"), &error);
-        let mut params = params.limit(PAGE);
+        add: impl Fn(&mut All, Vec<T>),
+    ) -> kube::Result<All> {
+        let _turn = self.requests.acquire().await;
+        let (mut params, mut all, mut restarts) = (params.limit(PAGE), All::default(), 0);
         loop {
-            let request = Request::new(&path)
-                .list(&params)
-                .map_err(kube::Error::BuildRequest)
-                .map_err(failed)?;
-            let page: Page<T> = self.client.request(request).await.map_err(failed)?;
-            take(page.items.unwrap_or_default());
+            let request = Request::new(&path).list(&params).map_err(kube::Error::BuildRequest)?;
+            let page: Page<T> = match self.client.request(request).await {
+                Err(error) if is_status(&error, 410) && restarts < 2 => {
+                    (all, params.continue_token, restarts) = (All::default(), None, restarts + 1);
+                    params.limit.take_if(|_| restarts == 2);
+                    continue;
+                }
+                answer => answer?,
+            };
+            add(&mut all, page.items.unwrap_or_default());
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
-                return Ok(());
+                return Ok(all);
             }
         }
     }

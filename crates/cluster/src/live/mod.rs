@@ -1,8 +1,11 @@
 //! Questions to a real API server. None of them writes anything.
 
+mod api_server;
 mod causes;
 mod check;
 mod lists;
+mod site;
+mod store;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -118,4 +121,15 @@ fn usual_kubeconfig() -> Result<Kubeconfig, KubeconfigError> {
 
 fn is_status(error: &kube::Error, code: u16) -> bool {
     matches!(error, kube::Error::Api(status) if status.code == code)
+}
+
+/// `None` if the user lacks the permission.
+fn permitted<T>(
+    answer: kube::Result<T>,
+    doing: impl fmt::Display,
+) -> Result<Option<T>, ClusterError> {
+    match answer {
+        Err(error) if !is_status(&error, 403) => Err(ClusterError::new(doing, &error)),
+        answer => Ok(answer.ok()),
+    }
 }

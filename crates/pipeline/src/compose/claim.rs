@@ -10,12 +10,13 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_driver::k8s_openapi::serde::de::DeserializeOwned;
+use kfpod_k8s::limit_range::check_claim;
 use kfpod_k8s::validate::{self, Violation};
 use kfpod_spec::{TaskKind, paths};
 use kfpod_types::prost_types::value::Kind;
 use kfpod_types::{FieldPath, prost_types};
 
-use super::{Composer, Context, TaskClaim};
+use super::{Composer, Context, TaskClaim, limit_range};
 use crate::budget::Budget;
 use crate::violation::{Claim, RunTime};
 use crate::walk::{Task, Walk};
@@ -86,6 +87,7 @@ fn created(c: &mut Composer) -> PersistentVolumeClaim {
             )
         },
     );
+    let has_size = size.is_some();
     let spec = PersistentVolumeClaimSpec {
         access_modes: Some(modes.unwrap_or_else(|| vec![DEFAULT_MODE.to_owned()])),
         // One byte is a valid size that nobody would mean.
@@ -96,6 +98,11 @@ fn created(c: &mut Composer) -> PersistentVolumeClaim {
         data_source,
         ..Default::default()
     };
+    for refusal in check_claim(&c.run.site.limit_ranges, &spec).into_iter().filter(|_| has_size) {
+        let problem = limit_range::problem(refusal, c.task.call.argument_field("size"));
+        let origin = c.task.origin_of_input("size");
+        c.report(Problem { stage: Some(Stage::Driver), origin, ..problem });
+    }
     let metadata = ObjectMeta { name: Some(name), annotations, ..Default::default() };
     let mut claim = PersistentVolumeClaim { metadata, spec: Some(spec), ..Default::default() };
     c.run.backend.finish_claim(c, &mut claim);
@@ -203,6 +210,12 @@ fn workspace(run: Context) -> Option<TaskClaim> {
             .filter_map(|(path, result)| Some(invalid(Stage::Compile, path, result.err()?))),
     );
     spec.resources = Some(storage(workspace.size.clone()));
+    if problems.is_empty() {
+        problems.extend(check_claim(&run.site.limit_ranges, &spec).into_iter().map(|refusal| {
+            let problem = limit_range::problem(refusal, paths::workspace().field("size"));
+            Problem { stage: Some(Stage::Argo), ..problem }
+        }));
+    }
     problems.extend(run.backend.workspace_problems(workspace, defaults));
     let mut problems: Vec<Problem> =
         problems.into_iter().map(|problem| run.backend.outcome(problem, false)).collect();

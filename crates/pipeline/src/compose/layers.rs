@@ -6,7 +6,7 @@ use kfpod_types::{FieldPath, KubernetesExecutorConfig};
 use serde_json::Value;
 
 use super::passthrough::{self, Receiver};
-use super::{Composer, TaskPod, annotation, container, policy};
+use super::{Composer, TaskPod, annotation, container, limit_range, policy};
 use crate::{Problem, names};
 
 pub(crate) fn compose(mut composer: Composer) -> TaskPod {
@@ -29,9 +29,13 @@ pub(crate) fn compose(mut composer: Composer) -> TaskPod {
         config.init_containers.iter().map(|own| own.name.clone()).collect();
     let mut template = backend.merge(c, layer, config, Receiver::Pod, &c.run.site.defaults);
     c.run.set_service_account(&mut template);
+    let ranges = &c.run.site.limit_ranges;
+    c.origins.extend(limit_range::set_defaults(ranges, &mut template, &c.unknown_amounts));
     annotation::apply(c, &mut template);
     let policy_rules = policy::apply(c, &mut template, &init_containers);
     backend.finish_pod(c, &mut template);
+    c.origins.extend(limit_range::set_defaults(ranges, &mut template, &c.unknown_amounts));
+    limit_range::check(c, &template);
     // A setting that goes both ways has each of its problems once.
     let is_new = |problem: &Problem| !c.problems.iter().any(|own| own.path == problem.path);
     let passed_through: Vec<Problem> = passed_through.into_iter().filter(is_new).collect();

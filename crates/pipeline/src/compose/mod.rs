@@ -6,6 +6,7 @@ mod composer;
 pub(crate) mod container;
 pub(crate) mod executor_input;
 pub(crate) mod layers;
+mod limit_range;
 pub(crate) mod passthrough;
 pub(crate) mod policy;
 mod resources;

@@ -11,7 +11,7 @@ use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec a
 use kfpod_types::prost::Message;
 
 use super::task_pod::origin_in;
-use super::{Composer, Layer, Origin};
+use super::{Composer, Layer, Origin, limit_range};
 use crate::walk::Task;
 use crate::{Problem, Stage, Unresolved};
 
@@ -22,7 +22,7 @@ pub struct SystemPod {
     pub role: Role,
     /// The pod.
     pub pod: Pod,
-    /// What the policy says of it.
+    /// What the policy and the LimitRanges say of it.
     pub problems: Vec<Problem>,
 }
 
@@ -36,11 +36,13 @@ pub(crate) fn system_pods(run: super::Context) -> Vec<SystemPod> {
     let importer = has_importer.then(|| (Role::Importer, pod::importer_pod(release, &workflow)));
     let with_policy = |(role, mut pod): (Role, PodTemplateSpec)| {
         run.set_service_account(&mut pod);
+        limit_range::set_defaults(&run.site.limit_ranges, &mut pod, &[]);
         let outcome = run.site.policy.as_ref().map(|policy| policy.apply(&mut pod, role, &run));
         let violations = outcome.unwrap_or_default().violations.into_iter();
-        let problems = violations.map(|violation| {
-            run.backend.outcome(problem(violation, paths::component(None)), false)
-        });
+        let problems = violations
+            .map(|violation| problem(violation, paths::component(None)))
+            .chain(limit_range::of_system_pod(&run.site.limit_ranges, &pod))
+            .map(|problem| run.backend.outcome(problem, false));
         let pod = Pod {
             metadata: pod.metadata.unwrap_or_default(),
             spec: pod.spec,

@@ -69,7 +69,7 @@ pub enum Layer {
     Container,
     /// The task's `KubernetesExecutorConfig`.
     Config,
-    /// The operator's defaults.
+    /// The operator's defaults, and those of the namespace's LimitRanges.
     Defaults,
     /// The annotations `kfpod/config` and `kfpod/extras`, which kfpod's webhook applies.
     Annotation,
