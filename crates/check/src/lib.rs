@@ -45,8 +45,8 @@ mod trace;
 
 pub use answer::{Lookup, Store, Unread};
 pub use check::{check, findings};
-pub use diff::{Change, Diff, Side, TaskChange, UpgradeReport};
 pub use cluster::{ClusterAnswers, ClusterQuestions, ClusterSite};
+pub use diff::{Change, Diff, Side, TaskChange, UpgradeReport};
 pub use finding::Finding;
 pub use kfpod_stock::Release as Backend;
 pub use location::Location;

@@ -16,7 +16,12 @@ fn each_example_in_the_new_settings_can_be_turned_on() {
         .file("kfpod.toml", settings.join("\n"))
         .file("policy.yaml", "rules: []")
         .file("limit-ranges.json", r#"{"kind": "List", "items": []}"#);
-    assert!(sandbox.run("render pipeline.yaml --backend 2.18.0").text().contains("default-editor"));
+    assert!(
+        sandbox
+            .run("render pipeline.yaml --backend 2.18.0 -p tag=a")
+            .text()
+            .contains("default-editor")
+    );
 }
 
 #[test]

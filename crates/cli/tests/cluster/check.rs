@@ -330,7 +330,7 @@ Checked 1 pipeline: 1 error, 0 warnings, 0 notes (KFP 2.18.0).
 #[test]
 fn the_text_of_a_missing_permission() {
     let namespace = Namespace::new("text-permission");
-    let project = as_account(Project::new(), &namespace, "--verb create --resource pods");
+    let project = as_account(one_task(json!({})), &namespace, "--verb create --resource pods");
     let expected = r#"warning[cluster-not-asked]: you may not read the secret "lake", so it is not known whether the namespace NS has it
   --> pipeline.yaml:12:29
    |
