@@ -6,7 +6,8 @@ use crate::support::{Sandbox, looping};
 
 #[test]
 fn each_example_in_the_new_settings_can_be_turned_on() {
-    let sandbox = Sandbox::new().file("pipeline.yaml", looping("image: trainer", ""));
+    let sandbox =
+        Sandbox::new().file("pipeline.yaml", looping("image: trainer, command: [train]", ""));
     assert!(sandbox.run("init").text().starts_with("Wrote kfpod.toml."));
     let written = fs::read_to_string(sandbox.path_of("kfpod.toml")).unwrap();
     let keys = written.lines().filter(|line| line.contains(" = "));
