@@ -50,11 +50,13 @@ class Finding:
     stage: str | None
     backends: list[str]
     fixable: bool
+    cell: int | None = None
 
     def __str__(self) -> str:
         more = f" and {len(self.tasks) - 1} more" if len(self.tasks) > 1 else ""
         task = f"task {self.task}{more}: " if self.task else ""
-        heading = f"{self.file}:{self.line}:{self.column}: {self.severity}[{self.rule}]: {task}{self.message}"
+        file = f"{self.file}:cell {self.cell}" if self.cell else self.file
+        heading = f"{file}:{self.line}:{self.column}: {self.severity}[{self.rule}]: {task}{self.message}"
         return f"{_printable(heading)}\n  help: {_printable(self.help)}"
 
 

@@ -56,4 +56,4 @@ pub use rule::Rule;
 pub use rules::UnknownRule;
 pub use rules::explain::{describe, message};
 pub use saved_pods::check_saved_pods;
-pub use trace::{PythonError, SourceMap, Trace, TracedPipeline, merge_findings};
+pub use trace::{PythonError, SourceMap, Trace, TracedPipeline, Unreached, merge_findings};

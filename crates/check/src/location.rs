@@ -13,6 +13,8 @@ pub struct Location {
     pub path: FieldPath,
     /// The file, if it is another than the pipeline's.
     pub file: Option<String>,
+    /// In a notebook, the cell that has the line. All cells count, from 1.
+    pub cell: Option<usize>,
     /// From 1. It is 1 in a binary file.
     pub line: usize,
     /// In characters, from 1.
@@ -28,7 +30,18 @@ impl Location {
     }
 
     pub(crate) fn is_at(&self, other: &Self) -> bool {
-        (&self.file, self.line, self.column) == (&other.file, other.line, other.column)
+        (&self.file, self.cell, self.line, self.column)
+            == (&other.file, other.cell, other.line, other.column)
+    }
+
+    /// The line and the column for a viewer that shows the file as text, and so knows no cells.
+    pub(crate) fn in_file(&self) -> (usize, usize) {
+        if self.cell.is_some() { (1, 1) } else { (self.line, self.column) }
+    }
+
+    /// The name of its file, with the cell as in `flow.ipynb:cell 2`.
+    pub fn with_cell(&self, file: &str) -> String {
+        self.cell.map_or_else(|| file.to_owned(), |cell| format!("{file}:cell {cell}"))
     }
 
     pub(crate) fn of(pipeline: &Spec, path: FieldPath) -> Self {
@@ -45,7 +58,7 @@ impl Location {
             place.as_ref().map_or((1, 1), |(text, span)| text.position(span.start));
         let (file, is_in_text) = (file.map(str::to_owned), place.is_some());
         let excerpt = place.and_then(|(text, span)| Excerpt::of(text.as_str(), span));
-        Self { path, file, line, column, is_in_text, excerpt }
+        Self { path, file, cell: None, line, column, is_in_text, excerpt }
     }
 }
 

@@ -18,6 +18,15 @@ use crate::{Finding, Location, Rule};
 pub enum Trace {
     /// At least one.
     Pipelines(Vec<TracedPipeline>),
+    /// The file defines pipelines that its import does not create.
+    Incomplete {
+        /// Those that it does create, if any.
+        pipelines: Vec<TracedPipeline>,
+        /// The others.
+        unreached: Vec<Unreached>,
+    },
+    /// Why the argument names nothing that can be imported or called.
+    Refused(String),
     /// The file or the SDK's compiler raised an exception.
     Error(PythonError),
     /// No pipeline has the name that was asked for. These are the names of those that there are.
@@ -42,18 +51,36 @@ pub struct TracedPipeline {
     pub source_map: SourceMap,
 }
 
+/// A pipeline that a file defines, and that was not created.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Unreached {
+    /// Why not, and the way to name it.
+    pub message: String,
+    place: Span,
+}
+
+impl Unreached {
+    /// Where it is defined.
+    pub fn location(&self) -> Location {
+        self.place.location(FieldPath::default())
+    }
+}
+
 /// An exception, and the user's line that it came through.
 #[derive(Clone, Debug, Deserialize)]
 pub struct PythonError {
     message: String,
     place: Span,
+    /// The code uses what only the SDK of KFP v1 has.
+    #[serde(default, rename = "isForV1")]
+    is_for_v1: bool,
 }
 
 impl PythonError {
     /// The finding of the rule `python-error`.
     pub fn finding(&self) -> Finding {
         let message = self.message.split_whitespace().collect::<Vec<_>>().join(" ");
-        let help = python_error::help(&message);
+        let help = if self.is_for_v1 { python_error::FOR_V1 } else { python_error::help(&message) };
         self.place.finding(python_error::rule(), message, help)
     }
 }
@@ -86,6 +113,7 @@ struct Dropped {
 #[derive(Clone, Debug, Deserialize)]
 struct Span {
     file: String,
+    cell: Option<usize>,
     line: usize,
     text: String,
     /// In bytes of `text`.
@@ -124,7 +152,15 @@ impl Span {
             .map(|offset| self.text.floor_char_boundary(offset));
         let (line, column) = (self.line.max(1), self.text[..start].chars().count() + 1);
         let excerpt = Excerpt::of(&self.text, start..end);
-        Location { path, file: Some(self.file.clone()), line, column, is_in_text: true, excerpt }
+        Location {
+            path,
+            file: Some(self.file.clone()),
+            cell: self.cell,
+            line,
+            column,
+            is_in_text: true,
+            excerpt,
+        }
     }
 
     fn finding(&self, rule: Rule, message: String, help: &str) -> Finding {
@@ -188,7 +224,7 @@ impl SourceMap {
             let Finding { location, origin, task_location, .. } = finding;
             origin.take_if(|origin| origin.is_at(location));
             task_location.take_if(|task| {
-                task.line == location.line && task.file == location.file
+                (&task.file, task.cell, task.line) == (&location.file, location.cell, location.line)
                     || origin.as_ref().is_some_and(|origin| origin.is_at(task))
             });
         }
@@ -215,7 +251,7 @@ pub fn merge_findings(mut of_pipelines: Vec<(bool, Vec<Finding>)>) -> Vec<Findin
         merged.extend(findings);
     }
     merged.sort_by_cached_key(|Finding { location, .. }| {
-        (location.file.clone(), location.line, location.column)
+        (location.file.clone(), location.cell, location.line, location.column)
     });
     merged
 }

@@ -3,6 +3,7 @@
 use crate::messages::say;
 use kfpod_driver::Severity;
 use kfpod_pipeline::WorkspaceDefaults;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -10,9 +11,26 @@ use kfpod_driver::Options;
 use kfpod_k8s::validate::{self, Violation};
 use kfpod_pipeline::Site;
 use kfpod_stock::Release;
-use kfpod_workspace::{Error, Project, RunValues, SiteOverrides, Values};
+use kfpod_workspace::{Error, Project, PythonFile, RunValues, SiteOverrides, Values};
 
 use crate::messages::Stderr;
+
+/// Makes each `-m MODULE` one positional argument. A flag of clap's would lose its place among the
+/// others, which tells the old side of `diff old.yaml -m flows.daily` from the new one.
+pub(crate) fn with_modules_as_paths(given: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let (mut given, mut arguments) = (given.peekable(), Vec::new());
+    while let Some(argument) = given.next_if(|argument| argument != "--") {
+        let module =
+            given.next_if(|next| argument == "-m" && !next.to_string_lossy().starts_with('-'));
+        arguments.push(
+            module.map_or(argument, |name| {
+                PythonFile::module_argument(&name.to_string_lossy()).into()
+            }),
+        );
+    }
+    arguments.extend(given);
+    arguments
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "The site, where a flag beats the project's settings")]

@@ -67,7 +67,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(|error| messages::exit_with_usage(&error));
+    let cli = Cli::try_parse_from(arguments::with_modules_as_paths(std::env::args_os()))
+        .unwrap_or_else(|error| messages::exit_with_usage(&error));
     let outcome = match cli.command {
         Command::Init(command) => command.run(),
         Command::Apply(command) => command.run(),

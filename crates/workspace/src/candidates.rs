@@ -13,7 +13,8 @@ use crate::input::{self, Input};
 use crate::lists::{Catalog, List, Listed};
 use crate::message::{Error, Listener};
 use crate::pipeline_file::PipelineFile;
-use crate::python::PythonFile;
+use crate::project::Project;
+use crate::python::{self, PythonFile};
 
 /// A file that may be a pipeline.
 pub(crate) struct Candidate {
@@ -23,7 +24,11 @@ pub(crate) struct Candidate {
 
 pub(crate) enum Content {
     Pipelines(Vec<PipelineFile>),
+    /// Some pipelines of a Python file, and why the others were not reached.
+    Incomplete(Vec<PipelineFile>, Error),
     Exception(PythonError),
+    /// Python that defines pipelines, and that nothing named.
+    NotImported,
     /// The versions and runs of a list, or why one cannot be checked.
     Items(Vec<Result<Listed, Error>>),
     /// What kubectl printed of pods.
@@ -40,7 +45,7 @@ enum Read {
 enum Found {
     /// The user named it, and says that it is a pipeline.
     Named,
-    /// The user named it among files of any kind.
+    /// The user or the project's `include` named it among files of any kind.
     NamedAmongOthers,
     Folder,
     /// It is a folder that cannot be searched, for this reason.
@@ -59,9 +64,77 @@ impl Candidate {
                 candidates.push(Self { path: path.clone(), found });
             }
         }
+        Self::each_once(candidates)
+    }
+
+    /// The files that the project's `include` names, and its other Python that defines pipelines.
+    pub(crate) fn included(project: &Project) -> Result<Vec<Self>, Error> {
+        let (mut candidates, mut used) = (Vec::new(), BTreeSet::new());
+        for file in Self::walk(project.root()) {
+            let entries = project.includes(&file.path);
+            used.extend(entries.iter().map(|entry| &entry.written));
+            if entries.is_empty() {
+                candidates.extend(file.has_unnamed_pipelines().then_some(file));
+            } else if python::is_source(&file.path) {
+                candidates.extend(file.as_included(project));
+            } else {
+                candidates.push(file);
+            }
+        }
+        match project.settings.include.iter().find(|entry| !used.contains(&entry.written)) {
+            Some(entry) => Err(Error::unusable(format_args!(
+                "{:?} under `include` matches no pipeline's file below the folder of the settings; hidden files and those that git ignores do not count",
+                entry.written
+            ))),
+            None => Ok(Self::each_once(candidates)),
+        }
+    }
+
+    /// Leaves out the named Python that the project's `include` does not name.
+    pub(crate) fn without_other_python(all: Vec<Self>, project: &Project) -> Vec<Self> {
+        let keep = |file: Self| match file.found {
+            Found::Named | Found::NamedAmongOthers if python::is_source(&file.path) => {
+                file.as_included(project)
+            }
+            _ => vec![file],
+        };
+        Self::each_once(all.into_iter().flat_map(keep).collect())
+    }
+
+    /// A Python file, once for each entry of `include` that names it.
+    fn as_included(&self, project: &Project) -> Vec<Self> {
+        let entries = project.includes(&self.path);
+        // `flow.py:build` is the advice for a file that cannot be checked whole, so it beats a glob.
+        let has_names = entries.iter().any(|entry| entry.name.is_some());
+        let entries = entries.into_iter().filter(|entry| entry.name.is_some() == has_names);
+        let paths = entries.map(|entry| {
+            let mut path = self.path.clone().into_os_string();
+            entry.name.iter().for_each(|name| path.push(format!(":{name}")));
+            path.into()
+        });
+        paths.map(|path| Self { path, found: Found::NamedAmongOthers }).collect()
+    }
+
+    fn each_once(mut candidates: Vec<Self>) -> Vec<Self> {
+        let named = candidates.iter().filter(|file| file.is_named());
+        let imported: BTreeSet<_> = named
+            .filter_map(|file| Some(without_dot(&PythonFile::named(&file.path)?.path)))
+            .collect();
         let mut seen = BTreeSet::new();
-        candidates.retain(|Self { path, .. }| seen.insert(without_dot(path)));
+        candidates.retain(|file| {
+            (file.is_named() || !imported.contains(&file.path))
+                && seen.insert(without_dot(&file.path))
+        });
         candidates
+    }
+
+    /// Its path without a `:NAME`.
+    pub(crate) fn file(&self) -> PathBuf {
+        PythonFile::named(&self.path).map_or_else(|| self.path.clone(), |python| python.path)
+    }
+
+    fn is_named(&self) -> bool {
+        matches!(self.found, Found::Named | Found::NamedAmongOthers)
     }
 
     /// A file that the user names as a pipeline is checked, whatever the project excludes.
@@ -69,8 +142,20 @@ impl Candidate {
         !matches!(self.found, Found::Named)
     }
 
-    /// Leaves out hidden entries, and what `.gitignore` and `.ignore` name.
+    fn has_unnamed_pipelines(&self) -> bool {
+        python::is_source(&self.path)
+            && !self.path.iter().any(|folder| folder == "site-packages")
+            && self.path.is_file()
+            && python::defines_pipelines(&self.path)
+    }
+
     fn in_folder(folder: &Path) -> impl Iterator<Item = Self> {
+        Self::walk(folder)
+            .filter(|file| !python::is_source(&file.path) || file.has_unnamed_pipelines())
+    }
+
+    /// Leaves out hidden entries, and what `.gitignore` and `.ignore` name.
+    fn walk(folder: &Path) -> impl Iterator<Item = Self> {
         let entries = WalkBuilder::new(folder).sort_by_file_name(Ord::cmp).build();
         entries.filter_map(move |entry| match entry {
             Ok(entry) => (has_a_pipelines_extension(entry.path()) && !entry.path().is_dir())
@@ -128,23 +213,30 @@ impl Candidate {
     }
 
     fn read(&self, listener: &dyn Listener) -> Result<Read, Error> {
-        let is_named = matches!(self.found, Found::Named | Found::NamedAmongOthers);
-        match PythonFile::named(&self.path).filter(|_| is_named) {
+        match PythonFile::named(&self.path).filter(|_| self.is_named()) {
             Some(python) => self.read_python(python, listener).map(Read::Whole),
+            None if python::is_source(&self.path) => Ok(Read::Whole(Content::NotImported)),
             None => Ok(self.read_compiled()?.unwrap_or(Read::Whole(Content::Skipped))),
         }
     }
 
     /// Only a Python file that the user named is imported, since that runs its code.
     fn read_python(&self, python: PythonFile, listener: &dyn Listener) -> Result<Content, Error> {
+        let read = |all: Vec<_>| -> Result<_, Error> {
+            all.into_iter().map(|traced| PipelineFile::traced(&python, traced)).collect()
+        };
         match python.trace(listener)? {
-            Trace::Pipelines(all) => all
-                .into_iter()
-                .map(|traced| PipelineFile::traced(&python, traced))
-                .collect::<Result<_, _>>()
-                .map(Content::Pipelines),
+            Trace::Pipelines(all) => read(all).map(Content::Pipelines),
+            Trace::Incomplete { pipelines, unreached } if pipelines.is_empty() => {
+                Err(python::not_reached(&unreached))
+            }
+            Trace::Incomplete { pipelines, unreached } => {
+                Ok(Content::Incomplete(read(pipelines)?, python::not_reached(&unreached)))
+            }
             Trace::Error(error) => Ok(Content::Exception(error)),
-            _ if matches!(self.found, Found::NamedAmongOthers) && python.wanted.is_empty() => {
+            Trace::Others(_)
+                if matches!(self.found, Found::NamedAmongOthers) && python.wanted.is_empty() =>
+            {
                 Ok(Content::Skipped)
             }
             other => Err(python.no_pipeline(&other)),
@@ -206,4 +298,5 @@ fn has_a_pipelines_extension(path: &Path) -> bool {
         .unwrap_or_default()
         .to_ascii_lowercase();
     ["yaml", "yml", "json", "zip", "gz", "tgz", "binpb", "pb"].contains(&extension.as_str())
+        || python::is_source(path)
 }

@@ -33,6 +33,8 @@ pub struct Check<'a> {
     pub levels: &'a Levels,
     /// Skips named files that are no pipelines, as is done in folders.
     pub only_pipelines: bool,
+    /// Skips named Python files that the project's `include` does not name.
+    pub only_included: bool,
     /// The cluster to ask, if any.
     pub cluster: Option<AskCluster<'a>>,
     /// Gets Python's output, and the errors of each file that cannot be checked, in the files' order.
@@ -44,19 +46,27 @@ struct Checked {
     report: Report,
     arguments: Vec<String>,
     ignores: BTreeSet<usize>,
-    /// Why items of a list were not checked.
+    /// Why items of a list, or pipelines of a Python file, were not checked.
     refusal: Option<Error>,
 }
 
 impl Check<'_> {
-    /// Adds every file to the report. It returns the worst refusal of a file, and fails for what
+    /// Adds every file to the report. With no path, those are the files that the project includes, or
+    /// else those of the working folder. It returns the worst refusal of a file, and fails for what
     /// concerns the whole run.
     pub fn run(&self, paths: &[PathBuf], report: &mut Report) -> Result<Option<ErrorKind>, Error> {
         let project = self.project;
         self.levels.validate(&project.settings, self.site.policy.as_ref())?;
-        let mut candidates = Candidate::all(paths, self.only_pipelines);
+        let mut candidates = match paths {
+            [] if project.settings.include.is_empty() => Candidate::all(&[".".into()], false),
+            [] => Candidate::included(project)?,
+            _ => Candidate::all(paths, self.only_pipelines),
+        };
+        if self.only_included {
+            candidates = Candidate::without_other_python(candidates, project);
+        }
         let excluded = candidates
-            .extract_if(.., |file| file.may_be_excluded() && project.excludes(&file.path))
+            .extract_if(.., |file| file.may_be_excluded() && project.excludes(&file.file()))
             .count();
         report.append(Report::excluded(excluded));
         let outcomes = Candidate::visit(&candidates, self.listener, |file, content| {
@@ -78,7 +88,7 @@ impl Check<'_> {
             if let Some(error) = refusal {
                 let mut failures = error.failures();
                 for failure in &mut failures {
-                    failure.file.get_or_insert_with(|| input::name_of(&candidate.path));
+                    failure.file.get_or_insert_with(|| input::name_of(&candidate.file()));
                 }
                 report.append(Report::failed(failures));
                 worst = worst.max(Some(error.kind));
@@ -87,12 +97,15 @@ impl Check<'_> {
         }
         let checked: Vec<_> = candidates.iter().map(|file| file.path.as_path()).collect();
         project.note_unused_ignores(report, &ignores, &checked);
-        let expects_more = !self.only_pipelines && excluded + report.count(Severity::Error) == 0;
+        let expects_more = !self.only_pipelines
+            && !self.only_included
+            && excluded + report.count(Severity::Error) == 0;
         report.reweigh(|finding| self.levels.severity(&project.settings, finding));
         match (worst, report.files() + report.pods(), unused.first()) {
-            (None, 0, _) if expects_more => Err(Error::unusable(
-                "no compiled pipeline was found; a Python file is checked only if you name it, and so is a file that git ignores",
-            )),
+            (None, 0, _) if expects_more => Err(Error::unusable(match report.not_imported_files() {
+                Some(files) => format!("no compiled pipeline was found, and kfpod did not check {files}"),
+                None => "no compiled pipeline was found; a Python file is checked only if you name it, and so is a file that git ignores".to_owned(),
+            })),
             (None, 1.., Some(name)) => {
                 Err(Error::unusable(format_args!("no pipeline has an input or output {name:?}")))
             }
@@ -106,9 +119,12 @@ impl Check<'_> {
         content: Content,
         has_others: bool,
     ) -> Result<Checked, Error> {
-        let name = input::name_of(&candidate.path);
+        let name = input::name_of(&candidate.file());
         let (mut used, mut tasks) = (Vec::new(), Vec::new());
-        let mut refusal = None;
+        let mut refusal = match &content {
+            Content::Incomplete(_, error) => Some(error.clone()),
+            _ => None,
+        };
         let mut report = match content {
             Content::Items(items) => {
                 let check = |item: Result<Listed, Error>| {
@@ -143,7 +159,8 @@ impl Check<'_> {
                 used.extend(self.arguments.names());
                 Report::of_pipelines(&name, 0, vec![error.finding()])
             }
-            Content::Pipelines(files) => {
+            Content::NotImported => Report::not_imported(&name),
+            Content::Pipelines(files) | Content::Incomplete(files, _) => {
                 let mut found = Vec::new();
                 for file in &files {
                     let is_shared = has_others || files.len() > 1;

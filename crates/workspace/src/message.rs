@@ -38,8 +38,9 @@ impl FilePosition {
 }
 
 impl From<Location> for FilePosition {
-    fn from(Location { file, line, column, .. }: Location) -> Self {
-        Self { file: file.unwrap_or_default(), position: Some((line, column)) }
+    fn from(at: Location) -> Self {
+        let file = at.with_cell(at.file.as_deref().unwrap_or_default());
+        Self { file, position: Some((at.line, at.column)) }
     }
 }
 

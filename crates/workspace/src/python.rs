@@ -7,12 +7,12 @@ use std::sync::mpsc::{self, SyncSender};
 use std::time::Duration;
 use std::{env, thread};
 
-use kfpod_check::{Finding, Trace, TracedPipeline};
+use kfpod_check::{Finding, Trace, TracedPipeline, Unreached};
 use kfpod_driver::Severity;
 use serde_json::json;
 
 use crate::input::{self, Input};
-use crate::message::{Error, FilePosition, Listener};
+use crate::message::{Error, FilePosition, Listener, Message};
 
 macro_rules! tracer {
     ($name:literal) => {
@@ -21,12 +21,16 @@ macro_rules! tracer {
 }
 
 /// Each comes after those that it imports.
-const MODULES: [(&str, &str); 7] = [
+const MODULES: [(&str, &str); 11] = [
     tracer!("places"),
     tracer!("inert"),
     tracer!("recorder"),
     tracer!("source_map"),
     tracer!("compiling"),
+    tracer!("notebook"),
+    tracer!("definitions"),
+    tracer!("main_block"),
+    tracer!("loading"),
     tracer!("importing"),
     tracer!("process"),
 ];
@@ -38,31 +42,56 @@ const QUEUED_LINES: usize = 256;
 /// The Python package hands over a pipeline object in such a file.
 const TRACE_EXTENSION: &str = "kfpod-trace";
 
-/// `FILE.py` or `FILE.py:NAME`, as the user named it.
+/// What an argument starts with when it names a module and no file.
+const MODULE: &str = "python -m ";
+
+/// A Python file, a notebook or a module, with the `:NAME` that the user put after it.
 pub struct PythonFile {
     pub(crate) path: PathBuf,
     pub(crate) wanted: String,
 }
 
 impl PythonFile {
-    /// `None` if the argument names no Python file.
+    /// `None` if the argument names no Python.
     pub fn named(argument: &Path) -> Option<Self> {
         let is_python = |path: &Path| {
-            path.extension()
-                .is_some_and(|extension| extension == "py" || extension == TRACE_EXTENSION)
+            is_source(path)
+                || path.extension().is_some_and(|extension| extension == TRACE_EXTENSION)
+                || module_of(path).is_some()
         };
-        if is_python(argument) {
-            return Some(Self { path: argument.to_owned(), wanted: String::new() });
+        match argument.to_str().and_then(|text| text.rsplit_once(':')) {
+            Some((path, wanted)) if is_python(Path::new(path)) && !argument.exists() => {
+                Some(Self { path: path.into(), wanted: wanted.to_owned() })
+            }
+            _ => is_python(argument)
+                .then(|| Self { path: argument.to_owned(), wanted: String::new() }),
         }
-        let (path, wanted) = argument.to_str()?.rsplit_once(':')?;
-        (is_python(Path::new(path)) && !argument.exists())
-            .then(|| Self { path: path.into(), wanted: wanted.to_owned() })
+    }
+
+    /// The argument that stands for `-m NAME` wherever a pipeline's path is taken.
+    pub fn module_argument(name: &str) -> PathBuf {
+        format!("{MODULE}{name}").into()
+    }
+
+    /// As the user types it, without the `:NAME`.
+    fn argument(&self) -> String {
+        module_of(&self.path)
+            .map_or_else(|| self.path.display().to_string(), |name| format!("-m {name}"))
     }
 
     /// The one pipeline that a command works on: the chosen one, or the only outermost.
     pub fn compile(&self, listener: &dyn Listener) -> Result<TracedPipeline, Error> {
         let mut pipelines = match self.trace(listener)? {
             Trace::Pipelines(pipelines) => pipelines,
+            Trace::Incomplete { pipelines, unreached } => {
+                if pipelines.iter().all(|pipeline| pipeline.is_inner) {
+                    return Err(not_reached(&unreached));
+                }
+                for message in not_reached(&unreached).messages {
+                    listener.message(Message { severity: Severity::Warning, ..message });
+                }
+                pipelines
+            }
             Trace::Error(error) => {
                 let Finding { location, message, .. } = error.finding();
                 return Err(Error::invalid([
@@ -75,7 +104,7 @@ impl PythonFile {
         pipelines.dedup_by(|later, first| later.name == first.name);
         let [pipeline] = pipelines.try_into().map_err(|several: Vec<TracedPipeline>| {
             let names = Vec::from_iter(several.into_iter().map(|own| own.name)).join(", ");
-            let path = self.path.display();
+            let path = self.argument();
             let cause = format!("has the pipelines {names}; choose one with {path}:NAME");
             input::unusable_file(&self.path, cause)
         })?;
@@ -87,17 +116,20 @@ impl PythonFile {
             Trace::Others(names) if !names.is_empty() => {
                 format!("has no pipeline {:?}, but has {}", self.wanted, names.join(", "))
             }
-            _ => "defines no pipeline and no component at its top level".to_owned(),
+            Trace::Refused(cause) => cause.clone(),
+            _ => "defines no pipeline and no component".to_owned(),
         };
         input::unusable_file(&self.path, cause)
     }
 
     /// Imports the file, which runs its code. The result is never [`Trace::MissingSdk`].
     pub(crate) fn trace(&self, listener: &dyn Listener) -> Result<Trace, Error> {
-        let input = Input::read(&self.path)?;
-        if self.path.extension().is_some_and(|extension| extension == TRACE_EXTENSION) {
-            return serde_json::from_slice(&input.bytes)
-                .map_err(|error| input::unusable_file(&self.path, error));
+        if module_of(&self.path).is_none() {
+            let input = Input::read(&self.path)?;
+            if !is_source(&self.path) {
+                return serde_json::from_slice(&input.bytes)
+                    .map_err(|error| input::unusable_file(&self.path, error));
+            }
         }
         let mut cause = None;
         for python in interpreters() {
@@ -135,8 +167,7 @@ impl PythonFile {
         each_line(child.stderr.take(), sender.clone(), Event::Output);
         // Python, and all that it starts, ends when this is closed.
         let lifeline = child.stdin.take();
-        let request =
-            json!({"modules": MODULES, "path": self.path.to_string_lossy(), "wanted": self.wanted});
+        let request = json!({"modules": MODULES, "path": self.path.to_string_lossy(), "module": module_of(&self.path), "argument": self.argument(), "wanted": self.wanted});
         let request = format!("{request}\n");
         lifeline.iter().for_each(|mut pipe| _ = pipe.write_all(request.as_bytes()));
         thread::spawn(move || {
@@ -169,6 +200,52 @@ impl PythonFile {
             )
         })
     }
+}
+
+fn module_of(argument: &Path) -> Option<&str> {
+    argument.to_str()?.strip_prefix(MODULE)
+}
+
+/// Whether it is a Python file or a notebook.
+pub(crate) fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "py" || extension == "ipynb")
+        && module_of(path).is_none()
+}
+
+/// Whether the text of a Python file or a notebook has KFP's decorator for a pipeline. No code is run.
+pub(crate) fn defines_pipelines(path: &Path) -> bool {
+    let Ok(input) = Input::read(path) else { return false };
+    let text = String::from_utf8_lossy(&input.bytes);
+    let notebook = serde_json::from_str::<serde_json::Value>(text.trim_start_matches('\u{feff}'))
+        .unwrap_or_default();
+    let cells = notebook["cells"].as_array().into_iter().flatten();
+    let sources = cells.filter(|cell| cell["cell_type"] == "code").map(|cell| &cell["source"]);
+    let parts = sources
+        .flat_map(|source| source.as_array().map_or(std::slice::from_ref(source), Vec::as_slice));
+    let mut lines = parts.filter_map(|part| part.as_str()).chain([&*text]).flat_map(str::lines);
+    lines.any(|line| {
+        let (name, is_called) =
+            line.split_once('(').map_or((line, false), |(name, _)| (name, true));
+        match name.split('#').next().unwrap_or_default().trim() {
+            name if name.ends_with("dsl.pipeline") => name.starts_with('@') || is_called,
+            name => name.starts_with('@') && name.ends_with("pipeline") && text.contains("kfp"),
+        }
+    })
+}
+
+/// The error for pipelines that a file defines, and that were not checked.
+pub(crate) fn not_reached(unreached: &[Unreached]) -> Error {
+    let message = |own: &Unreached| {
+        let at = own.location();
+        match at.cell {
+            Some(cell) => FilePosition::new(&at.file.unwrap_or_default(), None, None).message(
+                Severity::Error,
+                format_args!("cell {cell}, line {}: {}", at.line, own.message),
+            ),
+            None => FilePosition::from(at).message(Severity::Error, &own.message),
+        }
+    };
+    Error::invalid(unreached.iter().map(message)).into_unusable()
 }
 
 enum Event {

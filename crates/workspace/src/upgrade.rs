@@ -118,7 +118,8 @@ impl Upgrade<'_> {
                         .refuse(kfpod_document::Fault::new("holds pods and no pipeline"))
                         .into_unusable());
                 }
-                Content::Skipped => Vec::new(),
+                Content::Incomplete(_, error) => return Err(error),
+                Content::Skipped | Content::NotImported => Vec::new(),
             })
         });
         let (mut entries, mut counts, mut is_empty) = (BTreeMap::new(), BTreeMap::new(), true);

@@ -24,6 +24,9 @@ def trace(recorder: Recorder, pipelines: Json, handovers: Sequence[Handover] = (
     traced = []
     for name, pipeline in pipelines.items():
         own = [handover for handover in handovers if handover.pipeline is pipeline]
+        # Only its callers can give an inner pipeline an artifact, and they are checked.
+        if id(pipeline) in inner and not own and pipeline.pipeline_spec.root.input_definitions.artifacts:
+            continue
         runs = [handover for handover in own if handover.arguments] or own or [Handover(pipeline)]
         source_map = {"fields": maps[name].fields(), "dropped": maps[name].dropped}
         for run in runs:

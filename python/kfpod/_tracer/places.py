@@ -8,6 +8,7 @@ import functools
 import itertools
 import linecache
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -15,6 +16,26 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
+
+
+# Between a notebook's path and a cell's number, in the file name of that cell's code.
+CELL = ".ipynb#cell"
+# What the SDK 2 no longer has.
+FIRST_SDK = re.compile(
+    r"\b(ContainerOp|ResourceOp|VolumeOp|PipelineVolume|PipelineParam|PipelineConf|get_pipeline_conf"
+    r"|create_component_from_func(_v2)?|func_to_container_op|ComponentStore|RUN_ID_PLACEHOLDER"
+    r"|kfp\.(onprem|gcp|aws|azure|containers|notebook))\b"
+    r"|'(onprem|gcp|aws|azure)' from 'kfp'"
+    r"|'kfp\.components'.*'(In|Out)put\w+'|'(In|Out)put\w+' from 'kfp\.components'"
+)
+
+
+class Refused(Exception):
+    """The argument names nothing that can be imported or called."""
+
+
+def cell_file(notebook: os.PathLike[str], number: int) -> str:
+    return f"{os.fspath(notebook).removesuffix('.ipynb')}{CELL}{number}"
 
 
 class Place(NamedTuple):
@@ -30,7 +51,13 @@ class Place(NamedTuple):
         shown = self.file.removeprefix(os.path.join(os.getcwd(), ""))
         start = len(text.encode()) - len(text.lstrip().encode()) if self.start is None else self.start
         end = len(text.encode()) if self.end is None else self.end
-        return {"file": shown, "line": self.line, "text": text, "start": start, "end": end}
+        place: Json = {"file": shown, "line": self.line, "text": text, "start": start, "end": end}
+        notebook, _, cell = shown.rpartition(CELL)
+        return (
+            {**place, "file": f"{notebook}.ipynb", "cell": int(cell)}
+            if notebook and cell.isdigit()
+            else place
+        )
 
 
 @functools.cache
@@ -105,20 +132,33 @@ def definition_of(component: Any) -> Definition | None:
     return Definition(decorator, Place(file, node.lineno), parameters)
 
 
+def is_library(file: str) -> bool:
+    libraries = (sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+    return is_of_sdk(file) or file.startswith((*libraries, "<"))
+
+
 def failure(error: BaseException, fallback: Place) -> Json:
     """An exception, at the last line of the user's own code that it passed."""
-    libraries = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
     place, step, message = fallback, error.__traceback__, str(error)
     while step:
         code = step.tb_frame.f_code
-        is_library = is_of_sdk(code.co_filename) or code.co_filename.startswith((*libraries, "<"))
-        if code.co_filename == fallback.file or not is_library:
+        if code.co_filename == fallback.file or not is_library(code.co_filename):
             place = place_at(code, step.tb_lineno, step.tb_lasti)
         step = step.tb_next
-    if isinstance(error, SyntaxError) and error.filename and os.path.isfile(error.filename):
+    if (
+        isinstance(error, SyntaxError)
+        and error.filename
+        and (CELL in error.filename or os.path.isfile(error.filename))
+    ):
         place, message = Place(error.filename, error.lineno or 1), error.msg
-    return {"message": f"{type(error).__name__}: {message}", "place": place.to_json()}
+    is_for_v1 = isinstance(error, (ImportError, AttributeError)) and bool(FIRST_SDK.search(message))
+    return {"message": f"{type(error).__name__}: {message}", "place": place.to_json(), "isForV1": is_for_v1}
 
 
 def is_pipeline(value: Any) -> bool:
     return any(kind.__name__ == "GraphComponent" for kind in type(value).__mro__)
+
+
+def is_component(value: Any) -> bool:
+    """A pipeline is one too."""
+    return any(kind.__name__ == "BaseComponent" for kind in type(value).__mro__)

@@ -7,9 +7,8 @@ import os
 import signal
 import sys
 import threading
-from pathlib import Path
 
-from .importing import trace_file
+from .importing import trace_request
 from .places import Json
 
 
@@ -35,7 +34,7 @@ def main(request: Json) -> None:
     with os.fdopen(os.dup(1), "w", encoding="utf-8") as result:
         os.dup2(2, 1)
         print('"started"', file=result, flush=True)
-        trace = trace_file(Path(os.path.abspath(request["path"])), request["wanted"])
+        trace = trace_request(request)
         if os.getpid() == started:
             print(json.dumps(trace), file=result)
     sys.stdout.flush()

@@ -50,6 +50,15 @@ class Record:
     dropped: list[tuple[Place, str]] = field(default_factory=list)
 
 
+@dataclass
+class Creation:
+    """A pipeline, with the file and the line of each call that led to it, and the file being imported."""
+
+    pipeline: Any
+    stack: list[tuple[str, int]]
+    module: str
+
+
 class PlatformConfig(dict[str, Any]):
     """Each function of `kfp.kubernetes` ends by assigning the task's whole config to this."""
 
@@ -104,6 +113,7 @@ class Recorder:
         self.records: dict[int, tuple[Any, Record]] = {}
         self.graphs: dict[int, tuple[Any, Any]] = {}
         self.last_graph: Any = None
+        self.creations: list[Creation] = []
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
@@ -147,6 +157,9 @@ class Recorder:
 
     def on_pipeline(self, pipeline: Any, *_: Any) -> None:
         self.graphs[id(pipeline)] = (pipeline, self.last_graph)
+        stack = [(frame.f_code.co_filename, frame.f_lineno) for frame in frames()]
+        modules = (frame.f_code.co_filename for frame in frames() if frame.f_code.co_name == "<module>")
+        self.creations.append(Creation(pipeline, stack, next(modules, "")))
 
     def on_method(self, name: str, task: Any, _: Any, arguments: list[Any]) -> None:
         record, variables = self.record_of(task), getattr(task.container_spec, "env", None) or {}

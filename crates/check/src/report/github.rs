@@ -13,7 +13,7 @@ pub(super) fn write(report: &Report) -> String {
             Severity::Note => "notice",
         };
         let file = file_property(entry.file());
-        let (line, column) = (finding.location.line, finding.location.column);
+        let (line, column) = finding.location.in_file();
         format!(
             "::{command} file={file},line={line},col={column},title={}::{}\n",
             finding.name(),

@@ -48,13 +48,14 @@ pub(super) fn write(report: &Report) -> Value {
             format!("{task}\0{}", finding.location.path.fields().collect::<Vec<_>>().join("."));
         // The other places have lines, and GitLab shows a description as one line.
         let task = finding.task_list().map(|tasks| format!("{tasks}: ")).unwrap_or_default();
-        let description = format!("{task}{} (help: {})", finding.message, finding.help);
+        let description =
+            format!("{}{task}{} (help: {})", entry.cell(), finding.message, finding.help);
         issues.push(issue(
             &finding.name(),
             identity,
             &description,
             severity,
-            (entry.file(), finding.location.line),
+            (entry.file(), finding.location.in_file().0),
         ));
     }
     issues.into()

@@ -28,7 +28,7 @@ fn group<'a>(report: &Report, entry: &'a Entry) -> Group<'a> {
     group = match snippet(entry, location, AnnotationKind::Primary, task.clone()) {
         Some(snippet) => group.element(snippet),
         None => {
-            let place = Origin::path(printable(entry.file_of(location)));
+            let place = Origin::path(printable(&location.with_cell(entry.file_of(location))));
             let place = if location.is_in_text {
                 place.line(location.line).char_column(location.column)
             } else {
@@ -54,7 +54,8 @@ fn snippet<'a>(
     label: Option<String>,
 ) -> Option<Snippet<'a, Annotation<'a>>> {
     let Excerpt { line, value } = location.excerpt.as_ref()?;
-    let snippet =
-        Snippet::source(line).path(printable(entry.file_of(location))).line_start(location.line);
+    let snippet = Snippet::source(line)
+        .path(printable(&location.with_cell(entry.file_of(location))))
+        .line_start(location.line);
     Some(snippet.annotation(kind.span(value.clone()).label(label)))
 }

@@ -8,8 +8,10 @@ use crate::Location;
 
 pub(super) fn write(report: &Report) -> Value {
     let finding = |entry @ Entry { finding, .. }: &Entry| {
-        let place = |at: &Location| json!({"file": entry.file_of(at), "line": at.line, "column": at.column});
-        json!({
+        let place = |at: &Location| {
+            with_cell(json!({"file": entry.file_of(at), "line": at.line, "column": at.column}), at)
+        };
+        let fields = json!({
             "rule": finding.name(),
             "severity": finding.severity.to_string(),
             "message": finding.message,
@@ -24,7 +26,8 @@ pub(super) fn write(report: &Report) -> Value {
             "fixable": finding.is_fixable,
             "origin": finding.other_places().next().map(|(at, _)| place(at)),
             "taskLocation": finding.task_location.as_ref().map(place),
-        })
+        });
+        with_cell(fields, &finding.location)
     };
     let findings = report.failures.iter().map(failure).chain(report.entries.iter().map(finding));
     let mut document = json!({
@@ -35,7 +38,17 @@ pub(super) fn write(report: &Report) -> Value {
     if report.ignored > 0 {
         document["ignored"] = report.ignored.into();
     }
+    if !report.not_imported.is_empty() {
+        document["notImported"] = report.not_imported.clone().into();
+    }
     document
+}
+
+fn with_cell(mut fields: Value, at: &Location) -> Value {
+    if let Some(cell) = at.cell {
+        fields["cell"] = cell.into();
+    }
+    fields
 }
 
 fn names(releases: &[Backend]) -> Value {

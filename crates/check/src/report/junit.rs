@@ -18,8 +18,12 @@ pub(super) fn write(report: &Report) -> String {
         cases.entry(file).or_default().push(case(file, Failure::NAME, status));
     }
     for entry @ Entry { finding, .. } in &report.entries {
-        let place =
-            format!("{}:{}:{}", entry.file(), finding.location.line, finding.location.column);
+        let place = format!(
+            "{}:{}:{}",
+            finding.location.with_cell(entry.file()),
+            finding.location.line,
+            finding.location.column
+        );
         let (rule, text) =
             (finding.name(), format!("{place}: {}: {}", finding.severity, entry.paragraph(report)));
         let name = format!("{rule} at {place}");

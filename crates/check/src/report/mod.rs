@@ -14,7 +14,7 @@ use kfpod_pipeline::Site;
 use std::borrow::Borrow;
 use std::ops::Range;
 
-use kfpod_document::{Text, mask_credentials, to_json_text};
+use kfpod_document::{Text, mask_credentials, printable, to_json_text};
 use kfpod_driver::Severity;
 
 pub use failure::Failure;
@@ -51,6 +51,8 @@ pub struct Report {
     ignored: usize,
     skipped: usize,
     unchecked: usize,
+    /// Python files that define pipelines, and that nothing named.
+    not_imported: Vec<String>,
     failures: Vec<Failure>,
     entries: Vec<Entry>,
     /// The covered releases, oldest first.
@@ -74,6 +76,12 @@ impl Entry {
         self.file_of(&self.finding.location)
     }
 
+    /// The place in a notebook, for the text of formats that have no field for a cell.
+    fn cell(&self) -> String {
+        let Location { cell, line, .. } = self.finding.location;
+        cell.map(|cell| format!("cell {cell}, line {line}: ")).unwrap_or_default()
+    }
+
     /// The finding as one paragraph, for formats that have no other place for the task and the help.
     fn paragraph(&self, report: &Report) -> String {
         let finding = &self.finding;
@@ -81,14 +89,16 @@ impl Entry {
         let others = finding.other_places().map(|(place, label)| {
             let file = Some(self.file_of(place)).filter(|file| *file != self.file());
             let file = file.map(|file| format!(" of {file}")).unwrap_or_default();
-            format!("\nAt line {}{file}: {label}.", place.line)
+            let cell = place.cell.map(|cell| format!(" of cell {cell}")).unwrap_or_default();
+            format!("\nAt line {}{cell}{file}: {label}.", place.line)
         });
         let releases = report
             .releases_of(finding)
             .map(|releases| format!("\nnote: {releases}"))
             .unwrap_or_default();
         format!(
-            "{task}{}{}{releases}\nhelp: {}",
+            "{}{task}{}{}{releases}\nhelp: {}",
+            self.cell(),
             finding.message,
             others.collect::<String>(),
             finding.help
@@ -123,6 +133,24 @@ impl Report {
     /// The report of a file that is no pipeline.
     pub fn skipped() -> Self {
         Self { skipped: 1, ..Self::default() }
+    }
+
+    /// The report of a Python file that defines pipelines, and that was only met in a folder.
+    pub fn not_imported(file: &str) -> Self {
+        Self { not_imported: vec![file.to_owned()], ..Self::default() }
+    }
+
+    /// Lists those files, with the way to check them. `None` if there is none.
+    pub fn not_imported_files(&self) -> Option<String> {
+        let (files, them) = match self.not_imported.len() {
+            0 => return None,
+            1 => ("1 Python file that defines pipelines".to_owned(), "it"),
+            count => (format!("{count} Python files that define pipelines"), "them"),
+        };
+        let names = printable(&self.not_imported.join(", "));
+        Some(format!(
+            "{files}: {names}. To import {them}, name {them} as an argument, or under `include` in kfpod.toml and give no argument"
+        ))
     }
 
     /// The report of files that the project's settings exclude.
@@ -170,6 +198,7 @@ impl Report {
         self.ignored += other.ignored;
         self.skipped += other.skipped;
         self.unchecked += other.unchecked;
+        self.not_imported.extend(other.not_imported);
         self.failures.extend(other.failures);
         self.entries.extend(other.entries);
     }
@@ -244,6 +273,10 @@ impl Report {
             "Skipped # files that are no pipelines",
         ) + &line(self.excluded, "Excluded 1 file", "Excluded # files")
             + &line(self.unchecked, "Could not check 1 file", "Could not check # files")
+            + &self
+                .not_imported_files()
+                .map(|files| format!("Did not check {files}.\n"))
+                .unwrap_or_default()
     }
 
     fn summary(&self) -> String {

@@ -45,7 +45,7 @@ pub(super) fn write(report: &Report) -> Value {
 }
 
 fn result(report: &Report, entry @ Entry { finding, .. }: &Entry) -> Value {
-    let physical = |at: &Location| physical_location(entry.file_of(at), (at.line, at.column));
+    let physical = |at: &Location| physical_location(entry.file_of(at), at.in_file());
     let others = finding
         .other_places()
         .map(|(at, label)| json!({"physicalLocation": physical(at), "message": {"text": label}}));

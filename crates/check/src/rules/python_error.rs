@@ -25,6 +25,8 @@ pub(crate) fn rule() -> Rule {
     Rule(&RULE)
 }
 
+pub(crate) const FOR_V1: &str = "this is code for KFP v1, which the SDK 2 and kfpod do not read; port it to `@dsl.component` and `@dsl.container_component`";
+
 pub(crate) fn help(message: &str) -> &'static str {
     if message.contains("cannot import name 'kubernetes' from 'kfp'")
         || message.contains("No module named 'kfp.kubernetes'")

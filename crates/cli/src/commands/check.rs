@@ -17,8 +17,8 @@ use crate::output;
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod check pipelines/ --backend 2.5.0 --deny-warnings")]
 pub(crate) struct Check {
-    /// Compiled pipelines, folders to search for them, or Python files to import. FILE.py:NAME chooses one pipeline
-    #[arg(required = true, value_name = "PIPELINE|DIR|FILE.py")]
+    /// Compiled pipelines, folders to search for them, or Python to import: FILE.py, FILE.ipynb or -m MODULE. FILE.py:NAME chooses one pipeline [default: the project's `include`, or else the working folder]
+    #[arg(value_name = "PIPELINE|DIR|FILE.py")]
     paths: Vec<PathBuf>,
 
     /// How to print the findings
@@ -40,6 +40,10 @@ pub(crate) struct Check {
     /// Skip named files that are no pipelines, as is done in folders
     #[arg(long)]
     only_pipelines: bool,
+
+    /// Skip named Python files and notebooks that the project's `include` does not name
+    #[arg(long)]
+    only_included: bool,
 
     /// Also ask a cluster: read its release and settings, try each pod and claim as a dry run, and look for the objects that they need
     #[arg(long)]
@@ -132,6 +136,7 @@ impl Check {
                 deny_warnings: self.deny_warnings,
             },
             only_pipelines: self.only_pipelines,
+            only_included: self.only_included,
             cluster: ask.as_ref().map(|ask| ask as AskCluster),
             listener: &Stderr,
         };

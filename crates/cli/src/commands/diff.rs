@@ -24,7 +24,7 @@ use crate::output::{self, Format};
     group = ArgGroup::new("change").args(["new", "to_backend", "to_policy"]).required(true).multiple(true),
 )]
 pub(crate) struct Diff {
-    /// The pipeline before the change: a compiled file, FILE.py or FILE.py:NAME. A folder or a list gives the upgrade report
+    /// The pipeline before the change: a compiled file, FILE.py[:NAME], FILE.ipynb or -m MODULE. A folder or a list gives the upgrade report
     old: PathBuf,
 
     /// The pipeline after it [default: the same]

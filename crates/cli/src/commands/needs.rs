@@ -17,7 +17,7 @@ use crate::output::{self, Format};
 #[derive(Args)]
 #[command(after_help = "Example:\n  kfpod needs pipeline.yaml -p secret=lake-prod")]
 pub(crate) struct Needs {
-    /// The compiled pipeline, or FILE.py or FILE.py:NAME to compile
+    /// The compiled pipeline, or FILE.py[:NAME], FILE.ipynb or -m MODULE to compile
     pipeline: PathBuf,
 
     /// How to print the answer

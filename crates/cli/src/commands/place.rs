@@ -23,7 +23,7 @@ use crate::output::{self, Format};
     after_help = "Example:\n  kubectl get nodes -o json | kfpod place pipeline.yaml --nodes -\n  kubectl get pod NAME -o json | kfpod place - --now"
 )]
 pub(crate) struct PlacePods {
-    /// The compiled pipeline, FILE.py or FILE.py:NAME to compile, or a Pod
+    /// The compiled pipeline, FILE.py[:NAME], FILE.ipynb or -m MODULE to compile, or a Pod
     #[arg(value_name = "PIPELINE|POD")]
     pipeline: PathBuf,
 

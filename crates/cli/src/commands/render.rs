@@ -23,7 +23,7 @@ use crate::output::{self, PodFormat};
     after_help = "Example:\n  kfpod render pipeline.yaml --task train -p epochs=3 | kubectl create -f -"
 )]
 pub(crate) struct Render {
-    /// The compiled pipeline, or FILE.py or FILE.py:NAME to compile
+    /// The compiled pipeline, or FILE.py[:NAME], FILE.ipynb or -m MODULE to compile
     pipeline: PathBuf,
 
     /// Only the tasks with this path, name or glob. Can be repeated

@@ -19,7 +19,7 @@ use crate::output;
     group = ArgGroup::new("settings").args(["config", "extras"]).multiple(true),
 )]
 pub(crate) struct Set {
-    /// The compiled pipeline, or FILE.py or FILE.py:NAME to compile
+    /// The compiled pipeline, or FILE.py[:NAME], FILE.ipynb or -m MODULE to compile
     pipeline: PathBuf,
 
     /// The settings: a KubernetesExecutorConfig, as binary protobuf, JSON, YAML or text format

@@ -39,7 +39,7 @@ impl<'p> Backend<'p> for Workflow<'p> {
     }
 
     fn root_inputs(&self, call: &Call<'p>, given: &mut Bindings<'p>) {
-        inputs::of_root(self.release, call, given);
+        inputs::of_root(self.release, self.pipeline, call, given);
         macros::fill(self.release, call, given);
     }
 

@@ -8,7 +8,7 @@ mod settings;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::{env, iter};
+use std::{env, iter, slice};
 
 use kfpod_check::Report;
 use kfpod_document::{Fault, NO_BREAK_SPACE, Text};
@@ -21,6 +21,7 @@ use self::globs::FileGlobs;
 use self::ignore::Ignores;
 pub use self::new::NewProject;
 pub(crate) use self::params::Params;
+use self::settings::Include;
 pub(crate) use self::settings::Settings;
 use crate::input::Input;
 use crate::message::Error;
@@ -36,12 +37,15 @@ const MAX_BYTES: usize = 4 << 20;
 pub struct Project {
     pub(crate) settings: Settings,
     pub(crate) params: Option<Params>,
+    includes: FileGlobs,
     excludes: FileGlobs,
     ignores: Ignores,
     /// What messages call the file, and its text.
     file: (String, Text),
     /// The file's folder, in full.
     folder: PathBuf,
+    /// The same folder, as the user would name it.
+    root: PathBuf,
 }
 
 impl Project {
@@ -96,7 +100,11 @@ impl Project {
         settings.limit_range = settings.limit_range.map(|file| folder.join(file));
         let params = table.get_ref().get("params").map(|value| Params::read(value, text, folder));
         let excludes = FileGlobs::new(iter::once(&*settings.exclude));
+        let includes =
+            FileGlobs::new(settings.include.iter().map(|entry| slice::from_ref(&entry.glob)));
         Ok(Some(Self {
+            includes: includes.map_err(|error| Fault::new(error.to_string()))?,
+            root: Path::new(".").join(folder),
             params: params.transpose()?,
             excludes: excludes.map_err(|error| Fault::new(error.to_string()))?,
             ignores: Ignores::new(std::mem::take(&mut settings.ignore))?,
@@ -104,6 +112,16 @@ impl Project {
             settings,
             ..Self::default()
         }))
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The entries of `include` that name the file.
+    pub(crate) fn includes(&self, file: &Path) -> Vec<&Include> {
+        let entries = self.includes.matching(&self.folder, &absolute(file));
+        entries.into_iter().filter_map(|number| self.settings.include.get(number)).collect()
     }
 
     pub(crate) fn excludes(&self, file: &Path) -> bool {

@@ -36,6 +36,7 @@ pub(crate) struct Settings {
     /// `Params` reads it, from the text as it was typed.
     #[serde(rename = "params")]
     _params: IgnoredAny,
+    pub(crate) include: Vec<Include>,
     pub(super) exclude: Vec<FileGlob>,
     pub(super) ignore: Vec<Spanned<Ignore>>,
 }
@@ -47,6 +48,26 @@ pub(crate) struct Workspace {
     pub(crate) access_modes: Option<Vec<String>>,
     #[serde(deserialize_with = "object_name")]
     pub(crate) storage_class: Option<String>,
+}
+
+/// A glob of files, or `GLOB:NAME` for one pipeline of Python files.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Include {
+    pub(crate) written: String,
+    pub(super) glob: FileGlob,
+    pub(crate) name: Option<String>,
+}
+
+impl TryFrom<String> for Include {
+    type Error = String;
+
+    fn try_from(written: String) -> Result<Self, String> {
+        let (glob, name) = written
+            .rsplit_once(':')
+            .map_or((&*written, None), |(glob, name)| (glob, Some(name.to_owned())));
+        Ok(Self { glob: glob.to_owned().try_into()?, name, written })
+    }
 }
 
 fn backend<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Release>, D::Error> {

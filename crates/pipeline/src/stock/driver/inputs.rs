@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use kfpod_driver::{Resolved, placeholder};
-use kfpod_spec::{dag_of, paths};
+use kfpod_spec::{Spec, dag_of, paths};
 use kfpod_stock::{Feature, Release};
 use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
@@ -27,7 +27,12 @@ pub(super) fn in_driver(violation: impl Into<Violation>, path: FieldPath) -> Pro
     Problem::failure(Stage::Driver, violation, path)
 }
 
-pub(crate) fn of_root<'p>(release: Release, call: &Call<'p>, inputs: &mut Bindings<'p>) {
+pub(crate) fn of_root<'p>(
+    release: Release,
+    pipeline: &Spec,
+    call: &Call<'p>,
+    inputs: &mut Bindings<'p>,
+) {
     let Some(declared) = &call.component.input_definitions else { return };
     let feature = Feature::NoneForOmittedInputs;
     for (name, bound) in &mut inputs.parameters {
@@ -36,11 +41,32 @@ pub(crate) fn of_root<'p>(release: Release, call: &Call<'p>, inputs: &mut Bindin
             bound.deferred = Some(Arc::new(problem.due_to(release, feature)));
         }
     }
+    if is_component_alone(pipeline, call) {
+        inputs
+            .artifacts
+            .extend(declared.artifacts.keys().map(|name| (name.as_str(), Artifact::default())));
+        return;
+    }
     for name in declared.artifacts.keys() {
         let path = paths::component(None).field("inputDefinitions").field("artifacts").key(name);
         let problem = in_driver(MissingValue::RootArtifact(name.clone()), path);
         inputs.artifacts.insert(name, Artifact::deferring(problem));
     }
+}
+
+/// The SDK compiles a component by itself as a pipeline with its name, its inputs and one task.
+/// Such a file is loaded into other pipelines, which give it its artifacts.
+fn is_component_alone(pipeline: &Spec, root: &Call) -> bool {
+    let Some(dag) = dag_of(root.component).filter(|dag| dag.tasks.len() == 1) else { return false };
+    dag.tasks.iter().all(|(name, task)| {
+        let callee =
+            task.component_ref.as_ref().and_then(|callee| pipeline.component(Some(&callee.name)));
+        pipeline.name() == name
+            && callee.is_some_and(|callee| {
+                dag_of(callee).is_none()
+                    && callee.input_definitions == root.component.input_definitions
+            })
+    })
 }
 
 /// A value that a task takes from its DAG or from another task.
