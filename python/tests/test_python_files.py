@@ -325,3 +325,16 @@ def test_a_file_that_ends_python_does_not_pass_and_its_processes_end_too(project
         ["ps", "-o", "stat=", "-p", result.stderr.split()[0]], capture_output=True, text=True
     )
     assert state.stdout.strip()[:1] in ("", "Z")
+
+
+def test_the_name_of_a_loops_item_is_not_its_field(project):
+    project.write("""
+        @dsl.pipeline
+        def flow(beds: list = [{"name": "roses", "label": "red"}]):
+            with dsl.ParallelFor(beds) as bed:
+                step(text=f"bed {bed.label}")
+                step(text=f"bed {bed.name}")  # <name>
+    """)
+    assert [found for found in project.check() if found[0] == "dropped-by-sdk"] == [
+        ("dropped-by-sdk", "name")
+    ]

@@ -85,7 +85,8 @@ def test_a_function_that_cannot_give_a_pipeline_is_refused(newest):
 
 
 def test_a_notebook_is_read_without_its_magics_and_findings_have_cells(project):
-    setup = "!touch made \\\n  too\npip install kfp\nif True:\n    %cd /\nfiles = !ls\nrest = (7\n% 4)\nassert rest == 3"
+    setup = "!touch made \\\n  too\npip install kfp\nif True:\n    %cd /\n"
+    setup += "files = !ls\nrest = (7\n% 4)\nassert rest == 3"
     cells = [
         {"cell_type": "markdown", "source": "# It's a title"},
         {"cell_type": "code", "source": setup.replace("\n", "\r\n")},
@@ -110,7 +111,9 @@ def test_a_module_is_taken_wherever_a_file_is(newest):
     newest.write("imagePullPolicy: Always", "config.yaml", head="")
     assert "name: daily-step" in newest.run("render", "-m", "shop.daily:daily").stdout
     newest.write(newest.run("set", "-m", "shop.daily", "config.yaml").stdout, "new.yaml", head="")
-    assert '-> "Always"' in newest.run("diff", "-m", "shop.daily", "new.yaml").stdout
+    assert (
+        "+ spec.containers[main].imagePullPolicy" in newest.run("diff", "-m", "shop.daily", "new.yaml").stdout
+    )
     assert "names no module" in newest.run("check", "-m", "shop.weekly.flow").stderr
 
 

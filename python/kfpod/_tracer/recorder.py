@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import functools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -147,6 +148,8 @@ class Recorder:
         task.platform_config = PlatformConfig(task.platform_config)
         task.platform_config.record = Record(caller())
         self.records[id(task)] = (task, task.platform_config.record)
+        if takes_name_of_item(task):
+            task.platform_config.record.dropped.append((caller(), "item-name"))
 
     def on_call(self, component: Any, task: Any, _: Any) -> None:
         if record := self.record_of(task):
@@ -182,6 +185,17 @@ class Recorder:
                 graph = self.last_graph if contents(again) == contents(pipeline) else None
             self.graphs[id(pipeline)] = (pipeline, graph)
         return self.graphs.get(id(pipeline), (None, None))[1]
+
+
+def takes_name_of_item(task: Any) -> bool:
+    """Whether an argument holds `item.name` of a loop around the task, which is the SDK's own attribute."""
+    from kfp.dsl.pipeline_context import Pipeline
+
+    groups = getattr(Pipeline.get_default_pipeline(), "groups", [])
+    names = [group.loop_argument.name for group in groups if hasattr(group, "loop_argument")]
+    # A real field, in an f-string, has the name inside a placeholder.
+    texts = [re.sub(r"\{\{.*?\}\}", "", own) for own in task.inputs.values() if isinstance(own, str)]
+    return any(name in text for name in names if isinstance(name, str) for text in texts)
 
 
 def followed_by(

@@ -35,6 +35,7 @@ pub(super) fn explain(kind: &ClaimLifetime) -> Explanation {
         ClaimLifetime::Cached(name) => RULE.says(format!("CreatePVC is cached and DeletePVC is not, so a second run does not make the claim {name:?} again"), SUFFIX),
         ClaimLifetime::LeftBehind(name) => RULE.says(format!("nothing deletes the claim {name:?}"), SUFFIX),
         ClaimLifetime::LeftEmpty(task) => RULE.says(format!("a second run gets a new claim and takes this task from the cache, so {task} finds the claim empty"), "call `set_caching_options(False)` on this task"),
+        ClaimLifetime::DeletedEarly(task) if task.starts_with("exit-handler-") => RULE.says(format!("DeletePVC does not wait for {task}, which mounts the claim"), "write `with dsl.ExitHandler(…) as group:` and call `.after(group)` on `kubernetes.DeletePVC()`; where the SDK refuses that, move DeletePVC into the group, `.after()` the tasks that mount the claim"),
         ClaimLifetime::DeletedEarly(task) => RULE.says(format!("DeletePVC does not wait for {task}, which mounts the claim"), "call `.after()` on `kubernetes.DeletePVC()`, with each task that mounts the claim"),
     }
 }

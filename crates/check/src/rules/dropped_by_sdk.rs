@@ -8,7 +8,8 @@ pub(super) static RULE: Definition = Definition {
     severity: Severity::Warning,
     summary: "In a Python file: the SDK leaves a setting out of the compiled file.",
     why: "It drops every Kubernetes setting of an importer, a JSON node affinity when a second one is added, and the\n\
-          `tolerationSeconds` of a literal JSON toleration. The compiled file shows none of this.",
+          `tolerationSeconds` of a literal JSON toleration. It takes `item.name` in a loop for its own attribute. The compiled\n\
+          file shows none of this.",
     backend: None,
     bad: r#"
 @dsl.pipeline
@@ -40,6 +41,7 @@ pub(crate) fn rule() -> Rule {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Dropped {
     Importer,
+    ItemName,
     Replaced,
     TolerationSeconds,
 }
@@ -51,6 +53,10 @@ impl Dropped {
             Self::Importer => (
                 "the SDK drops this setting, because the task is an importer",
                 "fetch the file in a component and make the call on that task, or ask for a site policy for the role `importer`",
+            ),
+            Self::ItemName => (
+                "`.name` of a loop's item is the SDK's own name for the item, so the task gets that text and not the field",
+                "give the field another key, such as `label`, or pass the whole item and read the field in the component",
             ),
             Self::Replaced => (
                 "the SDK drops this setting, because a later call on the task replaces it",
