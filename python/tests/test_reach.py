@@ -93,6 +93,11 @@ def test_a_notebook_is_read_without_its_magics_and_findings_have_cells(project):
         {"cell_type": "code", "source": ["%%bash\n", "touch made"]},
         {"cell_type": "code", "source": f"%%time{HEAD}".splitlines(keepends=True)},
         {"cell_type": "code", "source": BROKEN},
+        {"cell_type": "code", "source": "from google.colab import auth\nauth.authenticate_user()"},
+        {
+            "cell_type": "code",
+            "source": "import IPython\nIPython.Application.instance().kernel.do_shutdown(True)",
+        },
     ]
     (project.folder / "flow.ipynb").write_text(json.dumps({"cells": cells}), encoding="utf-8-sig")
     status, [finding] = findings(project, "flow.ipynb")
@@ -148,3 +153,10 @@ def test_a_component_alone_and_an_inner_pipeline_are_given_their_artifacts(newes
         findings(newest, f"flow.py{name}", "--backend=2.18.0")[0] for name in ("", ":count", ":inner")
     ]
     assert statuses == [0, 0, 1]
+
+
+def test_code_that_needs_a_real_run_is_no_fault_but_a_later_pipeline_can_have_one(project):
+    submit = "import kfp\nrun = kfp.Client().create_run_from_pipeline_func(flow)\n"
+    assert project.write(f"{BROKEN}{submit}int(run.duration)").check() == FOUND
+    later = "@dsl.pipeline\ndef later():\n    step(text=3)  # <call>"
+    assert project.write(BROKEN + submit + later).check() == [("python-error", "call")]

@@ -111,7 +111,7 @@ class Search:
             return
         for file, block in self.blocks:
             try:
-                run(ast.Module(block.body, []), file, self.names)
+                run(ast.Module(block.body, []), file, self.names, self.sdk)
             except SystemExit as end:
                 self.obstacle = f"exits with {end.code!r}" if end.code else ""
 
@@ -162,7 +162,7 @@ def trace_request(request: Json) -> Json:
             name = None
             if request["module"] is not None:
                 path, name = find_module(request["module"])
-            loaded = load_notebook(path) if path.suffix == ".ipynb" else load_file(path, name)
+            loaded = load_notebook(path, sdk) if path.suffix == ".ipynb" else load_file(path, name, sdk)
             search = Search(loaded, recorder, sdk, request["argument"])
             chosen = search.one(wanted) if wanted else search.all()
     except Refused as error:

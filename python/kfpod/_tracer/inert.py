@@ -9,9 +9,11 @@ import importlib.abc
 import importlib.util
 import inspect
 import io
+import itertools
 import os
 import sys
 import tempfile
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from importlib.machinery import ModuleSpec
@@ -19,7 +21,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from .places import is_pipeline
+from .places import is_of_sdk, is_pipeline
 
 # What the SDK's clients call a pipeline, a compiled file and a run's arguments.
 PIPELINES = ("pipeline_func", "pipeline_file", "pipeline_package_path", "file_name", "template_path")
@@ -94,6 +96,7 @@ class InertSdk(contextlib.ExitStack):
     def __init__(self) -> None:
         super().__init__()
         self.handovers: list[Handover] = []
+        self.has_submitted = False
         # By the path that the user gave the compiler: where the file really is, and what it holds.
         self.compiled: dict[str, tuple[str, Handover]] = {}
 
@@ -115,6 +118,23 @@ class InertSdk(contextlib.ExitStack):
                 sys.meta_path.insert(0, finder := AfterImport(name, change))
                 self.callback(sys.meta_path.remove, finder)
         return self
+
+    @contextlib.contextmanager
+    def forgiving_results(self) -> Iterator[None]:
+        """Code that goes on after it has submitted a run can fail only because the run is not real."""
+        try:
+            yield
+        except (ImportError, NameError, SyntaxError):
+            raise
+        except Exception as error:
+            files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
+            is_from_sdk = any(map(is_of_sdk, itertools.dropwhile(is_of_sdk, files)))
+            if not self.has_submitted or is_from_sdk:
+                raise
+            cause = f"{type(error).__name__}: {error}"
+            print(
+                f"note: no run was started, and the code after the submission raised {cause}", file=sys.stderr
+            )
 
     def set(self, owner: Any, name: str, value: Any) -> None:
         if name in vars(owner):
@@ -145,6 +165,7 @@ class InertSdk(contextlib.ExitStack):
                 next(filter(None, map(given.get, names)), None) for names in (PIPELINES, ARGUMENTS)
             )
             self.hand_over(pipeline, arguments or {})
+            self.has_submitted |= pipeline is not None
             return result
 
         return record

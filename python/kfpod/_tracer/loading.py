@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import ast
+import importlib.abc
 import importlib.util
 import inspect
 import os
 import sys
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from .inert import ANSWER
+from .inert import ANSWER, InertSdk
 from .notebook import read_cells
 from .places import Json, Refused
 
@@ -23,14 +25,26 @@ class Loaded(NamedTuple):
     trees: dict[str, ast.Module]
 
 
-def run(tree: ast.Module, file: str, names: Json) -> None:
+class KernelModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    """Stands in for the modules with which a notebook restarts its kernel, signs in or shows a result."""
+
+    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        is_of_kernel = f"{name}.".startswith(("IPython.", "google.colab."))
+        return ModuleSpec(name, self, is_package=True) if is_of_kernel else None
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__getattr__"] = ANSWER.__getattr__
+
+
+def run(tree: ast.Module, file: str, names: Json, sdk: InertSdk) -> None:
     # Not a loader's `exec_module`, whose frames have no file: see start.py.
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if "get_ipython" in names else 0
-    result = eval(compile(tree, file, "exec", flags, dont_inherit=True), names)
-    if inspect.iscoroutine(result):
-        import asyncio
+    with sdk.forgiving_results():
+        result = eval(compile(tree, file, "exec", flags, dont_inherit=True), names)
+        if inspect.iscoroutine(result):
+            import asyncio
 
-        asyncio.run(result)
+            asyncio.run(result)
 
 
 def find_module(name: str) -> tuple[Path, str]:
@@ -50,13 +64,14 @@ def find_module(name: str) -> tuple[Path, str]:
     return Path(str(spec.origin)), spec.name
 
 
-def load_notebook(path: Path) -> Loaded:
+def load_notebook(path: Path, sdk: InertSdk) -> Loaded:
     trees = {file: ast.parse(source, file) for file, source in read_cells(path).items()}
     sys.path[:0] = [str(path.parent), os.getcwd()]
+    sys.meta_path.insert(0, KernelModules())
     sys.modules["__notebook__"] = module = ModuleType("__notebook__")
     vars(module).update(get_ipython=ANSWER, display=ANSWER)
     for file, tree in trees.items():
-        run(tree, file, vars(module))
+        run(tree, file, vars(module), sdk)
     return Loaded(vars(module), trees)
 
 
@@ -90,7 +105,7 @@ def name_on_path(path: Path, tree: ast.Module) -> str:
     return name.removesuffix(".__init__")
 
 
-def load_file(path: Path, name: str | None = None) -> Loaded:
+def load_file(path: Path, name: str | None, sdk: InertSdk) -> Loaded:
     tree = ast.parse(path.read_bytes(), str(path))
     name = name or name_on_path(path, tree)
     module = sys.modules.get(name)
@@ -100,5 +115,5 @@ def load_file(path: Path, name: str | None = None) -> Loaded:
         if spec is None:
             raise Refused("is no Python module")
         sys.modules[name] = module = importlib.util.module_from_spec(spec)
-        run(tree, str(path), vars(module))
+        run(tree, str(path), vars(module), sdk)
     return Loaded(vars(module), {str(path): tree})
