@@ -208,7 +208,8 @@ fn module_of(argument: &Path) -> Option<&str> {
 
 /// Whether it is a Python file or a notebook.
 pub(crate) fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "py" || extension == "ipynb")
+    path.extension()
+        .is_some_and(|extension| extension == "py" || extension.eq_ignore_ascii_case("ipynb"))
         && module_of(path).is_none()
 }
 

@@ -162,7 +162,9 @@ def trace_request(request: Json) -> Json:
             name = None
             if request["module"] is not None:
                 path, name = find_module(request["module"])
-            loaded = load_notebook(path, sdk) if path.suffix == ".ipynb" else load_file(path, name, sdk)
+            loaded = (
+                load_notebook(path, sdk) if path.suffix.lower() == ".ipynb" else load_file(path, name, sdk)
+            )
             search = Search(loaded, recorder, sdk, request["argument"])
             chosen = search.one(wanted) if wanted else search.all()
     except Refused as error:

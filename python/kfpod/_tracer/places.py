@@ -19,7 +19,7 @@ Json = dict[str, Any]
 
 
 # Between a notebook's path and a cell's number, in the file name of that cell's code.
-CELL = ".ipynb#cell"
+CELL = "#cell"
 # What the SDK 2 no longer has.
 FIRST_SDK = re.compile(
     r"\b(ContainerOp|ResourceOp|VolumeOp|PipelineVolume|PipelineParam|PipelineConf|get_pipeline_conf"
@@ -35,7 +35,7 @@ class Refused(Exception):
 
 
 def cell_file(notebook: os.PathLike[str], number: int) -> str:
-    return f"{os.fspath(notebook).removesuffix('.ipynb')}{CELL}{number}"
+    return f"{os.fspath(notebook)}{CELL}{number}"
 
 
 class Place(NamedTuple):
@@ -53,11 +53,7 @@ class Place(NamedTuple):
         end = len(text.encode()) if self.end is None else self.end
         place: Json = {"file": shown, "line": self.line, "text": text, "start": start, "end": end}
         notebook, _, cell = shown.rpartition(CELL)
-        return (
-            {**place, "file": f"{notebook}.ipynb", "cell": int(cell)}
-            if notebook and cell.isdigit()
-            else place
-        )
+        return {**place, "file": notebook, "cell": int(cell)} if notebook and cell.isdigit() else place
 
 
 @functools.cache
