@@ -195,6 +195,13 @@ def every_release(bench: Bench, pipeline: Path) -> Row:
     return cost(bench, f"`kfpod check` on {pipeline.name}, for every release", commands, "one", at_most=1.5)
 
 
+def component_rules(bench: Bench) -> Row:
+    flags = {"code.yaml": "--function_to_execute", "hidden.yaml": "--function_not_to_run"}
+    files = [bench.file(name, pipelines.with_code(flag)) for name, flag in flags.items()]
+    commands: list[Command] = [[bench.kfpod, "check", file] for file in files]
+    return cost(bench, "`kfpod check` on 48 distinct Python components", commands, "unread", at_most=1.1)
+
+
 def needs_beside_render(bench: Bench) -> Row:
     pipeline = bench.file("wide.yaml", pipelines.wide(10_000))
     commands: list[Command] = [[bench.kfpod, command, pipeline] for command in ("needs", "render")]
@@ -242,6 +249,7 @@ def main() -> None:
             apply_process(bench),
             *(check_process(bench, path) for path in checked),
             *(every_release(bench, path) for path in checked),
+            component_rules(bench),
             check_python(bench),
             *(scaling(bench, case) for case in growth.cases()),
             whole_site(bench, "check"),

@@ -3,6 +3,7 @@
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Arguments, Error, Pipeline, Release, Run, Site};
 
+use crate::components;
 use crate::context::Context;
 use crate::finding::Finding;
 use crate::findings::Findings;
@@ -18,10 +19,25 @@ pub fn check(
     backend: Release,
 ) -> Result<Vec<Finding>, Error> {
     let site = Site { backends: vec![backend], ..Site::default() };
-    Ok(findings(&pipeline.compose(arguments, site)?))
+    let mut found = findings(&pipeline.compose(arguments, site.clone())?);
+    add_file_findings(&mut found, pipeline, &site);
+    Ok(found)
 }
 
-/// Like [`check`], for a run at any site.
+/// Adds what neither a release nor a run's values have a part in: the faults in the components' code,
+/// and in the pipeline's inputs. An error among them fails every release that the site covers.
+pub fn add_file_findings(found: &mut Vec<Finding>, pipeline: &Pipeline, site: &Site) {
+    let mut findings = Findings::new(pipeline, None);
+    for rule in Rule::all() {
+        let Detect::Once(find) = rule.detect() else { continue };
+        find(pipeline).into_iter().for_each(|hit| findings.add(rule, None, false, hit));
+    }
+    found.extend(findings.finish());
+    found.extend(components::findings(pipeline, &site.covered()));
+    found.sort_by_key(|finding| (finding.location.line, finding.location.column));
+}
+
+/// The findings of a run at any site. [`add_file_findings`] gives the rest of [`check`].
 pub fn findings(run: &Run) -> Vec<Finding> {
     let mut findings = Findings::new(run.pipeline(), run.site().policy.as_ref());
     let of_claims = run.claims().iter().flat_map(|made| &made.problems);

@@ -7,6 +7,7 @@ use kfpod_driver::Severity;
 use kfpod_pipeline::{Release, Stage};
 use kfpod_spec::TaskPath;
 
+use crate::in_source::InFunction;
 use crate::location::Location;
 use crate::rule::Rule;
 
@@ -44,6 +45,8 @@ pub struct Finding {
     /// In Python, where the task is created, if that is elsewhere.
     pub task_location: Option<Location>,
     pub(crate) help_in_python: Option<&'static str>,
+    /// Its place in a component's source.
+    pub(crate) in_function: Option<InFunction>,
 }
 
 impl Finding {
@@ -69,6 +72,7 @@ impl Finding {
             origin: None,
             task_location: None,
             help_in_python: None,
+            in_function: None,
         }
     }
 

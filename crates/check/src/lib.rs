@@ -29,11 +29,13 @@
 mod answer;
 mod check;
 mod cluster;
+mod components;
 mod context;
 mod diff;
 mod finding;
 mod findings;
 mod help;
+mod in_source;
 mod location;
 mod python;
 mod releases;
@@ -44,7 +46,7 @@ mod saved_pods;
 mod trace;
 
 pub use answer::{Lookup, Store, Unread};
-pub use check::{check, findings};
+pub use check::{add_file_findings, check, findings};
 pub use cluster::{ClusterAnswers, ClusterQuestions, ClusterSite};
 pub use diff::{Change, Diff, Side, TaskChange, UpgradeReport};
 pub use finding::Finding;

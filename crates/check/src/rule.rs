@@ -33,9 +33,11 @@ pub(crate) enum Detect {
     Violation,
     /// It reads the file, whatever the run.
     File(fn(&Pipeline) -> Vec<Hit>),
+    /// The same, once for all releases and only for `check`.
+    Once(fn(&Pipeline) -> Vec<Hit>),
     /// It reads each composed pod.
     Pod(fn(&TaskPod, &Context) -> Vec<Hit>),
-    /// It is about a Python file or the project's settings, whose reader makes the finding.
+    /// It is about Python code or the project's settings, whose reader makes the finding.
     Elsewhere,
     /// It gives a message and a fix for an answer of the cluster, about this namespace.
     Answer(fn(&Answer, &str) -> Option<(String, String)>),

@@ -8,6 +8,7 @@ use kfpod_spec::{TaskPath, paths};
 use kfpod_types::{FieldPath, Segment};
 use serde::Deserialize;
 
+use crate::in_source::InFunction;
 use crate::location::Excerpt;
 use crate::rules::{dropped_by_sdk, python_error};
 use crate::{Finding, Location, Rule};
@@ -98,6 +99,27 @@ struct Call {
     place: Span,
     /// Where its task is created, if that is elsewhere.
     task: Option<Span>,
+    /// With a container's command, the author's functions that it holds, by their names.
+    #[serde(default)]
+    functions: HashMap<String, Function>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Function {
+    /// The line of `def`.
+    place: Span,
+    /// From that line on.
+    lines: Vec<String>,
+}
+
+impl Call {
+    fn span_of(&self, inside: &InFunction) -> Option<Span> {
+        let Function { place, lines } = self.functions.get(&inside.name)?;
+        let text = lines.get(inside.line)?.clone();
+        let [start, end] =
+            [inside.after_start, inside.after_end].map(|it| text.len().saturating_sub(it));
+        Some(Span { line: place.line + inside.line, text, start, end, ..place.clone() })
+    }
 }
 
 /// A call that left nothing in the compiled file.
@@ -196,7 +218,8 @@ impl SourceMap {
         for finding in &mut findings {
             let path = finding.location.path.clone();
             let Some(source) = self.source(&path) else { continue };
-            finding.location = source.place.location(path.clone());
+            let inside = finding.in_function.as_ref().and_then(|inside| source.span_of(inside));
+            finding.location = inside.as_ref().unwrap_or(&source.place).location(path.clone());
             finding.task_location = source.task.as_ref().map(|task| task.location(path.clone()));
             if let Some(origin) = finding.origin.take() {
                 finding.origin =

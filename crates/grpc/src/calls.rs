@@ -144,9 +144,10 @@ pub(crate) fn check(encoded: Bytes, limit: &WorkLimit) -> Result<v1::CheckRespon
         policy: request::policy(&policy)?,
         ..Site::default()
     };
-    let findings = kfpod_check::across_releases(&site, |site| {
+    let mut findings = kfpod_check::across_releases(&site, |site| {
         compose(&pipeline, values.clone(), site, limit).map(|run| kfpod_check::findings(&run))
     })?;
+    kfpod_check::add_file_findings(&mut findings, &pipeline, &site);
     Ok(v1::CheckResponse {
         findings: findings.into_iter().map(finding).collect(),
         diagnostics,

@@ -25,6 +25,8 @@ pub enum Stage {
     Pod,
     /// KFP's launcher starts the task's command, or imports an artifact.
     Launcher,
+    /// The component's own command installs its packages and runs its code.
+    Component,
 }
 
 impl fmt::Display for Stage {
@@ -36,6 +38,7 @@ impl fmt::Display for Stage {
             Self::Driver => "driver",
             Self::Pod => "pod",
             Self::Launcher => "launcher",
+            Self::Component => "component",
         })
     }
 }

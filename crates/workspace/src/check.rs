@@ -189,6 +189,7 @@ impl Check<'_> {
             let run = file.compose(arguments, &site)?;
             Ok::<_, Error>(kfpod_check::findings(&run))
         })?;
+        kfpod_check::add_file_findings(&mut findings, &file.pipeline, self.site);
         if let Some(ask) = self.cluster {
             let run = file.compose(arguments, &self.site.or_newest())?;
             findings.extend(ask(&file.pipeline, &ClusterQuestions::about(&run))?);

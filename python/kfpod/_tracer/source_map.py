@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import linecache
+import re
 from typing import Any
 
-from .places import Definition, Json, Place, definition_of, is_pipeline
+from .places import Definition, Json, Place, definition_of, functions_in, is_pipeline
 from .recorder import Field, Record, Recorder
 
 
@@ -19,6 +21,8 @@ class SourceMap:
         self.configs = platform.get("deploymentSpec", {}).get("executors", {})
         # Each field's place, and the creation of its task. None where two tasks claim the field.
         self.places: dict[Field, tuple[Place, Place | None] | None] = {}
+        # For a container's command, the author's functions in it.
+        self.functions: dict[Field, Json] = {}
         self.dropped: list[Json] = []
         self.inner_pipelines: list[Any] = []
         if definition := definition_of(pipeline):
@@ -70,6 +74,10 @@ class SourceMap:
         if definition := definition_of(record.component):
             fields.setdefault(("container", "image"), definition.decorator)
             fields.update({("container", "command"): definition.name, ("container", "args"): definition.name})
+            command = getattr(getattr(task, "container_spec", None), "command", None) or [""]
+            self.functions[(*executor, "container", "command")] = copied(record.component, str(command[-1]))
+            if len(command) > 4 and hasattr(record.component, "python_func"):
+                fields[("container", "command", "2")] = definition.decorator
         self.add(executor, record.creation)
         for path, place in fields.items():
             if path[0] == "container":
@@ -95,10 +103,24 @@ class SourceMap:
                 "path": list(map(str, path)),
                 "place": found[0].to_json(),
                 "task": found[1] and found[1].to_json(),
+                "functions": self.functions.get(path, {}),
             }
             for path, found in self.places.items()
             if found
         ]
+
+
+def copied(component: Any, source: str) -> Json:
+    """The lines of each function that the SDK copied into a component's source, by its name."""
+    own, found = getattr(component, "python_func", None), {}
+    for name in re.findall(r"^def (\w+)", source, re.MULTILINE):
+        function = own if name == getattr(own, "__name__", None) else getattr(own, "__globals__", {}).get(name)
+        code = getattr(function, "__code__", None)
+        if code and (node := functions_in(code.co_filename).get(code.co_firstlineno)):
+            lines = linecache.getlines(code.co_filename)[node.lineno - 1 : node.end_lineno]
+            place = Place(code.co_filename, node.lineno).to_json()
+            found[name] = {"place": place, "lines": [line.rstrip("\r\n") for line in lines]}
+    return found
 
 
 def parts_of(graph: Any) -> Json:

@@ -14,8 +14,18 @@ mod bad_reference;
 mod changed_value;
 mod claim_lifetime;
 mod cluster_not_asked;
+pub(crate) mod component_artifact_attribute;
+pub(crate) mod component_environment;
+pub(crate) mod component_install;
+pub(crate) mod component_missing_module;
+pub(crate) mod component_not_checked;
+pub(crate) mod component_output;
+pub(crate) mod component_syntax;
+pub(crate) mod component_unbound_variable;
+pub(crate) mod component_undefined_name;
 mod contradictory_scheduling;
 mod credential_in_file;
+mod credential_input;
 mod denied_by_webhook;
 mod dropped_accelerator;
 pub(crate) mod dropped_by_sdk;
@@ -63,6 +73,7 @@ mod unknown_executor;
 pub(crate) mod unsupported_field;
 mod unsupported_flow;
 pub(crate) mod unused_ignore;
+mod unused_input;
 mod webhook_not_enabled;
 mod wrong_input_type;
 
@@ -92,6 +103,15 @@ static RULES: &[&Definition] = &[
     &limit_range::RULE,
     &policy::RULE,
     &python_error::RULE,
+    &component_undefined_name::RULE,
+    &component_unbound_variable::RULE,
+    &component_missing_module::RULE,
+    &component_syntax::RULE,
+    &component_install::RULE,
+    &component_output::RULE,
+    &component_artifact_attribute::RULE,
+    &component_environment::RULE,
+    &component_not_checked::RULE,
     &ignored_setting::RULE,
     &ignored_key::RULE,
     &duplicate_mount::RULE,
@@ -113,10 +133,12 @@ static RULES: &[&Definition] = &[
     &claim_lifetime::RULE,
     &one_letter_pull_secrets::RULE,
     &credential_in_file::RULE,
+    &credential_input::RULE,
     &dropped_by_sdk::RULE,
     &run_time_value::RULE,
     &alternative_affinity_terms::RULE,
     &needs_permission::RULE,
+    &unused_input::RULE,
     &unused_ignore::RULE,
     &refused_by_cluster::RULE,
     &missing_object::RULE,

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod backends;
+mod components;
 mod findings;
 mod formats;
 mod model;

@@ -93,10 +93,11 @@ fn example(rule: Rule) -> Case {
     }
 }
 
-/// The rules that need a cluster, settings or Python have their text tested with those.
+/// The rules that need a cluster, settings, Python or a component have their text tested with those.
 fn offline() -> impl Iterator<Item = Rule> {
     Rule::all().filter(|rule| {
         !["With ", "In a Python file"].iter().any(|start| rule.summary().starts_with(start))
+            && !crate::components::is_of_the_file(*rule)
     })
 }
 

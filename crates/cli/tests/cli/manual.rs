@@ -138,7 +138,7 @@ fn the_readmes_first_command_runs_and_its_python_is_the_examples() {
     let arguments = readme.lines().find_map(|line| line.strip_prefix("cargo run -q -- ")).unwrap();
     let (status, printed) = shell(&TempDir::new().unwrap(), &format!("kfpod {arguments}"));
     assert!(status == 0 && printed.contains("0 errors"), "{printed}");
-    let source = fs::read_to_string(root().join("examples/faulty/pipeline.py")).unwrap();
+    let source = fs::read_to_string(root().join("examples/faulty/outside_import.py")).unwrap();
     assert!(
         source.contains(blocks(&readme).find(|(language, _)| *language == "python").unwrap().1)
     );
