@@ -18,13 +18,30 @@ def realistic() -> str:
 def with_code(flag: str) -> str:
     """`realistic`, with a function of 60 lines in each task. Another flag than the executor's hides them."""
     spec, platform = _tasks(48, inputs=25)
-    block = "    for row in json.loads(rows):\n        if row.get('n', 0) > 3:\n            total += len(row)\n"
-    install = "python3 -m pip install 'kfp==2.18.2' '--no-deps' && python3 -m pip install 'pandas' && \"$0\" \"$@\""
+    block = (
+        "    for row in json.loads(rows):\n        if row.get('n', 0) > 3:\n            total += len(row)\n"
+    )
+    install = (
+        "python3 -m pip install 'kfp==2.18.2' '--no-deps' && python3 -m pip install 'pandas' && \"$0\" \"$@\""
+    )
     for index, executor in enumerate(spec["deploymentSpec"]["executors"].values()):
         start = f"def step(rows: str) -> int:\n    import json, pandas\n    total = {index}\n"
-        command = ["sh", "-c", install, "sh", "-ec", "ephemeral_component.py", f"{start}{block * 19}    return total"]
+        command = [
+            "sh",
+            "-c",
+            install,
+            "sh",
+            "-ec",
+            "ephemeral_component.py",
+            f"{start}{block * 19}    return total",
+        ]
         args = [*executor["container"]["args"], flag, "step"]
-        executor["container"] = {**executor["container"], "image": "python:3.12", "command": command, "args": args}
+        executor["container"] = {
+            **executor["container"],
+            "image": "python:3.12",
+            "command": command,
+            "args": args,
+        }
     return _text(spec, platform)
 
 

@@ -53,6 +53,9 @@ def check(kfpod: Callable[..., str], options: dict[str, list[str]], body: str, f
 
     lines = []
     for finding in findings(kfpod, compiled, *flags):
+        # Every case has the input `team`, whether or not it needs one.
+        if finding["rule"] == "unused-input":
+            continue
         stage = f" at {finding['stage']}" if finding["stage"] else ""
         lines += [
             "#> {severity}[{rule}]{}: {message}".format(stage, **finding),

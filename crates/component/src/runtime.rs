@@ -111,8 +111,10 @@ impl Runtime {
     pub(crate) fn import_fault(&self, path: &str) -> Option<(FaultKind, bool)> {
         let (python, installed) = (self.python?, self.modules.as_ref()?);
         let top = path.split('.').next()?;
+        // The SDK installs `typing-extensions` with kfp below Python 3.9.
         let is_in_image = has_word("kfp pip __main__ __future__ ephemeral_component", top)
-            || python <= 11 && has_word("setuptools pkg_resources wheel _distutils_hack", top);
+            || python <= 8 && top == "typing_extensions"
+|| python <= 11 && has_word("setuptools pkg_resources wheel _distutils_hack", top);
         let is_within = |module: &str| packages::is_within(path, module);
         // Importing `google` alone works with any package in that namespace.
         let provides = |module: &&str| is_within(module) || packages::is_within(module, path);

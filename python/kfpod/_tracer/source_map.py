@@ -114,7 +114,9 @@ def copied(component: Any, source: str) -> Json:
     """The lines of each function that the SDK copied into a component's source, by its name."""
     own, found = getattr(component, "python_func", None), {}
     for name in re.findall(r"^def (\w+)", source, re.MULTILINE):
-        function = own if name == getattr(own, "__name__", None) else getattr(own, "__globals__", {}).get(name)
+        function = (
+            own if name == getattr(own, "__name__", None) else getattr(own, "__globals__", {}).get(name)
+        )
         code = getattr(function, "__code__", None)
         if code and (node := functions_in(code.co_filename).get(code.co_firstlineno)):
             lines = linecache.getlines(code.co_filename)[node.lineno - 1 : node.end_lineno]
