@@ -114,7 +114,7 @@ impl Runtime {
         // The SDK installs `typing-extensions` with kfp below Python 3.9.
         let is_in_image = has_word("kfp pip __main__ __future__ ephemeral_component", top)
             || python <= 8 && top == "typing_extensions"
-|| python <= 11 && has_word("setuptools pkg_resources wheel _distutils_hack", top);
+            || python <= 11 && has_word("setuptools pkg_resources wheel _distutils_hack", top);
         let is_within = |module: &str| packages::is_within(path, module);
         // Importing `google` alone works with any package in that namespace.
         let provides = |module: &&str| is_within(module) || packages::is_within(module, path);

@@ -10,7 +10,7 @@ pub(super) static RULE: Definition = Definition {
     severity: Severity::Warning,
     summary: "An input of the pipeline is named like a password or a token.",
     why: "KFP stores a run's inputs as plain text, and shows them to everyone who can see the run.",
-    backend: None,
+    backend: Some("2.17.0"),
     bad: r#"
 @dsl.pipeline
 def pipeline(db_password: str):
