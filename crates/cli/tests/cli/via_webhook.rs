@@ -22,8 +22,8 @@ schemaVersion: 2.1.0
 pipelineInfo: {{name: case}}
 root:
   inputDefinitions: {{parameters: {{x: {{parameterType: STRING, defaultValue: a}}}}}}
-  dag: {{tasks: {{train: {{taskInfo: {{name: train}}, componentRef: {{name: a}}}}}}}}
-components: {{a: {{executorLabel: a}}}}
+  dag: {{tasks: {{train: {{taskInfo: {{name: train}}, componentRef: {{name: a}}, inputs: {{parameters: {{x: {{componentInputParameter: x}}}}}}}}}}}}
+components: {{a: {{executorLabel: a, inputDefinitions: {{parameters: {{x: {{parameterType: STRING}}}}}}}}}}
 deploymentSpec: {{executors: {{a: {{container: {{image: a, command: [a]}}}}}}}}
 ---
 platforms:
