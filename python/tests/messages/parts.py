@@ -8,7 +8,8 @@ IMAGE = "python:3.12"
 
 
 @dsl.component(base_image=IMAGE)
-def train(data: str = "") -> str: ...
+def train(data: str = "") -> str:
+    return data
 
 
 @dsl.component(base_image=IMAGE)
