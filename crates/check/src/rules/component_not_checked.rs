@@ -14,8 +14,9 @@ pub(crate) static RULE: Definition = Definition {
 import pathlib, runpy
 
 source = "def step() -> int:\n    return " + " + ".join(["1"] * 450)
-pathlib.Path("generated.py").write_text(source)
-step = dsl.component(runpy.run_path("generated.py")["step"], base_image="python:3.12")
+file = pathlib.Path(__file__).with_name("generated.py")
+file.write_text(source)
+step = dsl.component(runpy.run_path(str(file))["step"], base_image="python:3.12")
 
 @dsl.pipeline
 def pipeline():
@@ -25,8 +26,9 @@ def pipeline():
 import pathlib, runpy
 
 source = "def step() -> int:\n    return " + f"sum({[1] * 450})"
-pathlib.Path("generated.py").write_text(source)
-step = dsl.component(runpy.run_path("generated.py")["step"], base_image="python:3.12")
+file = pathlib.Path(__file__).with_name("generated.py")
+file.write_text(source)
+step = dsl.component(runpy.run_path(str(file))["step"], base_image="python:3.12")
 
 @dsl.pipeline
 def pipeline():
