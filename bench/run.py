@@ -208,6 +208,15 @@ def needs_beside_render(bench: Bench) -> Row:
     return cost(bench, "`kfpod needs` on 10,000 tasks", commands, "`kfpod render`", at_most=2)
 
 
+def graph_beside_check(bench: Bench, shape: str, text: str) -> Row:
+    pipeline = bench.file("drawn.yaml", text)
+    commands: list[Command] = [
+        [bench.kfpod, "graph", pipeline, "--format=html"],
+        [bench.kfpod, "check", pipeline],
+    ]
+    return cost(bench, f"`kfpod graph --format html` on {shape}", commands, "`kfpod check`", at_most=10)
+
+
 def cost(
     bench: Bench, work: str, commands: Sequence[Command], beside: str, at_most: float, refusal: str = ""
 ) -> Row:
@@ -256,6 +265,8 @@ def main() -> None:
             whole_site(bench, "diff", "--backend", "2.15.0", "--to-backend", "2.17.0"),
             set_beside_check(bench),
             needs_beside_render(bench),
+            graph_beside_check(bench, "a chain of 1,000 tasks", pipelines.chain(1_000)),
+            graph_beside_check(bench, "a diamond of 1,000 tasks", pipelines.diamond(1_000)),
         ]
         refused = list(refusals(bench))
     print("| Work | kfpod | Beside | Result | Target |\n|---|---|---|---|---|")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from kfpod._binary import KfpodError, KfpodWarning
 from kfpod._commands import assert_runs, check, diff, needs, render
 from kfpod._export import export
+from kfpod._graph import Graph, graph
 from kfpod._results import Diff, FieldChange, Finding, Findings, NeededObject, Needs, Pods, TaskChange
 from kfpod._settings import (
     add_pod_affinity,
@@ -31,6 +32,7 @@ __all__ = [
     "FieldChange",
     "Finding",
     "Findings",
+    "Graph",
     "KfpodError",
     "KfpodWarning",
     "NeededObject",
@@ -47,6 +49,7 @@ __all__ = [
     "check",
     "diff",
     "export",
+    "graph",
     "needs",
     "render",
     "set_priority_class",

@@ -111,7 +111,10 @@ def needs(
     return Needs.from_json(_run("needs", [pipeline], params, flags))
 
 
-def _run(command: str, pipelines: Sequence[Pipeline], params: Params | None, flags: Mapping[str, Any]) -> Any:
+def execute(
+    command: str, pipelines: Sequence[Pipeline], params: Params | None, flags: Mapping[str, Any]
+) -> tuple[int, bytes, str]:
+    """The command's exit status, its result and its messages."""
     arguments = [command]
     for name, given in flags.items():
         values = [given] if isinstance(given, (str, os.PathLike)) else given or []
@@ -123,7 +126,11 @@ def _run(command: str, pipelines: Sequence[Pipeline], params: Params | None, fla
         files = [
             _file(pipeline, Path(folder, f"{index}.kfpod-trace")) for index, pipeline in enumerate(pipelines)
         ]
-        status, result, messages = _binary.run([*arguments, "--", *files])
+        return _binary.run([*arguments, "--", *files])
+
+
+def _run(command: str, pipelines: Sequence[Pipeline], params: Params | None, flags: Mapping[str, Any]) -> Any:
+    status, result, messages = execute(command, pipelines, params, flags)
     # Findings and changes are an answer, and come with the status 1 too.
     answer = json.loads(result) if result and status in (0, 1) else {}
     was_checked = answer and all(finding["rule"] != "not-checked" for finding in answer.get("findings", []))

@@ -52,6 +52,8 @@ enum Command {
     Diff(commands::diff::Diff),
     /// List the objects and images that a run needs, and its peak of each resource
     Needs(commands::needs::Needs),
+    /// Draw a pipeline with its findings, as SVG, HTML, Mermaid or JSON
+    Graph(commands::graph::Graph),
     /// Add Kubernetes settings to the tasks of a compiled pipeline
     Set(commands::set::Set),
     /// Rewrite a message of the KFP protos in another encoding
@@ -78,6 +80,7 @@ fn main() -> ExitCode {
         Command::Place(command) => command.run(),
         Command::Diff(command) => command.run(),
         Command::Needs(command) => command.run(),
+        Command::Graph(command) => command.run(),
         Command::Set(command) => command.run(),
         Command::Convert(command) => command.run(),
         Command::Serve(command) => command.run(),

@@ -113,6 +113,18 @@ impl Check<'_> {
         }
     }
 
+    /// The findings of one pipeline, as [`Self::run`] reports them. Each names its file.
+    pub fn findings_of(&self, file: &PipelineFile) -> Result<Vec<Finding>, Error> {
+        let mut report = Report::of_pipelines(&file.name, 1, self.findings(file, self.arguments)?);
+        self.project.ignore(&mut report, &file.task_paths());
+        report.reweigh(|finding| self.levels.severity(&self.project.settings, finding));
+        let mut findings = report.into_findings();
+        for finding in &mut findings {
+            finding.location.file.get_or_insert_with(|| file.name.clone());
+        }
+        Ok(findings)
+    }
+
     fn check(
         &self,
         candidate: &Candidate,

@@ -213,6 +213,11 @@ impl Report {
         self.entries.iter().filter(|entry| entry.finding.severity == severity).count()
     }
 
+    /// The findings of all its files.
+    pub fn into_findings(self) -> Vec<Finding> {
+        self.entries.into_iter().map(|entry| entry.finding).collect()
+    }
+
     /// Gives each finding the severity that `level` returns for it. `None` drops the finding.
     pub fn reweigh(&mut self, level: impl Fn(&Finding) -> Option<Severity>) {
         self.entries.retain_mut(|entry| {

@@ -8,6 +8,7 @@ mod diff;
 mod escapes;
 mod explain_origins;
 mod format_v1;
+mod graph;
 mod hiding;
 mod init;
 mod limits;
