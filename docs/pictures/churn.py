@@ -11,7 +11,7 @@ def export(table: dsl.Output[dsl.Dataset]) -> dsl.ContainerSpec:
 
 
 @dsl.container_component
-def profile(table: dsl.Input[dsl.Dataset], drift: dsl.OutputPath(str)) -> dsl.ContainerSpec:
+def profile(table: dsl.Input[dsl.Dataset], drift: dsl.OutputPath(str)) -> dsl.ContainerSpec:  # type: ignore[valid-type]
     return dsl.ContainerSpec(image=IMAGE, command=["profile", table.path, drift])
 
 

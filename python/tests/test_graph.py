@@ -37,6 +37,7 @@ def test_the_readmes_picture_is_fresh():
     if os.environ.get("KFPOD_REGENERATE"):
         drawn.save(picture)
     assert picture.read_text(encoding="utf-8") == drawn.text, "run this test with KFPOD_REGENERATE=1"
+    assert ">if profile-drift == 'high'</text>" in drawn.text
 
 
 def test_each_construct_of_the_sdk_has_its_kind():

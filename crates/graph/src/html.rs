@@ -118,7 +118,12 @@ impl Graph<'_> {
                             (shown(&Vec::from_iter(pod.unresolved.iter().map(ToString::to_string)).join(", ")))
                         }
                     }
-                    p.soft { "The command is left out. " code { "kfpod render" } " shows it." }
+                    p.soft {
+                        @match self.run.site().backend() {
+                            Some(release) => { "This is the pod on KFP " (release) ". " }
+                            None => { "No release is stated, so this is the pod as its author meant it. " }
+                        }
+                        "The command is left out, and " code { "kfpod render" } " shows it." }
                 } @else {
                     (self.links("Holds", &node.children))
                 }

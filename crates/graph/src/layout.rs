@@ -56,7 +56,8 @@ impl Layout {
                 // A wide box has room for more of its condition.
                 let (detail, room) = (Label::of(graph, node).detail, rect.width - 2.0 * PADDING);
                 let longer = cut(&detail, ((room - 8.0) / (ASCII_WIDTH * DETAIL_FONT)) as usize);
-                if longer.len() > label.detail.len() && text_width(&longer, DETAIL_FONT) <= room {
+                let is_longer = longer.chars().count() > label.detail.chars().count();
+                if is_longer && text_width(&longer, DETAIL_FONT) <= room {
                     label.detail = longer;
                 }
                 boxes.push((index, layers, edges));

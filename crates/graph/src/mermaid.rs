@@ -55,5 +55,6 @@ fn escaped(text: &str) -> String {
             character.to_string()
         }
     };
-    text.chars().map(escape).collect()
+    // It takes any line with `direction TB` for that statement, even in quotes.
+    text.chars().map(escape).collect::<String>().replace("direction ", "direction#32;")
 }
