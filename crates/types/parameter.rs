@@ -35,6 +35,16 @@ impl InputParameterSpec {
         }
     }
 
+    /// The name of the DAG's input, if it is one.
+    pub fn as_input(&self) -> Option<&str> {
+        if let Some(Kind::ComponentInputParameter(name)) = &self.kind { Some(name) } else { None }
+    }
+
+    /// The producer and its output, if it is one.
+    pub fn as_task_output(&self) -> Option<&TaskOutputParameterSpec> {
+        if let Some(Kind::TaskOutputParameter(output)) = &self.kind { Some(output) } else { None }
+    }
+
     fn of(kind: Kind) -> Self {
         Self { kind: Some(kind), ..Default::default() }
     }

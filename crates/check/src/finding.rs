@@ -35,7 +35,9 @@ pub struct Finding {
     pub backends: Vec<Release>,
     /// Those of them on which it stops every run with these values.
     pub fails_on: Vec<Release>,
-    /// Whether `kfpod fix` repairs it.
+    /// Whether `kfpod fix` has a repair for this kind of fault.
+    pub has_repair: bool,
+    /// Whether that repair removes it. `kfpod_sdk::mark_fixable` finds this out.
     pub is_fixable: bool,
     /// The offending field.
     pub location: Location,
@@ -67,6 +69,7 @@ impl Finding {
             stage: None,
             backends: Vec::new(),
             fails_on: Vec::new(),
+            has_repair: false,
             is_fixable: false,
             location,
             origin: None,

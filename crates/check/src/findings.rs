@@ -1,5 +1,6 @@
 //! Collects findings, one for each cause.
 
+use crate::rules::repairs::has_repair;
 use std::collections::HashMap;
 
 use kfpod_driver::Severity;
@@ -60,12 +61,16 @@ impl<'p> Findings<'p> {
                 ..findings.finding(rule, problem.severity, problem.stage, None, hit)
             });
         }
+        let known = self.found.len();
         self.insert(
             rule,
             (problem.severity, problem.stage, problem.fixed_in),
             problem.task.as_ref(),
             hit,
         );
+        self.found[known..]
+            .iter_mut()
+            .for_each(|new| new.has_repair = has_repair(&problem.violation));
     }
 
     /// The errors that rules find by themselves all stop a pod.

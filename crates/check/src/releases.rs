@@ -65,6 +65,7 @@ impl Finding {
             self.tasks.extend(older.tasks.into_iter().filter(|task| !known.contains(task)));
         }
         (self.backends, self.fails_on) = (backends, fails_on);
+        self.has_repair |= older.has_repair;
     }
 }
 

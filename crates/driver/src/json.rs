@@ -1,11 +1,11 @@
 //! Reads the value of a JSON-valued setting as its author meant it.
 
+use kfpod_k8s::validate::quote;
 use serde_json::Value;
 
 use crate::Code;
 use crate::field::At;
 use crate::resolver::Resolver;
-use kfpod_k8s::validate::quote;
 
 impl Resolver<'_> {
     /// An object's values for `names`. A key may be in any letter case or in snake_case, and null

@@ -34,7 +34,9 @@ mod manifest;
 mod options;
 pub mod placeholder;
 mod report;
+mod resolved;
 mod resolver;
+mod selector;
 mod settings;
 mod values;
 
@@ -44,8 +46,10 @@ pub use k8s_openapi;
 pub use limits::MAX_ITEMS;
 pub use manifest::{edit_pod, manifest_of};
 pub use options::Options;
+pub use resolved::{Resolved, Unknown, to_proto};
+pub use selector::Selector;
 pub use settings::{Applied, Mount, Setting, Settings};
-pub use values::{Parameters, Resolved, Unknown, Values, to_proto};
+pub use values::{Parameters, Values};
 
 /// The name of the container that runs a task's command.
 pub const MAIN: &str = "main";

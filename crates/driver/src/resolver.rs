@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use kfpod_k8s::validate::{Rule, Violation, quote};
 use kfpod_types::prost_types::value::Kind;
 use kfpod_types::{FieldPath, InputParameterSpec};
 use serde_json::Value;
@@ -16,7 +17,6 @@ use crate::limits::{self, MAX_VALUE_BYTES};
 use crate::placeholder::{self, Reader};
 use crate::report::Report;
 use crate::{Code, Resolved, Unknown, Values};
-use kfpod_k8s::validate::{Rule, Violation, quote};
 
 pub(crate) struct Resolver<'a> {
     values: &'a dyn Values,

@@ -45,6 +45,12 @@ impl Pipeline {
         }
     }
 
+    /// The same run of a changed spec.
+    #[must_use]
+    pub fn with_spec(&self, spec: Spec) -> Self {
+        Self { spec: Arc::new(spec), ..self.clone() }
+    }
+
     /// Gives it the values of a run, as a `PipelineJob` has them.
     #[must_use]
     pub fn with_inputs(mut self, values: Map<String, Value>) -> Self {

@@ -35,8 +35,11 @@
 //! ```
 
 mod config;
+mod difference;
 mod editor;
 mod error;
+mod names;
+mod repair;
 
 pub use config::Config;
 pub use config::PullPolicy;
@@ -49,8 +52,10 @@ pub use editor::set::{Outcome, SetOptions};
 pub use editor::{Change, Editor, OnConflict};
 pub use error::Error;
 pub use kfpod_check::Backend;
+pub use kfpod_pipeline::Site;
 pub use kfpod_policy::SitePolicy;
 pub use kfpod_types::kfpod::v1::{PodExtras, pod_extras};
+pub use repair::{Repair, mark_fixable};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/guides/rust.md")]

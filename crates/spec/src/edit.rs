@@ -37,17 +37,28 @@ impl Spec {
         file: &[u8],
         edits: Vec<Edit>,
     ) -> Result<(Vec<u8>, Self), Faults> {
+        let (bytes, spec) = self.text_and_spec(edits)?;
+        Ok((repack(file, bytes)?, spec))
+    }
+
+    /// The pipeline after some edits, with no file.
+    pub fn edited(&self, edits: Vec<Edit>) -> Result<Self, Faults> {
+        self.text_and_spec(edits).map(|(_, spec)| spec)
+    }
+
+    fn text_and_spec(&self, edits: Vec<Edit>) -> Result<(Vec<u8>, Self), Faults> {
         let Rewritten { bytes, text, documents, .. } = self.rewrite_text(&edits)?;
         drop(edits);
         let mut source = File::from_documents(text, documents, false)?;
         source.archive.clone_from(&self.file.archive);
-        let pipeline = Self::from_file(source)?;
-        Ok((repack(file, bytes)?, pipeline))
+        Ok((bytes, Self::from_file(source)?))
     }
 
     fn rewrite_text(&self, edits: &[Edit]) -> Result<Rewritten, Fault> {
         let binary = || {
-            Fault::new("a binary pipeline has no place for Kubernetes settings; use its YAML form")
+            Fault::new(
+                "a binary pipeline cannot be changed, and has no place for Kubernetes settings; use its YAML form",
+            )
         };
         let (text, source) = (self.text().ok_or_else(binary)?, &self.file);
         let mut drafts = Drafts {

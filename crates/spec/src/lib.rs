@@ -25,6 +25,7 @@ mod structure;
 mod suggestion;
 mod task_path;
 mod texts;
+mod word;
 
 pub use edit::Edit;
 pub use file::records::{Page, Record, RecordKind};
@@ -37,3 +38,4 @@ pub use spec::{Spec, dag_of, tasks_before};
 pub use suggestion::suggestion;
 pub use task_path::{TaskPath, without_iterations};
 pub use texts::JsonSize;
+pub use word::Word;

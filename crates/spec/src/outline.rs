@@ -120,6 +120,15 @@ impl Spec {
         Some((label, self.executors.get(label)?.spec.as_ref()?))
     }
 
+    /// The container of an executor.
+    pub fn container(&self, label: &str) -> Option<&PipelineContainerSpec> {
+        if let Executor::Container(container) = self.executors.get(label)?.spec.as_ref()? {
+            Some(container)
+        } else {
+            None
+        }
+    }
+
     /// The label and the container of a component that runs a pod.
     pub fn pod_container<'p>(
         &'p self,

@@ -50,8 +50,26 @@ fn top(field: &'static str) -> FieldPath {
 impl Release {
     /// Rewrites a config into the fields that this release applies, and lists those that it had to
     /// change. After a [`Loss::Setting`] the config no longer means what it did.
-    #[allow(deprecated)]
     pub fn downgrade(self, config: &mut KubernetesExecutorConfig) -> Vec<UnsupportedField> {
+        self.rewrite(config, false)
+    }
+
+    /// The same, but a setting that the release cannot express stays, and is not listed.
+    pub fn downgrade_without_loss(
+        self,
+        config: &mut KubernetesExecutorConfig,
+    ) -> Vec<UnsupportedField> {
+        let mut fields = self.rewrite(config, true);
+        fields.retain(|field| field.loss != Loss::Setting);
+        fields
+    }
+
+    #[allow(deprecated)]
+    fn rewrite(
+        self,
+        config: &mut KubernetesExecutorConfig,
+        keeps_settings: bool,
+    ) -> Vec<UnsupportedField> {
         // No `..`: a new field of the proto does not compile until it has its release.
         let KubernetesExecutorConfig {
             secret_as_volume,
@@ -75,7 +93,7 @@ impl Release {
             init_containers,
             pod_resource_claims,
         } = config;
-        let mut fields = Fields { release: self, unsupported: Vec::new() };
+        let mut fields = Fields { release: self, keeps_settings, unsupported: Vec::new() };
         macro_rules! require {
             ($($field:ident $name:literal: $feature:ident,)+) => {
                 $(fields.require(Feature::$feature, $field, || top($name));)+
@@ -161,6 +179,7 @@ impl Release {
 
 struct Fields {
     release: Release,
+    keeps_settings: bool,
     unsupported: Vec<UnsupportedField>,
 }
 
@@ -194,7 +213,7 @@ impl Fields {
         since: Option<Release>,
         is_in_schema: bool,
     ) {
-        if std::mem::take(field) != T::default() {
+        if !self.keeps_settings && std::mem::take(field) != T::default() {
             self.unsupported.push(UnsupportedField {
                 path: path(),
                 since,
@@ -212,7 +231,9 @@ impl Fields {
         optional: &mut Option<bool>,
         path: impl Fn() -> FieldPath,
     ) {
-        if let Some(optional) = optional.take_if(|_| !self.release.has(feature)) {
+        if let Some(optional) = optional
+            .take_if(|optional| !(self.release.has(feature) || (*optional && self.keeps_settings)))
+        {
             self.add(path(), feature, if optional { Loss::Setting } else { Loss::Nothing });
         }
     }

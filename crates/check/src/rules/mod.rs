@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::rule::{Definition, Rule};
 
 pub(crate) mod explain;
+pub(crate) mod repairs;
 
 mod alternative_affinity_terms;
 mod argo_template;

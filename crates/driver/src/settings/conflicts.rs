@@ -4,10 +4,10 @@
 //! and run-as settings.
 
 use k8s_openapi::api::core::v1::PodTemplateSpec;
+use kfpod_k8s::is_same_folder;
 
 use super::{Settings, main_container};
 use crate::Options;
-use kfpod_k8s::is_same_folder;
 
 impl Settings {
     /// Leaves out each setting for which the pod has a value of its own.

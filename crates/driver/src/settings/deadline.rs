@@ -1,13 +1,13 @@
 //! `activeDeadlineSeconds`.
 
 use k8s_openapi::api::core::v1::PodSpec;
+use kfpod_k8s::validate;
 
 use super::SPEC;
 use crate::Code;
 use crate::field::At;
 use crate::report::Report;
 use crate::resolver::Resolver;
-use kfpod_k8s::validate;
 
 pub(super) fn resolve(r: &mut Resolver, seconds: i64) -> Option<i64> {
     let at = At::Top("activeDeadlineSeconds");

@@ -3,6 +3,7 @@
 use k8s_openapi::api::core::v1::{
     ConfigMapKeySelector, EnvVar, EnvVarSource, ObjectFieldSelector, PodSpec, SecretKeySelector,
 };
+use kfpod_k8s::validate::{self, quote};
 use kfpod_types::FieldPath;
 use kfpod_types::kfp_kubernetes::{ConfigMapAsEnv, FieldPathAsEnv, SecretAsEnv};
 
@@ -11,7 +12,6 @@ use crate::Code;
 use crate::field::{At, Field};
 use crate::report::Report;
 use crate::resolver::{Name, Resolver};
-use kfpod_k8s::validate::{self, quote};
 
 #[allow(deprecated)]
 pub(super) fn resolve(

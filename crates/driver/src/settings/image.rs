@@ -1,13 +1,13 @@
 //! The pull policy and pull secrets.
 
 use k8s_openapi::api::core::v1::{LocalObjectReference, PodSpec};
+use kfpod_k8s::validate;
 use kfpod_types::kfp_kubernetes::ImagePullSecret;
 
 use super::{CONTAINERS, Item, SPEC, add_missing, remove_repeats, repeats};
 use crate::field::At;
 use crate::report::Report;
 use crate::resolver::{Name, Resolver};
-use kfpod_k8s::validate;
 
 #[derive(Clone, Debug)]
 pub(super) struct Pull {

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{Container, EnvVar, PodSpec, ResourceRequirements, VolumeMount};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use kfpod_k8s::normalized_folder;
+use kfpod_k8s::validate::{self, quote};
 use kfpod_types::kfp_kubernetes::{InitContainer, init_container};
 
 use super::volume_names::VolumeNames;
@@ -13,8 +15,6 @@ use crate::placeholder::Reader;
 use crate::report::Report;
 use crate::resolver::Resolver;
 use crate::{Code, Options};
-use kfpod_k8s::normalized_folder;
-use kfpod_k8s::validate::{self, quote};
 
 pub(super) fn resolve(r: &mut Resolver, containers: Vec<InitContainer>) -> Vec<Setting<Container>> {
     let at = At::Top("initContainers");

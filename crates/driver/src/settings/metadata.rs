@@ -5,6 +5,7 @@ use std::collections::btree_map::Entry;
 
 use k8s_openapi::api::core::v1::PodSpec;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use kfpod_k8s::validate::{self, quote};
 use kfpod_types::kfp_kubernetes::PodMetadata;
 
 use super::{profiles, unless_empty};
@@ -12,7 +13,6 @@ use crate::Code;
 use crate::field::At;
 use crate::report::Report;
 use crate::resolver::Resolver;
-use kfpod_k8s::validate::{self, quote};
 
 const AT: At = At::Top("podMetadata");
 const METADATA: At = At::Top("metadata");

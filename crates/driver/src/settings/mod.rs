@@ -21,10 +21,9 @@ mod volume_names;
 mod volumes;
 
 use k8s_openapi::api::core::v1::{Container, EnvVar, PodSpec, PodTemplateSpec, Toleration};
+use kfpod_k8s::validate::quote;
 use kfpod_types::kfp_kubernetes::SecurityContext;
 use kfpod_types::{FieldPath, KubernetesExecutorConfig};
-
-pub use volumes::Mount;
 use volumes::VolumeKind;
 
 use crate::field::{At, Field};
@@ -32,7 +31,7 @@ use crate::limits::{self, MAX_ITEMS};
 use crate::report::Report;
 use crate::resolver::Resolver;
 use crate::{Code, Diagnostic, Options, Refusal, Values};
-use kfpod_k8s::validate::quote;
+pub use volumes::Mount;
 
 /// A resolved part of a config, and where it is written.
 #[derive(Clone, Debug, PartialEq)]

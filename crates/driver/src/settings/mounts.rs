@@ -1,8 +1,8 @@
 //! Mounts a config's volumes in the main container.
 
-use kfpod_k8s::{is_same_folder, normalized_folder};
-
 use k8s_openapi::api::core::v1::{PodSpec, VolumeDevice, VolumeMount};
+use kfpod_k8s::validate::quote;
+use kfpod_k8s::{is_same_folder, normalized_folder};
 
 use super::volume_names::{self, VolumeNames};
 use super::volumes::Volumes;
@@ -10,7 +10,6 @@ use super::{CONTAINERS, Mount, SPEC, Setting, repeats};
 use crate::Code;
 use crate::field::{At, Field};
 use crate::report::Report;
-use kfpod_k8s::validate::quote;
 
 pub(super) fn merge(
     volumes: Volumes,

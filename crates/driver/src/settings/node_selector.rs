@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::PodSpec;
+use kfpod_k8s::validate::{label_key, label_value};
 use kfpod_types::kfp_kubernetes::NodeSelector;
 use serde_json::Value;
 
@@ -10,7 +11,6 @@ use super::SPEC;
 use crate::field::At;
 use crate::report::Report;
 use crate::resolver::Resolver;
-use kfpod_k8s::validate::{label_key, label_value};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Labels {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{PodAffinityTerm, PodSpec, WeightedPodAffinityTerm};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement};
+use kfpod_k8s::validate::{self, label_key, label_value};
 use kfpod_types::kfp_kubernetes as proto;
 
 use super::node_affinity::{PREFERRED, REQUIRED};
@@ -12,7 +13,6 @@ use super::{AFFINITY, Item, add_missing, unless_empty};
 use crate::field::At;
 use crate::report::Report;
 use crate::resolver::Resolver;
-use kfpod_k8s::validate::{self, label_key, label_value};
 
 #[derive(Clone, Debug)]
 pub(super) struct Term {

@@ -1,7 +1,6 @@
 //! The seccomp and AppArmor annotations, which must agree with the fields that replace them.
 
 use k8s_openapi::api::core::v1::{Container, PodSpec};
-
 use kfpod_k8s::validate::{APPARMOR_PREFIX, Violation, quote, require};
 
 const SECCOMP: &str = "container.seccomp.security.alpha.kubernetes.io/";

@@ -1,6 +1,7 @@
 //! One test of a label or a field, as node and pod affinity both use it.
 
 use k8s_openapi::api::core::v1::NodeSelectorRequirement as Requirement;
+use kfpod_k8s::validate::{self, Violation, one_of, require};
 use kfpod_types::kfp_kubernetes::SelectorRequirement;
 use serde_json::Value;
 
@@ -8,7 +9,6 @@ use super::unless_empty;
 use crate::field::At;
 use crate::placeholder::Reader;
 use crate::resolver::Resolver;
-use kfpod_k8s::validate::{self, Violation, one_of, require};
 
 /// What is tested. The API server has different rules for each.
 #[derive(Clone, Copy, PartialEq)]

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use k8s_openapi::api::core::v1::{PodResourceClaim, PodSpec, ResourceClaim};
+use kfpod_k8s::validate::{self, quote};
 use kfpod_types::kfp_kubernetes as proto;
 
 use super::volume_names::candidate_names;
@@ -12,7 +13,6 @@ use crate::field::At;
 use crate::limits::MAX_ITEMS;
 use crate::report::Report;
 use crate::resolver::Resolver;
-use kfpod_k8s::validate::{self, quote};
 
 const TEMPLATE: &str = "resourceClaimTemplateName";
 

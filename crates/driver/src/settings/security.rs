@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use k8s_openapi::api::core::v1::{PodSpec, SecurityContext};
-use kfpod_k8s::hardened_context;
+use kfpod_k8s::{hardened_context, validate};
 use kfpod_types::{FieldPath, kfp_kubernetes as proto};
 
 use super::{CONTAINERS, SPEC, unless_empty};
@@ -11,7 +11,6 @@ use crate::field::At;
 use crate::report::Report;
 use crate::resolver::Resolver;
 use crate::{Code, Options};
-use kfpod_k8s::validate;
 
 const AT: At = At::Top("securityContext");
 const ROOT: &str = "user 0 is root, which runAsNonRoot forbids: choose another user";

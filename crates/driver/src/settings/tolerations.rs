@@ -1,13 +1,13 @@
 //! Tolerations.
 
 use k8s_openapi::api::core::v1::Toleration;
+use kfpod_k8s::validate::{self, require};
 use kfpod_types::kfp_kubernetes as proto;
 use serde_json::Value;
 
 use super::{Item, unless_empty};
 use crate::field::At;
 use crate::resolver::Resolver;
-use kfpod_k8s::validate::{self, require};
 
 const TEXT_FIELDS: [&str; 4] = ["key", "operator", "value", "effect"];
 

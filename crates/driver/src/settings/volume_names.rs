@@ -1,12 +1,12 @@
 //! Gives a config's volumes their names in the pod.
 
 use k8s_openapi::api::core::v1::{PodSpec, Volume};
+use kfpod_k8s::validate::{self, quote};
 
 use super::{Mount, Setting, VolumeKind, repeats};
 use crate::Code;
 use crate::field::At;
 use crate::report::Report;
-use kfpod_k8s::validate::{self, quote};
 
 /// Maps the names that a config uses for its volumes to their names in the pod.
 pub(super) struct VolumeNames {

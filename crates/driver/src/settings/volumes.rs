@@ -6,6 +6,7 @@ use k8s_openapi::api::core::v1::{
     VolumeMount, VolumeResourceRequirements,
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use kfpod_k8s::validate::{self, Violation, quote};
 use kfpod_types::FieldPath;
 use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
 use kfpod_types::kfp_kubernetes::{
@@ -17,7 +18,6 @@ use super::{Setting, metadata, unless_empty};
 use crate::field::{At, Field};
 use crate::resolver::{Name, Resolver};
 use crate::{Code, Severity};
-use kfpod_k8s::validate::{self, Violation, quote};
 
 /// A volume, and where the main container sees it.
 #[derive(Clone, Debug, PartialEq)]

@@ -3,7 +3,7 @@
 use kfpod_driver::k8s_openapi::api::core::v1::Container;
 use kfpod_driver::placeholder::{self, Reader};
 use kfpod_driver::{Code, Resolved};
-use kfpod_spec::paths;
+use kfpod_spec::{Word, paths};
 use kfpod_types::FieldPath;
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 use serde_json::Value;
@@ -38,10 +38,9 @@ fn fill(
 ) -> Vec<String> {
     let (mut words, label) = (Vec::new(), c.task.label);
     for (index, word) in written.iter().enumerate() {
-        let mut templates = Vec::new();
         let path = || paths::container(label).field(field).index(index);
-        expand_text(c, word, &mut templates);
-        for template in templates {
+        let templates = Word::read(word).expand(&mut |input| Some(is_present(c, input)));
+        for template in templates.unwrap_or_default() {
             words.push(
                 placeholder::fill(&template, Reader::Kubelet, |expression| {
                     value(c, expression, &path)
@@ -53,39 +52,10 @@ fn fill(
     words
 }
 
-/// Resolves `IfPresent` and `Concat`, which the SDK writes as JSON, into words that still hold
-/// their placeholders.
-fn expand_text(c: &Composer, text: &str, words: &mut Vec<String>) {
-    let is_structured = text.strip_prefix('{').is_some_and(|rest| {
-        ["\"IfPresent\"", "\"Concat\""].iter().any(|key| rest.trim_start().starts_with(key))
-    });
-    match is_structured.then(|| serde_json::from_str(text).ok()).flatten() {
-        Some(structure) => expand(c, &structure, words),
-        None => words.push(text.to_owned()),
-    }
-}
-
-fn expand(c: &Composer, structure: &Value, words: &mut Vec<String>) {
-    match (structure, structure.get("Concat"), structure.get("IfPresent")) {
-        (_, Some(parts), _) => {
-            let mut joined = Vec::new();
-            expand(c, parts, &mut joined);
-            words.push(joined.concat());
-        }
-        (_, _, Some(choice)) => {
-            let name = choice.get("InputName").and_then(Value::as_str).unwrap_or_default();
-            let parameter = c.task.own_input(name).inspect(|value| c.used(value));
-            let is_present = parameter.is_ok_and(|value| *value != Resolved::Null)
-                || c.task.inputs.artifacts.contains_key(name);
-            choice
-                .get(if is_present { "Then" } else { "Else" })
-                .inspect(|branch| expand(c, branch, words));
-        }
-        (Value::Array(parts), ..) => parts.iter().for_each(|part| expand(c, part, words)),
-        (Value::String(text), ..) => expand_text(c, text, words),
-        (Value::Null, ..) => {}
-        (other, ..) => words.push(other.to_string()),
-    }
+fn is_present(c: &Composer, input: &str) -> bool {
+    let parameter = c.task.own_input(input).inspect(|value| c.used(value));
+    parameter.is_ok_and(|value| *value != Resolved::Null)
+        || c.task.inputs.artifacts.contains_key(input)
 }
 
 fn value(

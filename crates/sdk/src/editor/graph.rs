@@ -13,7 +13,8 @@ use kfpod_types::ml_pipelines::{ComponentSpec, PipelineTaskSpec};
 use kfpod_types::prost::Name;
 use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig};
 
-use super::difference;
+use crate::difference;
+use crate::names::free_name_from;
 
 /// A component's name. The root has none.
 pub(super) type Dag = Option<String>;
@@ -271,21 +272,5 @@ impl<'p> Graph<'p> {
     fn free_executor(&mut self, label: &str) -> String {
         let number = self.executor_numbers.entry(label.to_owned()).or_insert(1);
         free_name_from(label, number, |label| self.runners.contains_key(label))
-    }
-}
-
-/// `name`, or else `name-2`, `name-3` and so on, as the SDK numbers them.
-pub(super) fn free_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    free_name_from(name, &mut 1, is_taken)
-}
-
-/// Starts at `number`, and leaves the result's number there.
-fn free_name_from(name: &str, number: &mut u64, is_taken: impl Fn(&str) -> bool) -> String {
-    loop {
-        let candidate = if *number == 1 { name.to_owned() } else { format!("{name}-{number}") };
-        if !is_taken(&candidate) {
-            return candidate;
-        }
-        *number += 1;
     }
 }

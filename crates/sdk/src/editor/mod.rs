@@ -1,7 +1,6 @@
 //! Changes a compiled pipeline.
 
 pub(crate) mod claims;
-mod difference;
 mod extras;
 mod graph;
 mod merge;
@@ -15,9 +14,10 @@ mod wiring;
 use std::fs;
 use std::path::Path;
 
-use kfpod_pipeline::Pipeline;
+use kfpod_pipeline::{Pipeline, Site};
 use kfpod_types::KubernetesExecutorConfig;
 
+use crate::repair::{self, Repair};
 use crate::{Error, SetOptions};
 
 /// What happens where a task already has another value: a pull policy, a label, a variable, a
@@ -99,6 +99,17 @@ impl Editor {
     /// its ACL and its other extended attributes, or else stays as it is. It takes no lock.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         Ok(save::replace(path.as_ref(), &self.bytes)?)
+    }
+
+    /// Does what `kfpod fix` does: rewrites the pipeline so that the site's releases run it as its
+    /// author meant it. Doing it again changes nothing.
+    pub fn fix(&mut self, site: &Site) -> Result<Vec<Repair>, Error> {
+        let (repairs, edits) = repair::plan(&self.pipeline, site)?;
+        if !edits.is_empty() {
+            let (bytes, spec) = self.pipeline.rewrite_and_read(&self.bytes, edits)?;
+            *self = Self { bytes, pipeline: spec.into() };
+        }
+        Ok(repairs)
     }
 
     /// Adds a config to the tasks with these paths, names or globs, or to all that run a pod

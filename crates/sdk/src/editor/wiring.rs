@@ -4,14 +4,13 @@ use kfpod_document::Fault;
 use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
 use kfpod_types::ml_pipelines::PipelineTaskSpec;
 use kfpod_types::ml_pipelines::component_inputs_spec::ParameterSpec;
-use kfpod_types::ml_pipelines::parameter_iterator_spec::items_spec::Kind as Items;
-use kfpod_types::ml_pipelines::pipeline_task_spec::Iterator;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::{
     Kind, TaskOutputParameterSpec,
 };
 use kfpod_types::{InputParameterSpec, KubernetesExecutorConfig};
 
-use super::graph::{Dag, Graph, free_name};
+use super::graph::{Dag, Graph};
+use crate::names::free_name;
 
 /// A config as one task has to write it, and the wiring that it needs. Nothing is changed yet.
 pub(super) struct Plan {
@@ -185,8 +184,8 @@ fn descend(
     for (depth, (dag, task)) in steps.iter().enumerate().take(steps.len() - 1).skip(from) {
         let Some(spec) = graph.task(dag, task) else { continue };
         let arguments = || spec.inputs.iter().flat_map(|inputs| &inputs.parameters);
-        let passed =
-            arguments().find(|(name, value)| **value == route.end && !is_loop_list(spec, name));
+        let passed = arguments()
+            .find(|(name, value)| **value == route.end && spec.list_input() != Some(name));
         let name = match passed {
             Some((name, _)) => name.clone(),
             None if is_group(task, spec) => {
@@ -220,10 +219,4 @@ fn is_group(name: &str, spec: &PipelineTaskSpec) -> bool {
     spec.iterator.is_some()
         || spec.condition().is_some()
         || ["condition-branches-", "exit-handler-"].iter().any(is_numbered)
-}
-
-/// KFP removes a loop's list from the inputs of its iterations.
-fn is_loop_list(spec: &PipelineTaskSpec, input: &str) -> bool {
-    let Some(Iterator::ParameterIterator(iterator)) = &spec.iterator else { return false };
-    matches!(iterator.items.as_ref().and_then(|items| items.kind.as_ref()), Some(Items::InputParameter(list)) if list == input)
 }

@@ -1,15 +1,23 @@
-//! The smallest edits that turn one config into another, so that unknown fields in it survive.
+//! The smallest edits that turn one message into another, so that unknown fields in it survive.
 
 use kfpod_spec::Edit;
-use kfpod_types::FieldPath;
+use kfpod_types::{FieldPath, Segment};
 use serde_json::Value;
 
 /// The fields whose keys are the user's own.
-const MAPS: [&str; 6] =
-    ["labels", "annotations", "requests", "limits", "matchPodLabels", "matchNamespaceLabels"];
+const MAPS: [&str; 8] = [
+    "parameters",
+    "artifacts",
+    "labels",
+    "annotations",
+    "requests",
+    "limits",
+    "matchPodLabels",
+    "matchNamespaceLabels",
+];
 
-pub(super) fn edits(path: &FieldPath, before: &Value, after: Value, found: &mut Vec<Edit>) {
-    let field = path.fields().last().unwrap_or_default();
+pub(crate) fn edits(path: &FieldPath, before: &Value, after: Value, found: &mut Vec<Edit>) {
+    let field = if let Some(Segment::Field(name)) = path.segments().last() { name } else { "" };
     match (before, after) {
         (before, after) if *before == after => {}
         (Value::Object(before), Value::Object(after)) if field != "constant" => {
