@@ -44,6 +44,8 @@ enum Command {
     Render(commands::render::Render),
     /// Say which tasks will fail or lose a setting on a stock KFP cluster
     Check(commands::check::Check),
+    /// Rewrite a pipeline so that your release of KFP runs it as it was meant
+    Fix(commands::fix::Fix),
     /// Say what a rule of `kfpod check` finds, and how to fix it
     Explain(commands::explain::Explain),
     /// Say which nodes can take each task's pod, and why the others cannot
@@ -76,6 +78,7 @@ fn main() -> ExitCode {
         Command::Apply(command) => command.run(),
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Fix(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Place(command) => command.run(),
         Command::Diff(command) => command.run(),

@@ -148,6 +148,13 @@ pub(crate) fn check(encoded: Bytes, limit: &WorkLimit) -> Result<v1::CheckRespon
         compose(&pipeline, values.clone(), site, limit).map(|run| kfpod_check::findings(&run))
     })?;
     kfpod_check::add_file_findings(&mut findings, &pipeline, &site);
+    kfpod_sdk::mark_fixable(
+        &pipeline,
+        &values.unwrap_or_default().arguments(),
+        &site,
+        limit.clone(),
+        &mut findings,
+    );
     Ok(v1::CheckResponse {
         findings: findings.into_iter().map(finding).collect(),
         diagnostics,

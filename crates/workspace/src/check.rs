@@ -1,10 +1,9 @@
 //! Checks files and folders into one report.
 
-use kfpod_check::across_releases;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use kfpod_check::{ClusterQuestions, Finding, Report, merge_findings};
+use kfpod_check::{ClusterQuestions, Finding, Report, across_releases, merge_findings};
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Arguments, Pipeline, Site};
 use rayon::prelude::*;
@@ -196,12 +195,17 @@ impl Check<'_> {
         Ok(Checked { report, arguments: used, refusal, ignores })
     }
 
-    fn findings(&self, file: &PipelineFile, arguments: &Arguments) -> Result<Vec<Finding>, Error> {
+    pub(crate) fn findings(
+        &self,
+        file: &PipelineFile,
+        arguments: &Arguments,
+    ) -> Result<Vec<Finding>, Error> {
         let mut findings = across_releases(self.site, |site| {
             let run = file.compose(arguments, &site)?;
             Ok::<_, Error>(kfpod_check::findings(&run))
         })?;
         kfpod_check::add_file_findings(&mut findings, &file.pipeline, self.site);
+        kfpod_sdk::mark_fixable(&file.pipeline, arguments, self.site, None, &mut findings);
         if let Some(ask) = self.cluster {
             let run = file.compose(arguments, &self.site.or_newest())?;
             findings.extend(ask(&file.pipeline, &ClusterQuestions::about(&run))?);

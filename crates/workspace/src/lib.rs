@@ -4,6 +4,7 @@
 mod candidates;
 mod check;
 mod cluster_files;
+mod fix;
 mod in_place;
 mod input;
 mod levels;
@@ -22,6 +23,7 @@ mod values;
 
 pub use check::{AskCluster, Check};
 pub use cluster_files::{read_nodes, read_occupants};
+pub use fix::Fixed;
 pub use in_place::LockedFile;
 pub use input::Input;
 pub use levels::Levels;

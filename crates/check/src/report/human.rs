@@ -44,7 +44,11 @@ fn group<'a>(report: &Report, entry: &'a Entry) -> Group<'a> {
         snippet(entry, place, AnnotationKind::Context, Some(label.to_owned()))
     });
     let releases = report.releases_of(finding).map(|releases| Level::NOTE.message(releases));
-    group.elements(others).elements(releases).element(Level::HELP.message(printable(&finding.help)))
+    group
+        .elements(others)
+        .elements(releases)
+        .elements(finding.is_fixable.then(|| Level::NOTE.message("`kfpod fix` repairs this")))
+        .element(Level::HELP.message(printable(&finding.help)))
 }
 
 fn snippet<'a>(

@@ -301,6 +301,10 @@ impl Report {
                 Vec::from_iter(stated.iter().map(Backend::to_string)).join(", ")
             ),
         };
+        let fixable = match self.entries.iter().filter(|entry| entry.finding.is_fixable).count() {
+            0 => String::new(),
+            count => format!("`kfpod fix` repairs {}.\n", counted(count, &"finding")),
+        };
         let fails_on = self.fails_on();
         let verdict = if (1..self.backends.len()).contains(&fails_on.len()) {
             let help = if self.are_backends_stated {
@@ -315,7 +319,7 @@ impl Report {
         let ignored =
             if self.ignored > 0 { format!(", {} ignored", self.ignored) } else { String::new() };
         format!(
-            "Checked {}: {errors}, {warnings}, {notes}{ignored}{backend}.\n{verdict}",
+            "Checked {}: {errors}, {warnings}, {notes}{ignored}{backend}.\n{verdict}{fixable}",
             match (self.files, self.pods) {
                 (files, 0) => counted(files, &"pipeline"),
                 (0, pods) => counted(pods, &"pod"),

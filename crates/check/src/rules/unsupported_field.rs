@@ -82,7 +82,7 @@ fn message(kind: &Unsupported, problem: &Problem) -> String {
 
 fn help(kind: &Unsupported, problem: &Problem) -> String {
     const DOWNGRADE: &str =
-        "run `kfpod set --in-place` on the compiled file, with the same `--backend`";
+        "compile with `kfpod.compile()`, or run `kfpod fix --in-place` on the compiled file";
     let source = python::source_of(&problem.path);
     match (kind, problem.path.fields().last()) {
         (Unsupported::Unknown(_) | Unsupported::InPlatformSpec(false), _) => "no function of the SDK writes it: correct its spelling, or compile the pipeline again".to_owned(),

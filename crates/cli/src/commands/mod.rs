@@ -7,6 +7,7 @@ pub(crate) mod convert;
 pub(crate) mod diff;
 pub(crate) mod explain;
 pub(crate) mod graph;
+pub(crate) mod fix;
 pub(crate) mod init;
 pub(crate) mod needs;
 pub(crate) mod place;

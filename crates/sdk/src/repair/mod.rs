@@ -17,6 +17,7 @@ mod none;
 mod pod_metadata;
 mod reads;
 
+use kfpod_pipeline::WorkLimit;
 use std::collections::HashSet;
 
 use kfpod_check::{Finding, across_releases};
@@ -63,12 +64,15 @@ pub fn mark_fixable(
     pipeline: &Pipeline,
     arguments: &Arguments,
     site: &Site,
+    limit: impl Into<Option<WorkLimit>>,
     findings: &mut [Finding],
 ) {
     if !findings.iter().any(|finding| finding.has_repair) {
         return;
     }
-    let Some(remaining) = findings_after_fix(pipeline, arguments, site) else { return };
+    let Some(remaining) = findings_after_fix(pipeline, arguments, site, limit.into()) else {
+        return;
+    };
     let place = |finding: &Finding| (finding.rule, finding.location.path.clone());
     let [before, after] =
         [&*findings, &remaining].map(|all| all.iter().map(place).collect::<HashSet<_>>());
@@ -85,11 +89,12 @@ fn findings_after_fix(
     pipeline: &Pipeline,
     arguments: &Arguments,
     site: &Site,
+    limit: Option<WorkLimit>,
 ) -> Option<Vec<Finding>> {
     let (_, edits) = plan(pipeline, site).ok().filter(|(_, edits)| !edits.is_empty())?;
     let fixed = pipeline.with_spec(pipeline.edited(edits).ok()?);
     across_releases(site, |site| {
-        fixed.compose(arguments, site).map(|run| kfpod_check::findings(&run))
+        fixed.compose_within(arguments, site, limit.clone()).map(|run| kfpod_check::findings(&run))
     })
     .ok()
 }
