@@ -202,6 +202,13 @@ def component_rules(bench: Bench) -> Row:
     return cost(bench, "`kfpod check` on 48 distinct Python components", commands, "unread", at_most=1.1)
 
 
+def fix_beside_check(bench: Bench) -> Row:
+    """KFP 2.14.4 needs a repair in every task."""
+    pipeline = bench.file("wide.yaml", pipelines.wide(10_000))
+    commands: list[Command] = [[bench.kfpod, name, pipeline, "--backend=2.14.4"] for name in ("fix", "check")]
+    return cost(bench, "`kfpod fix` on 10,000 tasks", commands, "`kfpod check`", at_most=3)
+
+
 def needs_beside_render(bench: Bench) -> Row:
     pipeline = bench.file("wide.yaml", pipelines.wide(10_000))
     commands: list[Command] = [[bench.kfpod, command, pipeline] for command in ("needs", "render")]

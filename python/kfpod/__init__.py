@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from kfpod._binary import KfpodError, KfpodWarning
 from kfpod._commands import assert_runs, check, diff, needs, render
+from kfpod._compile import CompileError, compile
 from kfpod._export import export
 from kfpod._graph import Graph, graph
 from kfpod._results import Diff, FieldChange, Finding, Findings, NeededObject, Needs, Pods, TaskChange
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from kfpod._client import PodServiceStub, violations
 
 __all__ = [
+    "CompileError",
     "Diff",
     "FieldChange",
     "Finding",
@@ -47,6 +49,7 @@ __all__ = [
     "add_pod_anti_affinity",
     "assert_runs",
     "check",
+    "compile",
     "diff",
     "export",
     "graph",

@@ -119,6 +119,17 @@ def execute(
     for name, given in flags.items():
         values = [given] if isinstance(given, (str, os.PathLike)) else given or []
         arguments += [f"--{name}={os.fspath(value)}" for value in values]
+def as_flags(flags: Mapping[str, Any]) -> list[str]:
+    """A list repeats its flag, and None leaves it out."""
+    return [
+        f"--{name}={os.fspath(value)}"
+        for name, given in flags.items()
+        for value in ([given] if isinstance(given, (str, os.PathLike)) else given or [])
+    ]
+
+
+def _run(command: str, pipelines: Sequence[Pipeline], params: Params | None, flags: Mapping[str, Any]) -> Any:
+    arguments = [command, *as_flags(flags)]
     with tempfile.TemporaryDirectory() as folder:
         if params:
             Path(folder, "params.json").write_text(json.dumps(dict(params)), encoding="utf-8")

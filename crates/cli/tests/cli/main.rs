@@ -24,6 +24,7 @@ mod project;
 mod render;
 mod serve;
 mod set;
+mod fix;
 mod site;
 mod stock_pod;
 mod support;
