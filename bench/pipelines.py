@@ -50,6 +50,13 @@ def wide(tasks: int) -> str:
     return _text(*_tasks(tasks, inputs=1))
 
 
+def repairable(tasks: int) -> str:
+    spec, platform = _tasks(tasks, inputs=2)
+    for config in platform["platforms"]["kubernetes"]["deploymentSpec"]["executors"].values():
+        config["secretAsEnv"][0]["optional"] = False
+    return _text(spec, platform)
+
+
 def loop(items: int) -> str:
     """One task in a loop, whose secret is named by the item."""
     return _text(*_looped(items, tasks=1))

@@ -204,7 +204,7 @@ def component_rules(bench: Bench) -> Row:
 
 def fix_beside_check(bench: Bench) -> Row:
     """KFP 2.14.4 needs a repair in every task."""
-    pipeline = bench.file("wide.yaml", pipelines.wide(10_000))
+    pipeline = bench.file("repairable.yaml", pipelines.repairable(10_000))
     commands: list[Command] = [[bench.kfpod, name, pipeline, "--backend=2.14.4"] for name in ("fix", "check")]
     return cost(bench, "`kfpod fix` on 10,000 tasks", commands, "`kfpod check`", at_most=3)
 
@@ -271,6 +271,7 @@ def main() -> None:
             whole_site(bench, "check"),
             whole_site(bench, "diff", "--backend", "2.15.0", "--to-backend", "2.17.0"),
             set_beside_check(bench),
+            fix_beside_check(bench),
             needs_beside_render(bench),
             graph_beside_check(bench, "a chain of 1,000 tasks", pipelines.chain(1_000)),
             graph_beside_check(bench, "a diamond of 1,000 tasks", pipelines.diamond(1_000)),

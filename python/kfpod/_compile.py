@@ -68,15 +68,8 @@ def compile(
     target = Path(package_path).resolve()
     with tempfile.TemporaryDirectory() as folder:
         compiled = _compiled(pipeline_func, Path(folder, target.name), {**options, "type_check": type_check})
-        status, fixed, messages = _binary.run(["fix", *as_flags(site), "-"], compiled)
-        if status not in (0, 1) or not fixed:
-            raise KfpodError(messages)
-        handover = Handover(pipeline_func, fixed.decode())
-        traced = Path(folder, "fixed.kfpod-trace")
-        traced.write_text(
-            json.dumps(trace(Recorder(), {pipeline_func.name: pipeline_func}, [handover])), encoding="utf-8"
-        )
-        findings = check(traced, **site)
+    fixed = _fixed(compiled, site)
+    findings = _checked(pipeline_func, fixed, site)
     if findings.errors:
         raise CompileError(findings)
     _replace(target, fixed)
@@ -91,6 +84,22 @@ def _compiled(pipeline: BaseComponent, scratch: Path, options: Mapping[str, Any]
 
     Compiler().compile(pipeline, str(scratch), **options)
     return scratch.read_bytes()
+
+
+def _fixed(compiled: bytes, site: Mapping[str, Any]) -> bytes:
+    status, fixed, messages = _binary.run(["fix", *as_flags(site), "-"], compiled)
+    if status not in (0, 1) or not fixed:
+        raise KfpodError(messages)
+    return fixed
+
+
+def _checked(pipeline: BaseComponent, fixed: bytes, site: Mapping[str, Any]) -> Findings:
+    """The findings of the repaired file, on the lines of Python that the original came from."""
+    traced = trace(Recorder(), {pipeline.name: pipeline}, [Handover(pipeline, fixed.decode())])
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "fixed.kfpod-trace")
+        file.write_text(json.dumps(traced), encoding="utf-8")
+        return check(file, **site)
 
 
 def _replace(target: Path, content: bytes) -> None:

@@ -181,3 +181,26 @@ def test_compile_raises_on_the_authors_line_and_writes_nothing(tmp_path):
         package.compile(pipeline, tmp_path / "pipeline.yaml")
     assert raised.value.findings[0].task == "work"
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("guard", ["", "if __name__ == '__main__':\n    "])
+def test_checking_a_file_that_calls_compile_sees_the_repairs_and_writes_nothing(kfpod, tmp_path, guard):
+    flow, written = tmp_path / "flow.py", tmp_path / "flow.yaml"
+    flow.write_text(f"""
+import kfpod
+from kfp import dsl
+
+@dsl.container_component
+def echo(text: str = "hello"):
+    return dsl.ContainerSpec("alpine:3", ["echo"], [text])
+
+def build():
+    @dsl.pipeline
+    def pipeline():
+        echo()
+    return pipeline
+
+{guard}kfpod.compile(build(), {str(written)!r}, backend="2.17.0")
+""")
+    assert faults(kfpod, flow, "--backend=2.17.0") == []
+    assert not written.exists()

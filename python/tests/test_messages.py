@@ -47,7 +47,7 @@ def check(kfpod: Callable[..., str], options: dict[str, list[str]], body: str, f
         text = compiled.read_text(encoding="utf-8")
         assert old in text
         compiled.write_text(text.replace(old, new), encoding="utf-8")
-    flags = [f"--backend={release}" for release in options["on"]]
+    flags = [f"--backend={release}" for release in options["on"] or ["2.18.0"]]
     for command in options["then"]:
         kfpod(*command.split(), compiled, "--in-place", *flags)
 

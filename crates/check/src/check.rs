@@ -1,13 +1,18 @@
 //! Puts a run's problems, claims and pods before the rules.
 
+use crate::releases;
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Arguments, Error, Pipeline, Release, Run, Site};
+use kfpod_pipeline::{Arguments, Error, Pipeline, Release, Run, Site, WorkLimit};
+use rayon::prelude::*;
 
 use crate::components;
 use crate::context::Context;
 use crate::finding::Finding;
 use crate::findings::Findings;
 use crate::rule::{Detect, Rule};
+
+/// Runs that together would hold more than this are made one after another.
+const SIDE_BY_SIDE_BYTES: usize = 256 << 20;
 
 /// Finds everything in one pass, in the order of the file.
 ///
@@ -18,15 +23,46 @@ pub fn check(
     arguments: &Arguments,
     backend: Release,
 ) -> Result<Vec<Finding>, Error> {
-    let site = Site { backends: vec![backend], ..Site::default() };
-    let mut found = findings(&pipeline.compose(arguments, site.clone())?);
-    add_file_findings(&mut found, pipeline, &site);
+    check_site(pipeline, arguments, &Site { backends: vec![backend], ..Site::default() }, None)
+}
+
+/// Like [`check`], for every release that a site [covers](Site::covered). Without a limit of the
+/// caller's, it uses several threads.
+pub fn check_site(
+    pipeline: &Pipeline,
+    arguments: &Arguments,
+    site: &Site,
+    limit: Option<&WorkLimit>,
+) -> Result<Vec<Finding>, Error> {
+    let on = |release: &Release, limit: Option<WorkLimit>| {
+        let found =
+            findings(&pipeline.compose_within(arguments, site.on(*release), limit.clone())?);
+        if limit.is_some_and(|limit| limit.is_reached()) {
+            Err(Error::Stopped)
+        } else {
+            Ok((*release, found))
+        }
+    };
+    let releases = site.covered();
+    let in_turn = || releases.iter().map(|release| on(release, limit.cloned())).collect();
+    let found = if limit.is_some() || releases.len() == 1 {
+        in_turn()
+    } else {
+        let share =
+            WorkLimit::new(SIDE_BY_SIDE_BYTES / releases.len().min(rayon::current_num_threads()));
+        match releases.par_iter().map(|release| on(release, Some(share.clone()))).collect() {
+            Err(Error::Stopped) => in_turn(),
+            found => found,
+        }
+    };
+    let mut found = releases::join(site, found?);
+    add_file_findings(&mut found, pipeline, site);
     Ok(found)
 }
 
 /// Adds what neither a release nor a run's values have a part in: the faults in the components' code,
 /// and in the pipeline's inputs. An error among them fails every release that the site covers.
-pub fn add_file_findings(found: &mut Vec<Finding>, pipeline: &Pipeline, site: &Site) {
+fn add_file_findings(found: &mut Vec<Finding>, pipeline: &Pipeline, site: &Site) {
     let mut findings = Findings::new(pipeline, None);
     for rule in Rule::all() {
         let Detect::Once(find) = rule.detect() else { continue };
@@ -37,7 +73,7 @@ pub fn add_file_findings(found: &mut Vec<Finding>, pipeline: &Pipeline, site: &S
     found.sort_by_key(|finding| (finding.location.line, finding.location.column));
 }
 
-/// The findings of a run at any site. [`add_file_findings`] gives the rest of [`check`].
+/// The findings of a run at any site. [`check_site`] adds those of the components' code.
 pub fn findings(run: &Run) -> Vec<Finding> {
     let mut findings = Findings::new(run.pipeline(), run.site().policy.as_ref());
     let of_claims = run.claims().iter().flat_map(|made| &made.problems);

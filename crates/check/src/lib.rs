@@ -46,13 +46,12 @@ mod saved_pods;
 mod trace;
 
 pub use answer::{Lookup, Store, Unread};
-pub use check::{add_file_findings, check, findings};
+pub use check::{check, check_site, findings};
 pub use cluster::{ClusterAnswers, ClusterQuestions, ClusterSite};
 pub use diff::{Change, Diff, Side, TaskChange, UpgradeReport};
 pub use finding::Finding;
 pub use kfpod_stock::Release as Backend;
 pub use location::Location;
-pub use releases::across_releases;
 pub use report::{Failure, Format, Report, abbreviated};
 pub use rule::Rule;
 pub use rules::UnknownRule;

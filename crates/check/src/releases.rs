@@ -2,7 +2,6 @@
 
 use crate::rule::Rule;
 use crate::rules::{ignored_setting, unsupported_field};
-use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 
 use kfpod_driver::Severity;
@@ -11,26 +10,20 @@ use kfpod_stock::kubeflow_versions;
 
 use crate::finding::Finding;
 
-/// Joins what `find` gives for each release that the site covers. It gets the site with that one
-/// release, on several threads at once.
+/// Joins the findings of each release that the site covers.
 ///
 /// An error on a stated release is an error. With none stated, a finding is at most a warning unless
 /// the newest release has it.
-pub fn across_releases<E: Send>(
-    site: &Site,
-    find: impl Fn(Site) -> Result<Vec<Finding>, E> + Sync,
-) -> Result<Vec<Finding>, E> {
-    let mut releases = site.covered();
-    releases.sort();
-    releases.dedup();
-    let found: Vec<_> = releases.par_iter().map(|&release| find(site.on(release))).collect();
+pub(crate) fn join(site: &Site, mut found: Vec<(Release, Vec<Finding>)>) -> Vec<Finding> {
+    found.sort_by_key(|(release, _)| *release);
+    found.dedup_by_key(|(release, _)| *release);
     let (mut joined, mut positions) = (Vec::<Finding>::new(), HashMap::new());
     // The newest comes first, so that its words stay unless an older one has worse to say.
-    for (release, findings) in releases.into_iter().zip(found).rev() {
+    for (release, findings) in found.into_iter().rev() {
         let is_in_doubt = site.backends.is_empty() && release != Release::default();
         let ceiling = if is_in_doubt { Severity::Warning } else { Severity::Error };
         let mut counts = HashMap::new();
-        for mut finding in findings? {
+        for mut finding in findings {
             // A field that one release refuses and another ignores is one cause.
             let rule = if finding.rule == Rule(&ignored_setting::RULE) {
                 Rule(&unsupported_field::RULE)
@@ -47,8 +40,7 @@ pub fn across_releases<E: Send>(
             }
         }
     }
-    joined.sort_by_key(|finding| (finding.location.line, finding.location.column));
-    Ok(joined)
+    joined
 }
 
 impl Finding {

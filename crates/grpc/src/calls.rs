@@ -144,17 +144,10 @@ pub(crate) fn check(encoded: Bytes, limit: &WorkLimit) -> Result<v1::CheckRespon
         policy: request::policy(&policy)?,
         ..Site::default()
     };
-    let mut findings = kfpod_check::across_releases(&site, |site| {
-        compose(&pipeline, values.clone(), site, limit).map(|run| kfpod_check::findings(&run))
-    })?;
-    kfpod_check::add_file_findings(&mut findings, &pipeline, &site);
-    kfpod_sdk::mark_fixable(
-        &pipeline,
-        &values.unwrap_or_default().arguments(),
-        &site,
-        limit.clone(),
-        &mut findings,
-    );
+    let arguments = values.unwrap_or_default().arguments();
+    let mut findings = kfpod_check::check_site(&pipeline, &arguments, &site, Some(limit))
+        .map_err(Rejection::from)?;
+    kfpod_sdk::mark_fixable(&pipeline, &arguments, &site, Some(limit), &mut findings);
     Ok(v1::CheckResponse {
         findings: findings.into_iter().map(finding).collect(),
         diagnostics,

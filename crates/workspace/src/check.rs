@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use kfpod_check::{ClusterQuestions, Finding, Report, across_releases, merge_findings};
+use kfpod_check::{ClusterQuestions, Finding, Report, check_site, merge_findings};
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Arguments, Pipeline, Site};
 use rayon::prelude::*;
@@ -200,11 +200,8 @@ impl Check<'_> {
         file: &PipelineFile,
         arguments: &Arguments,
     ) -> Result<Vec<Finding>, Error> {
-        let mut findings = across_releases(self.site, |site| {
-            let run = file.compose(arguments, &site)?;
-            Ok::<_, Error>(kfpod_check::findings(&run))
-        })?;
-        kfpod_check::add_file_findings(&mut findings, &file.pipeline, self.site);
+        let mut findings = check_site(&file.pipeline, arguments, self.site, None)
+            .map_err(|error| file.refuse(error))?;
         kfpod_sdk::mark_fixable(&file.pipeline, arguments, self.site, None, &mut findings);
         if let Some(ask) = self.cluster {
             let run = file.compose(arguments, &self.site.or_newest())?;

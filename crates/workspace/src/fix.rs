@@ -1,5 +1,6 @@
 //! Repairs one pipeline, and checks what remains.
 
+use kfpod_pipeline::Stage;
 use std::path::Path;
 
 use kfpod_check::{Report, SourceMap};
@@ -59,7 +60,11 @@ impl Fixed {
 impl Check<'_> {
     /// The errors and warnings that the repairs have left.
     pub fn remaining(&self, Fixed { file, .. }: &Fixed) -> Result<Report, Error> {
-        let mut report = Report::of_pipelines(&file.name, 1, self.findings(file, self.arguments)?);
+        let mut findings = self.findings(file, self.arguments)?;
+        // A component's own code never stops a repair.
+        let of_code = findings.iter_mut().filter(|finding| finding.stage == Some(Stage::Component));
+        of_code.for_each(|finding| finding.severity = finding.severity.min(Severity::Warning));
+        let mut report = Report::of_pipelines(&file.name, 1, findings);
         report.set_site(self.site);
         if self.project.has_ignores() {
             self.project.ignore(&mut report, &file.task_paths());

@@ -108,6 +108,7 @@ class InertSdk(contextlib.ExitStack):
             "kfp.registry.registry_client": lambda module: self.disable(module.RegistryClient),
             "kfp_server_api.api_client": lambda module: self.disable(module.ApiClient),
             "kfp.local": self.disable_runners,
+            "kfpod._compile": self.redirect_repairs,
             "google.cloud.aiplatform": self.disable_vertex,
         }
         self.disable_local_runs()
@@ -192,6 +193,18 @@ class InertSdk(contextlib.ExitStack):
             self.compiled[os.path.abspath(package_path)] = (written, self.handovers[-1])
 
         self.set(compiler, "compile", compile_elsewhere)
+
+    def redirect_repairs(self, module: Any) -> None:
+        """`kfpod.compile` hands over the repaired file, in the place of the one that it has just compiled."""
+
+        def hand_over(target: Path, content: bytes) -> None:
+            written = os.path.join(tempfile.mkdtemp(dir=self.folder), target.name)
+            Path(written).write_bytes(content)
+            self.handovers[-1] = replace(self.handovers[-1], text=content.decode())
+            self.compiled[str(target)] = (written, self.handovers[-1])
+
+        self.set(module, "_checked", lambda *_: module.Findings())
+        self.set(module, "_replace", hand_over)
 
     def redirect_files(self) -> None:
         def redirected(function: Callable[..., Any]) -> Callable[..., Any]:

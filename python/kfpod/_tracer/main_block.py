@@ -25,9 +25,10 @@ HARMLESS_MODULES = (
     "posixpath",
     "ntpath",
 )
-HARMLESS_IMPORTS = (*HARMLESS_MODULES, "os", "sys", "json", "time", "pathlib", "logging", "google")
+HARMLESS_IMPORTS = (*HARMLESS_MODULES, "os", "sys", "json", "time", "pathlib", "logging", "google", "kfpod")
 HARMLESS_CALLS = {
     "builtins": "print str int float bool list dict tuple set len range zip enumerate sorted SystemExit",
+    "kfpod": "compile",
     "os": "getenv getcwd",
     "sys": "exit",
     "json": "dumps loads",

@@ -16,7 +16,7 @@ use crate::output;
     after_help = "The repairs hold for any values. Those that you give only choose the run that the remaining findings are about. The exit status is 1 if an error remains, and the repairs are written all the same.\n\nExample:\n  kfpod fix pipeline.yaml --backend kubeflow-1.10 --in-place"
 )]
 pub(crate) struct Fix {
-    /// The compiled pipeline, or FILE.py or FILE.py:NAME to compile
+    /// The compiled pipeline, or FILE.py[:NAME], FILE.ipynb or -m MODULE to compile
     pipeline: PathBuf,
 
     /// Replace the file, instead of printing the result
@@ -73,6 +73,7 @@ impl Fix {
             arguments: &arguments,
             levels: &Levels::default(),
             only_pipelines: false,
+            only_included: false,
             cluster: None,
             listener: &Stderr,
         };

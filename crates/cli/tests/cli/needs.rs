@@ -61,7 +61,7 @@ fn a_run_brings_its_parameters_and_one_that_only_refers_says_what_to_fetch() {
     let reference = json!({"run_id": "1", "pipeline_version_reference": {"pipeline_id": "p1", "pipeline_version_id": "v2"}});
     Sandbox::new()
         .pipe("check -", reference.to_string())
-        .assert_refuses(2, "fetch /apis/v2beta1/pipelines/p1/versions/v2");
+        .assert_refuses(2, "/apis/v2beta1/pipelines/p1/versions/v2");
 }
 
 #[test]

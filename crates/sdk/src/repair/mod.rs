@@ -20,7 +20,7 @@ mod reads;
 use kfpod_pipeline::WorkLimit;
 use std::collections::HashSet;
 
-use kfpod_check::{Finding, across_releases};
+use kfpod_check::{Finding, check_site};
 use kfpod_document::Fault;
 use kfpod_pipeline::{Arguments, Pipeline, Site};
 use kfpod_spec::{Edit, Spec};
@@ -64,13 +64,13 @@ pub fn mark_fixable(
     pipeline: &Pipeline,
     arguments: &Arguments,
     site: &Site,
-    limit: impl Into<Option<WorkLimit>>,
+    limit: Option<&WorkLimit>,
     findings: &mut [Finding],
 ) {
     if !findings.iter().any(|finding| finding.has_repair) {
         return;
     }
-    let Some(remaining) = findings_after_fix(pipeline, arguments, site, limit.into()) else {
+    let Some(remaining) = findings_after_fix(pipeline, arguments, site, limit) else {
         return;
     };
     let place = |finding: &Finding| (finding.rule, finding.location.path.clone());
@@ -89,12 +89,9 @@ fn findings_after_fix(
     pipeline: &Pipeline,
     arguments: &Arguments,
     site: &Site,
-    limit: Option<WorkLimit>,
+    limit: Option<&WorkLimit>,
 ) -> Option<Vec<Finding>> {
     let (_, edits) = plan(pipeline, site).ok().filter(|(_, edits)| !edits.is_empty())?;
     let fixed = pipeline.with_spec(pipeline.edited(edits).ok()?);
-    across_releases(site, |site| {
-        fixed.compose_within(arguments, site, limit.clone()).map(|run| kfpod_check::findings(&run))
-    })
-    .ok()
+    check_site(&fixed, arguments, site, limit).ok()
 }
