@@ -183,7 +183,10 @@ def item_field_in_an_inner_loop(sites: list[dict[str, str]] = [{"zone": "east"}]
 
 @needs(OLD, NEW)
 def loop_over_an_items_field():
-    with dsl.ParallelFor([{"seeds": ["a", "b"]}, {"seeds": ["c"]}]) as run, dsl.ParallelFor(run.seeds) as seed:
+    with (
+        dsl.ParallelFor([{"seeds": ["a", "b"]}, {"seeds": ["c"]}]) as run,
+        dsl.ParallelFor(run.seeds) as seed,
+    ):
         work(text=seed)
 
 

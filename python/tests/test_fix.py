@@ -177,7 +177,9 @@ def test_compile_raises_on_the_authors_line_and_writes_nothing(tmp_path):
     def pipeline():
         kubernetes.use_secret_as_volume(work(), "db.creds", "/db")
 
-    with pytest.raises(package.CompileError, match=r"test_fix.py:\d+:9: error\[invalid-volume-name") as raised:
+    with pytest.raises(
+        package.CompileError, match=r"test_fix.py:\d+:9: error\[invalid-volume-name"
+    ) as raised:
         package.compile(pipeline, tmp_path / "pipeline.yaml")
     assert raised.value.findings[0].task == "work"
     assert list(tmp_path.iterdir()) == []

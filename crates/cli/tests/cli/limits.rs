@@ -33,7 +33,12 @@ fn shell(files: &[(&str, &[u8])], script: &str) -> Outcome {
         .current_dir(&directory)
         .output()
         .unwrap();
+    // These pipelines are too bare for a real release, which `render` warns of.
     let stderr = String::from_utf8(output.stderr).unwrap();
+    let stderr = stderr
+        .split_inclusive('\n')
+        .filter(|line| !line.contains(": on KFP 2.18.0 this "))
+        .collect();
     Outcome {
         names_newest: false,
         status: output.status.code().unwrap_or(-1),
@@ -368,7 +373,8 @@ fn a_signal_during_a_write_leaves_the_old_file_and_no_other() {
 #[test]
 fn a_large_file_in_a_folder_is_skipped_only_if_it_is_no_pipeline() {
     let files = [("data.json", &b"[1, 2"[..]), ("pipeline.yaml", TRAIN.as_bytes())];
-    let grown = |file| shell(&files, &format!("truncate -s 65M {file}; kfpod check ."));
+    let grown =
+        |file| shell(&files, &format!("truncate -s 65M {file}; kfpod check --backend 2.18.0 ."));
     assert!(grown("data.json").text().starts_with("Skipped 1 file"));
     grown("pipeline.yaml").assert_refuses(2, "pipeline.yaml: is larger than the limit of 64 MiB");
 }
