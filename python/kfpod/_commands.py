@@ -111,14 +111,6 @@ def needs(
     return Needs.from_json(_run("needs", [pipeline], params, flags))
 
 
-def execute(
-    command: str, pipelines: Sequence[Pipeline], params: Params | None, flags: Mapping[str, Any]
-) -> tuple[int, bytes, str]:
-    """The command's exit status, its result and its messages."""
-    arguments = [command]
-    for name, given in flags.items():
-        values = [given] if isinstance(given, (str, os.PathLike)) else given or []
-        arguments += [f"--{name}={os.fspath(value)}" for value in values]
 def as_flags(flags: Mapping[str, Any]) -> list[str]:
     """A list repeats its flag, and None leaves it out."""
     return [
@@ -128,7 +120,10 @@ def as_flags(flags: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _run(command: str, pipelines: Sequence[Pipeline], params: Params | None, flags: Mapping[str, Any]) -> Any:
+def execute(
+    command: str, pipelines: Sequence[Pipeline], params: Params | None, flags: Mapping[str, Any]
+) -> tuple[int, bytes, str]:
+    """The command's exit status, its result and its messages."""
     arguments = [command, *as_flags(flags)]
     with tempfile.TemporaryDirectory() as folder:
         if params:
