@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import failed_run
 import growth
 import past_limits
 import pipelines
@@ -224,6 +225,21 @@ def graph_beside_check(bench: Bench, shape: str, text: str) -> Row:
     return cost(bench, f"`kfpod graph --format html` on {shape}", commands, "`kfpod check`", at_most=10)
 
 
+def diagnose(bench: Bench) -> Row:
+    large: Command = [bench.kfpod, "diagnose", bench.file("run-5000.json", failed_run.objects(5_000))]
+    small: Command = [bench.kfpod, "diagnose", bench.file("run-500.json", failed_run.objects(500))]
+    own, other = bench.millis([large, small], rounds=5)
+    peak = bench.megabytes(large)
+    return Row(
+        "`kfpod diagnose` on a saved run of 5,000 failed pods",
+        f"{own:.0f} ms, {peak:.0f} MB",
+        f"500: {other:.0f} ms",
+        f"{own / other:.1f}× time",
+        "at most 12×, under 256 MiB",
+        own / other <= 12 and peak * 1e6 < 256 << 20,
+    )
+
+
 def cost(
     bench: Bench, work: str, commands: Sequence[Command], beside: str, at_most: float, refusal: str = ""
 ) -> Row:
@@ -275,6 +291,7 @@ def main() -> None:
             needs_beside_render(bench),
             graph_beside_check(bench, "a chain of 1,000 tasks", pipelines.chain(1_000)),
             graph_beside_check(bench, "a diamond of 1,000 tasks", pipelines.diamond(1_000)),
+            diagnose(bench),
         ]
         refused = list(refusals(bench))
     print("| Work | kfpod | Beside | Result | Target |\n|---|---|---|---|---|")

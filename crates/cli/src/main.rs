@@ -50,6 +50,8 @@ enum Command {
     Explain(commands::explain::Explain),
     /// Say which nodes can take each task's pod, and why the others cannot
     Place(commands::place::PlacePods),
+    /// Say why a run failed or is stuck
+    Diagnose(commands::diagnose::Diagnose),
     /// Show what another pipeline, release of KFP or policy does to the pods
     Diff(commands::diff::Diff),
     /// List the objects and images that a run needs, and its peak of each resource
@@ -81,6 +83,7 @@ fn main() -> ExitCode {
         Command::Fix(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Place(command) => command.run(),
+        Command::Diagnose(command) => command.run(),
         Command::Diff(command) => command.run(),
         Command::Needs(command) => command.run(),
         Command::Graph(command) => command.run(),

@@ -22,10 +22,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod diagnose;
 mod limit_ranges;
 mod live;
 mod place;
 
+pub use diagnose::diagnose;
 pub use limit_ranges::read_limit_ranges;
 pub use live::{Cluster, ClusterError, ConnectOptions};
 pub use place::{

@@ -4,6 +4,7 @@
 mod apply;
 mod check;
 mod convert;
+mod diagnose;
 mod diff;
 mod escapes;
 mod explain_origins;

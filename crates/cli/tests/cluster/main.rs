@@ -6,6 +6,7 @@
 mod admission;
 mod check;
 mod cli;
+mod diagnose;
 #[path = "../../../driver/tests/driver/generate.rs"]
 mod generate;
 mod namespace;

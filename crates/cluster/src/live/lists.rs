@@ -60,7 +60,7 @@ impl Cluster {
     }
 
     /// When the token for a page has expired, it starts again, and the second time without pages.
-    async fn list<T: DeserializeOwned, All: Default>(
+    pub(super) async fn list<T: DeserializeOwned, All: Default>(
         &self,
         path: String,
         params: ListParams,

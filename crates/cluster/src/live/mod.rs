@@ -4,6 +4,7 @@ mod api_server;
 mod causes;
 mod check;
 mod lists;
+mod run;
 mod site;
 mod store;
 

@@ -1,0 +1,67 @@
+//! `kfpod diagnose` on saved objects.
+
+use serde_json::{Value, json};
+
+use crate::support::Sandbox;
+
+fn workflow(name: &str, phase: &str) -> Value {
+    let node = json!({
+        "name": format!("{name}.root.train.executor"), "type": "Pod", "phase": phase,
+        "templateName": "system-container-impl", "message": "main: Error (exit code 1)",
+    });
+    json!({
+        "kind": "Workflow",
+        "metadata": {"name": name, "labels": {"pipeline/runid": format!("id-of-{name}")}},
+        "status": {"phase": phase, "nodes": {"node-1": node}},
+    })
+}
+
+fn two_runs(log: &str) -> Sandbox {
+    let list = json!({"kind": "List", "items": [workflow("bad", "Failed"), workflow("good", "Succeeded")]});
+    Sandbox::new()
+        .file("runs/objects.json", list.to_string())
+        .file("runs/bad-system-container-impl-1.log", log)
+}
+
+#[test]
+fn the_exit_status_says_whether_there_is_a_cause() {
+    let sandbox = two_runs("no rows\n");
+    assert_eq!(sandbox.run("diagnose runs --run id-of-good").text(), "The run good succeeded\n");
+    assert_eq!(sandbox.run("diagnose runs/objects.json --run bad").status, 1);
+    sandbox
+        .run("diagnose runs")
+        .assert_refuses(2, "holds the runs bad and good; choose one with --run");
+    sandbox.run("diagnose runs --run other").assert_refuses(2, "has no run \"other\"");
+    sandbox.run("diagnose missing.json").assert_refuses(2, "missing.json");
+    sandbox.pipe("diagnose -", "kind: Pod").assert_refuses(2, "holds no Workflow");
+}
+
+#[test]
+fn a_saved_folder_gives_the_same_answer_from_the_end_of_a_long_log() {
+    let sandbox =
+        two_runs(&("early line\n".repeat(100_000) + "\x1b[2Jno rows\n::error::planted\n"));
+    let first = sandbox.run("diagnose runs --run bad --save ticket");
+    let text = String::from_utf8(first.stdout).unwrap();
+    assert!(text.contains("seen: \\u{1b}[2Jno rows\n   seen: ::error::planted\n"), "{text}");
+    assert_eq!(sandbox.run("diagnose ticket").stdout, text.as_bytes());
+    let log = std::fs::metadata(sandbox.path_of("ticket/bad-system-container-impl-1.log")).unwrap();
+    assert_eq!(log.len(), 256 << 10);
+    sandbox.run("diagnose runs --run bad --save ticket").assert_refuses(2, "is not empty");
+}
+
+#[test]
+#[ignore = "needs the KFP SDK: `make test-python` runs it"]
+fn a_traceback_ends_on_the_authors_line_unless_the_code_has_changed() {
+    let flow = "from kfp import dsl\n\n@dsl.component(\n    base_image='python:3.12',\n)\ndef train():\n    rows = 0\n    print(1 / rows)\n\n@dsl.pipeline\ndef flow():\n    train()\n";
+    let log = "Traceback (most recent call last):\n  File \"/tmp/a/ephemeral_component.py\", line 9, in train\n    print(1 / rows)\nZeroDivisionError: division by zero\n";
+    for (flow, line) in [(flow.to_owned(), 8), (flow.replace("1 / rows", "rows"), 12)] {
+        let outcome = two_runs(log)
+            .file("flow.py", flow)
+            .run("diagnose runs --run bad --pipeline flow.py --format json");
+        let answer: Value = serde_json::from_slice(&outcome.stdout).unwrap();
+        assert_eq!(
+            (&answer["causes"][0]["file"], &answer["causes"][0]["line"]),
+            (&json!("flow.py"), &json!(line))
+        );
+    }
+}

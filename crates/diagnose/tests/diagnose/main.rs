@@ -1,0 +1,7 @@
+//! Diagnoses of small runs.
+#![cfg(test)]
+
+mod causes;
+mod logs;
+mod runs;
+mod support;

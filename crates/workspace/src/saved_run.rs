@@ -1,0 +1,112 @@
+//! A run's objects and logs in a folder, and its causes in the author's file.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use kfpod_diagnose::{Cause, LOG_BYTES, Object, RunObjects, failed_pods};
+use kfpod_document::{Fault, Text, write_json};
+use kfpod_k8s::validate;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::input::{self, unusable_file};
+use crate::message::Error;
+use crate::pipeline_file::PipelineFile;
+
+const OBJECTS: &str = "objects.json";
+/// A longer list in JSON is read as it arrives.
+const STREAMED_BYTES: u64 = 4 << 20;
+
+/// Reads a file of objects, or a folder's `objects.json`, with the `POD.log` files beside it.
+pub fn read_run(path: &Path, wanted: Option<&str>) -> Result<RunObjects, Error> {
+    let file = if path.is_dir() { path.join(OBJECTS) } else { path.to_owned() };
+    let objects = read_objects(&file).map_err(Error::into_unusable)?;
+    let mut run =
+        RunObjects::select(objects, wanted).map_err(|error| unusable_file(&file, error))?;
+    // A name from the file must not lead out of its folder.
+    for pod in failed_pods(&run).into_iter().filter(|pod| validate::object_name(pod).is_ok()) {
+        let log = file.with_file_name(format!("{pod}.log"));
+        match end_of(&log) {
+            Ok(text) => _ = run.logs.insert(pod, text),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => return Err(unusable_file(&log, error)),
+        }
+    }
+    Ok(run)
+}
+
+fn read_objects(path: &Path) -> Result<Vec<Object>, Error> {
+    #[derive(Deserialize)]
+    struct List {
+        items: Vec<Object>,
+    }
+    let mut rest = input::open(path)?;
+    let start =
+        input::read_start(&mut rest, STREAMED_BYTES).map_err(|error| unusable_file(path, error))?;
+    let is_streamed =
+        start.len() as u64 == STREAMED_BYTES && start.trim_ascii_start().starts_with(b"{");
+    let whole = io::Cursor::new(start).chain(rest);
+    if is_streamed {
+        let list = serde_json::from_reader::<_, List>(BufReader::new(whole));
+        return list.map(|list| list.items).map_err(|error| unusable_file(path, error));
+    }
+    input::parse_large(path, whole, input::Input::MAX_BYTES, |text| {
+        let documents = text.documents()?;
+        let items = documents.iter().filter(|document| !document.is_null()).flat_map(|document| {
+            document
+                .get("items")
+                .and_then(|items| items.as_list())
+                .unwrap_or(std::slice::from_ref(document))
+        });
+        let object = |item: Value| {
+            serde_json::from_value(item).map_err(|error| {
+                Fault::new(format!("holds something that is no Kubernetes object: {error}"))
+            })
+        };
+        items.map(|item| object(item.to_json())).collect()
+    })
+}
+
+fn end_of(path: &Path) -> io::Result<String> {
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LOG_BYTES as u64)))?;
+    let end = input::read_start(file, LOG_BYTES as u64)?;
+    // A command can print any bytes.
+    Ok(Text::decode(&end)
+        .map_or_else(|_| String::from_utf8_lossy(&end).into(), |text| text.as_str().to_owned()))
+}
+
+/// Writes what [`read_run`] reads, with credentials masked. The folder must be new or empty, and
+/// appears whole or not at all.
+pub fn save_run(run: &RunObjects, folder: &Path) -> Result<(), Error> {
+    if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(unusable_file(folder, "is not empty; give --save a new folder"));
+    }
+    let write = || -> io::Result<()> {
+        let folder = std::path::absolute(folder)?;
+        let parent = folder.parent().unwrap_or(&folder);
+        fs::create_dir_all(parent)?;
+        let draft = tempfile::Builder::new().prefix(".kfpod").tempdir_in(parent)?;
+        let (objects, logs) = run.to_saved();
+        let mut file = BufWriter::new(File::create(draft.path().join(OBJECTS))?);
+        write_json(&mut file, &objects)?;
+        file.flush()?;
+        drop(file);
+        for (pod, log) in logs {
+            fs::write(draft.path().join(format!("{pod}.log")), log)?;
+        }
+        fs::rename(draft.path(), &folder)
+    };
+    write().map_err(|error| unusable_file(folder, error))
+}
+
+impl PipelineFile {
+    /// Gives a cause its file and line, if this pipeline has its task.
+    pub fn locate(&self, cause: &mut Cause) {
+        let Some((field, below_def)) = cause.field_in(&self.pipeline) else { return };
+        let at = self.position(&field);
+        let below = below_def.filter(|_| self.source_map.is_some()).unwrap_or(0);
+        (cause.file, cause.line) = (Some(at.file), at.position.map(|(line, _)| line + below));
+    }
+}
