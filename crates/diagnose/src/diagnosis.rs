@@ -112,6 +112,8 @@ impl Diagnosis {
 fn cause_of(step: &Step, log: Option<String>) -> Option<Cause> {
     let mut cause = match waiting::refusal(step) {
         Some(refusal) => refusal,
+        // Only a refusal is sure to come again.
+        None if step.is_outdated => return None,
         None => {
             let cause = if step.has_failed() {
                 ended::cause(step, log.as_deref())

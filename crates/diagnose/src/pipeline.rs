@@ -9,11 +9,13 @@ use serde_json::{Value, json};
 use crate::cause::Cause;
 use crate::objects::Workflow;
 use crate::run::RunObjects;
+use crate::secrets::Secrets;
 
 impl RunObjects {
-    /// The pipeline that the Workflow holds, with the run's values and release. `None` if it is not
+    /// The pipeline that the Workflow holds, with the run's values and release, and with its secrets masked.
+    /// `None` if it is not
     /// one that KFP 2 compiled, or is past kfpod's limits.
-    pub fn compose(&self) -> Option<Run> {
+    pub(crate) fn compose(&self) -> Option<Run> {
         let backends = Vec::from_iter(self.release().map(|release| release.known()));
         let namespace =
             Some(self.workflow.metadata.namespace.clone()).filter(|name| !name.is_empty());
@@ -50,8 +52,11 @@ fn read_back(workflow: &Workflow) -> Option<Pipeline> {
         spec["components"][name] = component;
     }
     let platform = json!({"platforms": {"kubernetes": {"deploymentSpec": {"executors": configs}}}});
-    let file = json!({"pipelineSpec": spec, "platformSpec": platform}).to_string();
-    Some(Pipeline::read(file.as_bytes()).ok()?.with_inputs(inputs.unwrap_or_default()))
+    let mut both =
+        json!({"file": {"pipelineSpec": spec, "platformSpec": platform}, "inputs": inputs});
+    Secrets::of(workflow).mask_json(&mut both);
+    let inputs = both["inputs"].as_object().cloned().unwrap_or_default();
+    Some(Pipeline::read(both["file"].to_string().as_bytes()).ok()?.with_inputs(inputs))
 }
 
 /// An argument is JSON, or refers to it: in an annotation up to KFP 2.2, and in a parameter since.

@@ -48,17 +48,21 @@ impl Secrets {
 
     /// Masks every string, also in the JSON that a string holds.
     pub(crate) fn mask_json(&self, json: &mut Value) {
+        each_secret(json, &mut |value| *value = MASK.to_owned());
+        self.mask_strings(json);
+    }
+
+    fn mask_strings(&self, json: &mut Value) {
         match json {
             Value::String(text) => match embedded(text) {
                 Some(mut inner) => {
-                    each_secret(&mut inner, &mut |value| *value = MASK.to_owned());
                     self.mask_json(&mut inner);
                     *text = inner.to_string();
                 }
                 None => *text = self.mask(text),
             },
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_json(item)),
-            Value::Object(map) => map.values_mut().for_each(|item| self.mask_json(item)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_strings(item)),
+            Value::Object(map) => map.values_mut().for_each(|item| self.mask_strings(item)),
             _ => {}
         }
     }

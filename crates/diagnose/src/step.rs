@@ -1,6 +1,6 @@
 //! Joins each of a Workflow's pod nodes with its pod, its events and its task.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use kfpod_driver::MAIN;
 use kfpod_spec::TaskPath;
@@ -16,9 +16,13 @@ const NODE_NAME: &str = "workflows.argoproj.io/node-name";
 pub(crate) struct Step<'a> {
     pub(crate) task: TaskPath,
     pub(crate) role: Role,
+    /// Whether it does the task's work, as even the driver does for a task that makes a claim.
+    pub(crate) is_whole_task: bool,
     pub(crate) pod_name: String,
     /// From 1.
     pub(crate) attempt: u32,
+    /// Argo has started a DAG above it again, and has not come back to it yet.
+    pub(crate) is_outdated: bool,
     /// Absent if Argo has offloaded it.
     node: Option<&'a Node>,
     /// Absent if it was refused, has been collected, or could not be read.
@@ -54,10 +58,20 @@ pub(crate) fn steps(run: &RunObjects) -> Vec<Step<'_>> {
     let is_last =
         last_attempts(run.workflow.status.nodes.values().map(|node| &node.name).chain(pods.keys()));
 
+    let mut latest = BTreeMap::new();
+    for (full_name, node) in of_nodes.chain(of_pods) {
+        let numbers = |name| attempts(name).map(|(_, number)| number);
+        let known = latest
+            .entry(plain(full_name, &run.workflow.metadata.name))
+            .or_insert((full_name, node));
+        if numbers(known.0).lt(numbers(full_name)) {
+            *known = (full_name, node);
+        }
+    }
+
     let mut steps = Vec::new();
-    for (full_name, node) in of_nodes.chain(of_pods).filter(|(name, _)| is_last(name)) {
-        let (name, pod) =
-            (plain(full_name, &run.workflow.metadata.name), pods.get(full_name).copied());
+    for (name, (full_name, node)) in latest {
+        let (pod, is_outdated) = (pods.get(full_name).copied(), !is_last(full_name));
         let pod_name = match (pod, node) {
             (Some(pod), _) => pod.name().to_owned(),
             (None, node) => node.map(|(id, node)| run.pod_name(id, node)).unwrap_or_default(),
@@ -78,7 +92,18 @@ pub(crate) fn steps(run: &RunObjects) -> Vec<Step<'_>> {
             .collect();
         let task = task_of(&name, role == Role::Driver);
         let attempt = attempts(full_name).last().map_or(1, |(_, last)| last.saturating_add(1));
-        steps.push(Step { task, role, pod_name, attempt, node, pod, events, unbound });
+        steps.push(Step {
+            task,
+            role,
+            is_whole_task: !name.ends_with("-driver"),
+            pod_name,
+            attempt,
+            is_outdated,
+            node,
+            pod,
+            events,
+            unbound,
+        });
     }
     steps.sort_by_cached_key(|step| (order(&step.task), step.pod_name.clone()));
     steps
@@ -90,7 +115,7 @@ pub(crate) fn order(task: &TaskPath) -> (TaskPath, usize, TaskPath) {
 }
 
 /// Tells whether a node is in the last attempt of everything above it.
-pub(crate) fn last_attempts<'a>(names: impl Iterator<Item = &'a String>) -> impl Fn(&str) -> bool {
+fn last_attempts<'a>(names: impl Iterator<Item = &'a String>) -> impl Fn(&str) -> bool {
     let mut last = HashMap::new();
     for (retry, attempt) in names.flat_map(|name| attempts(name)) {
         let known = last.entry(retry).or_insert(attempt);
@@ -114,7 +139,8 @@ fn role_of(template: &str, node_name: &str) -> Role {
 /// that the first few cover as many tasks as they can.
 pub fn failed_pods(run: &RunObjects) -> Vec<String> {
     let mut seen = HashMap::new();
-    let failed = steps(run).into_iter().filter(|step| step.main_exit_code().is_some());
+    let failed =
+        steps(run).into_iter().filter(|step| !step.is_outdated && step.main_exit_code().is_some());
     let mut ranked = Vec::from_iter(failed.map(|step| {
         let count = seen.entry(step.task.without_iterations()).or_insert(0usize);
         *count += 1;

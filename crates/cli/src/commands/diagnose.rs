@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use kfpod_diagnose::{Diagnosis, RunObjects};
 use kfpod_driver::Severity;
 use kfpod_k8s::validate;
@@ -41,26 +41,43 @@ pub(crate) struct Diagnose {
 
     /// How to print the answer
     #[arg(long, default_value = "human")]
-    format: Format,
+    format: DiagnosisFormat,
 
     #[command(flatten)]
     cluster: ClusterFlags,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum DiagnosisFormat {
+    /// For people
+    Human,
+    /// One JSON document
+    Json,
+    /// One page that loads nothing, with the pipeline's picture and the causes marked
+    Html,
+}
+
 impl Diagnose {
     pub(crate) fn run(self) -> Result<(), Error> {
+        let format =
+            if self.format == DiagnosisFormat::Json { Format::Json } else { Format::Human };
         let empty = json!({"run": null, "causes": []});
         // Status 1 means that there is a cause.
-        let diagnosis =
-            self.format.answer(empty, || self.diagnosis().map_err(Error::into_unusable))?;
+        let (run, diagnosis) =
+            format.answer(empty, || self.diagnosis().map_err(Error::into_unusable))?;
         match self.format {
-            Format::Human => output::print(&diagnosis)?,
-            Format::Json => output::print_json(&diagnosis)?,
+            DiagnosisFormat::Human => output::print(&diagnosis)?,
+            DiagnosisFormat::Json => output::print_json(&diagnosis)?,
+            DiagnosisFormat::Html => {
+                let refuse =
+                    |error| Error::unusable(format_args!("{error}; leave out --format html"));
+                output::print_data(diagnosis.html(&run).map_err(refuse)?)?
+            }
         }
         if diagnosis.causes.is_empty() { Ok(()) } else { Err(already_told(ErrorKind::Invalid)) }
     }
 
-    fn diagnosis(&self) -> Result<Diagnosis, Error> {
+    fn diagnosis(&self) -> Result<(RunObjects, Diagnosis), Error> {
         let run = self.read()?;
         let file =
             self.pipeline.as_deref().map(|path| PipelineFile::read(path, &Stderr)).transpose()?;
@@ -78,7 +95,7 @@ impl Diagnose {
         if let Some(file) = file {
             diagnosis.causes.iter_mut().for_each(|cause| file.locate(cause));
         }
-        Ok(diagnosis)
+        Ok((run, diagnosis))
     }
 
     fn read(&self) -> Result<RunObjects, Error> {

@@ -30,7 +30,10 @@ fn only_the_last_attempt_counts() {
 fn a_later_attempt_of_a_whole_dag_outdates_the_tasks_in_it() {
     let run = Run::new("Running").node("root(0).fit(0).b(0).executor(0)", "Error", "pod deleted");
     assert_eq!(run.outline(), ["evicted [fit/b]"]);
-    assert_eq!(run.node("root(0).fit(1).a-driver(0)", "Running", "").outline(), [""; 0]);
+    let run = run.node("root(0).fit(1).a-driver(0)", "Running", "");
+    assert_eq!(run.outline(), [""; 0]);
+    let run = run.node("root(0).fit(0).c(0).executor(2)", "Error", "Pod \"p\" is invalid: spec");
+    assert_eq!(run.outline(), ["refused [fit/c]"]);
 }
 
 #[test]
@@ -178,4 +181,14 @@ fn what_is_saved_has_no_secret_and_gives_the_same_answer() {
         RunObjects::select(serde_json::from_value(list["items"].clone()).unwrap(), None).unwrap();
     again.logs.extend(logs.into_iter().map(|(pod, log)| (pod.to_owned(), log)));
     assert_eq!(Diagnosis::of(&again), Diagnosis::of(&run));
+}
+
+#[test]
+fn the_page_shows_a_log_as_text_and_no_secret() {
+    let run = Run::new("Failed").node("root.train.executor", "Failed", FAILED).log("<img src=x>\n");
+    let container = json!({"image": "trainer", "env": [{"name": "DB_PASSWORD", "value": "abc12"}]});
+    let run = with_pipeline(run, "2.15.0", container, json!({})).objects();
+    let page = Diagnosis::of(&run).html(&run).unwrap();
+    assert!(page.contains("&lt;img src=x&gt;") && !page.contains("<img src=x"));
+    assert!(page.contains("DB_PASSWORD") && !page.contains("abc12"));
 }
