@@ -29,11 +29,7 @@ impl Diagnosis {
             text: cause.to_string(),
             tasks: cause.tasks.clone(),
         });
-        let notes = self
-            .unread
-            .iter()
-            .map(|text| kfpod_graph::Cause { text: format!("note: {text}"), tasks: Vec::new() });
-        let outcome = Outcome { states: states(objects), causes: causes.chain(notes).collect() };
+        let outcome = Outcome { states: states(objects), causes: causes.collect() };
         let page = |tasks: &[String]| Graph::new(&run, tasks)?.with_outcome(outcome.clone()).html();
         let mut stopped = Vec::from_iter(
             outcome

@@ -69,6 +69,7 @@ impl Diagnose {
             DiagnosisFormat::Human => output::print(&diagnosis)?,
             DiagnosisFormat::Json => output::print_json(&diagnosis)?,
             DiagnosisFormat::Html => {
+                diagnosis.unread.iter().for_each(|text| say(Severity::Note, text));
                 let refuse =
                     |error| Error::unusable(format_args!("{error}; leave out --format html"));
                 output::print_data(diagnosis.html(&run).map_err(refuse)?)?

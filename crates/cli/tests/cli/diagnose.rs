@@ -50,6 +50,27 @@ fn a_saved_folder_gives_the_same_answer_from_the_end_of_a_long_log() {
 }
 
 #[test]
+fn the_clusters_nodes_say_why_none_takes_the_pod() {
+    let pod = json!({
+        "kind": "Pod",
+        "metadata": {
+            "name": "p",
+            "labels": {"workflows.argoproj.io/workflow": "w"},
+            "annotations": {"workflows.argoproj.io/node-name": "w.root.train.executor"},
+        },
+        "spec": {"nodeSelector": {"gpu": "a10O"}, "containers": [{"name": "main"}]},
+        "status": {"phase": "Pending", "conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "0/1"}]},
+    });
+    let node = json!({"kind": "Node", "metadata": {"name": "n1", "labels": {"gpu": "a100"}}, "status": {"allocatable": {"pods": "9"}}});
+    let list = json!({"items": [workflow("w", "Pending"), pod, node]});
+    let sandbox = Sandbox::new().file("run.json", list.to_string());
+    for arguments in ["diagnose run.json --save ticket", "diagnose ticket"] {
+        let text = String::from_utf8(sandbox.run(arguments).stdout).unwrap();
+        assert!(text.contains("gpu=a10O matches no node; nodes have a100"), "{text}");
+    }
+}
+
+#[test]
 #[ignore = "needs the KFP SDK: `make test-python` runs it"]
 fn a_traceback_ends_on_the_authors_line_unless_the_code_has_changed() {
     let flow = "from kfp import dsl\n\n@dsl.component(\n    base_image='python:3.12',\n)\ndef train():\n    rows = 0\n    print(1 / rows)\n\n@dsl.pipeline\ndef flow():\n    train()\n";
