@@ -117,7 +117,7 @@ def test_diff_and_needs():
     params = {"secret": "login"}
     needs = kfpod.needs(training, params=params)
     assert needs.objects == [kfpod.NeededObject("Secret", "login", [], False, ["inner/train"])]
-    assert (needs.images, needs.peak) == (["python:3.12"], {"cpu": "2", "memory": "128Mi"})
+    assert (needs.images, needs.peak) == (["python:3.12"], {"cpu": "2", "memory": "256Mi"})
     assert kfpod.diff(training, training, params=params) == []
     changes = kfpod.diff(training, inner, params=params)
     assert sorted((change.task, change.change) for change in changes) == [
