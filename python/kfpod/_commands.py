@@ -17,12 +17,14 @@ from typing import TYPE_CHECKING, Any, Union
 from kfpod import _binary
 from kfpod._binary import KfpodError, KfpodWarning
 from kfpod._results import Diff, Findings, Needs, Pods
+from kfpod._site import Site, site_flags
 from kfpod._tracer.compiling import trace
 from kfpod._tracer.recorder import Recorder
 from kfpod._upgrade import UpgradeReport
 
 if TYPE_CHECKING:
     from kfp.dsl.base_component import BaseComponent
+    from typing_extensions import Unpack
 
 File = Union[str, os.PathLike[str]]
 Pipeline = Union["BaseComponent", File]
@@ -38,10 +40,13 @@ def check(
     policy: File | None = None,
     namespace: str | None = None,
     allow: Sequence[str] = (),
+    **site: Unpack[Site],
 ) -> Findings:
     """Says where a run will fail or lose a setting. `allow` names the rules to leave out."""
     flags = {"backend": backend, "policy": policy, "namespace": namespace, "allow": allow}
-    return Findings.from_json(_run("check", [pipeline], params, {**flags, "format": "json"}))
+    return Findings.from_json(
+        _run("check", [pipeline], params, {**flags, **site_flags(site), "format": "json"})
+    )
 
 
 def assert_runs(
@@ -52,11 +57,12 @@ def assert_runs(
     policy: File | None = None,
     namespace: str | None = None,
     allow: Sequence[str] = (),
+    **site: Unpack[Site],
 ) -> None:
     """Like `check`, for a test. It raises `AssertionError` if a run fails on any covered release."""
     __tracebackhide__ = True
     findings = check(
-        pipeline, backend=backend, params=params, policy=policy, namespace=namespace, allow=allow
+        pipeline, backend=backend, params=params, policy=policy, namespace=namespace, allow=allow, **site
     )
     if findings.errors or findings.fails_on:
         releases = f" on KFP {', '.join(findings.fails_on)}" if findings.fails_on else ""
@@ -71,10 +77,12 @@ def render(
     policy: File | None = None,
     namespace: str | None = None,
     tasks: Sequence[str] = (),
+    **site: Unpack[Site],
 ) -> Pods:
     """The pod of every task, or of the `tasks` with these paths, names or globs."""
     flags = {"backend": backend, "policy": policy, "namespace": namespace, "task": tasks, "output": "json"}
-    return Pods(item for item in _run("render", [pipeline], params, flags)["items"] if item["kind"] == "Pod")
+    items = _run("render", [pipeline], params, {**flags, **site_flags(site)})["items"]
+    return Pods(item for item in items if item["kind"] == "Pod")
 
 
 def diff(
@@ -87,6 +95,7 @@ def diff(
     policy: File | None = None,
     to_policy: File | None = None,
     namespace: str | None = None,
+    **site: Unpack[Site],
 ) -> Diff | UpgradeReport:
     """What another pipeline, release of KFP or policy does to the pods.
 
@@ -94,7 +103,9 @@ def diff(
     """
     flags = {"backend": backend, "to-backend": to_backend, "policy": policy, "to-policy": to_policy}
     pipelines = [old] if new is None else [old, new]
-    answer = _run("diff", pipelines, params, {**flags, "namespace": namespace, "format": "json"})
+    answer = _run(
+        "diff", pipelines, params, {**flags, **site_flags(site), "namespace": namespace, "format": "json"}
+    )
     return Diff.from_json(answer) if "tasks" in answer else UpgradeReport.from_json(answer)
 
 
@@ -105,10 +116,11 @@ def needs(
     params: Params | None = None,
     policy: File | None = None,
     namespace: str | None = None,
+    **site: Unpack[Site],
 ) -> Needs:
     """The objects and images that have to exist, and the peak of each resource."""
     flags = {"backend": backend, "policy": policy, "namespace": namespace, "format": "json"}
-    return Needs.from_json(_run("needs", [pipeline], params, flags))
+    return Needs.from_json(_run("needs", [pipeline], params, {**flags, **site_flags(site)}))
 
 
 def as_flags(flags: Mapping[str, Any]) -> list[str]:

@@ -15,6 +15,7 @@ from kfpod import _binary
 from kfpod._binary import KfpodError, KfpodWarning
 from kfpod._commands import Backends, File, Params, as_flags, check
 from kfpod._results import Findings
+from kfpod._site import Site, site_flags
 from kfpod._tracer.compiling import trace
 from kfpod._tracer.inert import Handover
 from kfpod._tracer.recorder import Recorder
@@ -22,6 +23,7 @@ from kfpod._tracer.recorder import Recorder
 if TYPE_CHECKING:
     from kfp.compiler.compiler_utils import KubernetesManifestOptions
     from kfp.dsl.base_component import BaseComponent
+    from typing_extensions import Unpack
 
 
 class CompileError(KfpodError):
@@ -48,6 +50,7 @@ def compile(
     backend: Backends = None,
     policy: File | None = None,
     namespace: str | None = None,
+    **site: Unpack[Site],
 ) -> Findings:
     """Compiles a pipeline as the SDK does, repairs it for the site's release, and checks it.
 
@@ -64,12 +67,13 @@ def compile(
         "kubernetes_manifest_format": kubernetes_manifest_format,
     }
     options = {name: value for name, value in given.items() if value}
-    site: dict[str, Any] = {"backend": backend, "policy": policy, "namespace": namespace}
+    named = {"backend": backend, "policy": policy, "namespace": namespace}
+    flags = {**named, **site_flags(site)}
     target = Path(package_path).resolve()
     with tempfile.TemporaryDirectory() as folder:
         compiled = _compiled(pipeline_func, Path(folder, target.name), {**options, "type_check": type_check})
-    fixed = _fixed(compiled, site)
-    findings = _checked(pipeline_func, fixed, site)
+    fixed = _fixed(compiled, flags)
+    findings = _checked(pipeline_func, fixed, {**named, **site})
     if findings.errors:
         raise CompileError(findings)
     _replace(target, fixed)
@@ -86,8 +90,8 @@ def _compiled(pipeline: BaseComponent, scratch: Path, options: Mapping[str, Any]
     return scratch.read_bytes()
 
 
-def _fixed(compiled: bytes, site: Mapping[str, Any]) -> bytes:
-    status, fixed, messages = _binary.run(["fix", *as_flags(site), "-"], compiled)
+def _fixed(compiled: bytes, flags: Mapping[str, Any]) -> bytes:
+    status, fixed, messages = _binary.run(["fix", *as_flags(flags), "-"], compiled)
     if status not in (0, 1) or not fixed:
         raise KfpodError(messages)
     return fixed

@@ -38,6 +38,28 @@ def test_a_finding_of_an_object_has_the_line_of_its_call():
     assert kfpod.check(ROOT / "examples/faulty/pipeline.yaml", allow=["invalid-volume-name"]) == []
 
 
+def test_the_site_is_given_as_keywords(tmp_path):
+    [pod] = kfpod.render(
+        train, backend="2.18.0", service_account="runner", default_run_as_user=0, default_host_users=False
+    )
+    assert (pod["spec"]["serviceAccountName"], pod["spec"]["hostUsers"]) == ("runner", False)
+
+    limits = tmp_path / "limits.yaml"
+    limits.write_text(
+        "{apiVersion: v1, kind: LimitRange, spec: {limits: [{type: Container, max: {cpu: '1'}}]}}"
+    )
+    with pytest.raises(kfpod.CompileError, match="limit-range"):
+        kfpod.compile(
+            training,
+            tmp_path / "out.yaml",
+            pipeline_parameters={"secret": "fine"},
+            backend="2.18.0",
+            limit_range=limits,
+        )
+    with pytest.raises(TypeError, match="service_acount"):
+        kfpod.check(train, service_acount="runner")
+
+
 def test_a_function_that_builds_something_else_the_second_time_gives_its_own_line():
     labels = ["two words", "fine"]
 
