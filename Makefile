@@ -17,6 +17,7 @@ CARGO_DENY := $(TOOLS)/cargo-deny-0.19.0/bin/cargo-deny
 GNU_TIME := $(TOOLS)/time-1.10/bin/time
 VENV := $(TOOLS)/venv
 OLD_SDK := $(TOOLS)/kfp-sdk-2.5.0
+GO_BINDINGS := clients/go/gen
 PYTHON_BINDINGS := python/kfpod/v1
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
@@ -67,14 +68,14 @@ proto-check: $(BUF) $(KFP)/installed $(VENV)/installed
 
 generate: $(BUF) $(PROTOC_GEN_GO) $(PROTOC_GEN_GO_GRPC) $(VENV)/installed
 	$(call need,go)
-	rm -rf clients/go/gen $(PYTHON_BINDINGS)
+	rm -rf $(GO_BINDINGS) $(PYTHON_BINDINGS)
 	PATH="$(VENV)/bin:$(dir $(PROTOC_GEN_GO)):$(dir $(PROTOC_GEN_GO_GRPC)):$$PATH" $(BUF) generate
 
 lint: lint-quick lint-slow
 
 # These compile nothing. mypy and gofmt read the generated clients.
 lint-quick: generate $(CARGO_DENY)
-	changes=$$(git status --porcelain $(PYTHON_BINDINGS) | grep -v '^. ') ; test -z "$$changes" || { echo "error: commit what make generate wrote: $$changes"; exit 1; }
+	changes=$$(git status --porcelain $(GO_BINDINGS) $(PYTHON_BINDINGS) | grep -v '^. ') ; test -z "$$changes" || { echo "error: commit what make generate wrote: $$changes"; exit 1; }
 	cargo fmt --all --check
 	$(CARGO_DENY) --locked --workspace check licenses bans sources
 	$(BUF) lint

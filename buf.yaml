@@ -13,8 +13,10 @@ lint:
     PACKAGE_DIRECTORY_MATCH:
       - proto/kubernetes_executor_config.proto
       - proto/pipeline_spec.proto
+    PACKAGE_SAME_GO_PACKAGE:
+      - proto/google/rpc
     PACKAGE_VERSION_SUFFIX:
-      - proto/google/rpc/status.proto
+      - proto/google/rpc
       - proto/kubernetes_executor_config.proto
       - proto/pipeline_spec.proto
     ENUM_VALUE_PREFIX:

@@ -15,6 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .btree_map(".")
         .extern_path(".kfp_kubernetes", "::kfpod_types::kfp_kubernetes")
         .extern_path(".ml_pipelines", "::kfpod_types::ml_pipelines")
+        .extern_path(".kfpod.v1.PodExtras", "::kfpod_types::kfpod::v1::PodExtras")
         .compile_fds(tonic_prost_build::FileDescriptorSet::decode(&*descriptors)?)?;
 
     // The server takes each request as bytes. prost would drop a newer client's fields unseen, and
@@ -27,7 +28,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         method.input_type("prost::bytes::Bytes").output_type("Vec<u8>").build()
     };
     let service = Service::builder().name("PodService").package("kfpod.v1");
-    let service = ["Apply", "Render", "Check"]
+    let service = ["Apply", "Render", "Check", "Set", "Fix", "Diff", "Needs"]
         .into_iter()
         .map(method)
         .fold(service, |service, method| service.method(method));

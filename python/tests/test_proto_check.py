@@ -102,6 +102,8 @@ def test_both_directions_are_listed(repository):
     ("path", "old", "new", "expected"),
     [
         (SERVICE, "container = 5;", "container = 6;", "buf breaking"),
+        ("proto/kfpod/v1/policy.proto", "string severity = 11;", "string severity = 99;", "buf breaking"),
+        ("proto/kfpod/v1/extras.proto", "scheduler_name = 4;", "scheduler_name = 99;", "buf breaking"),
         (SERVICE, "container = 5;", "container  = 5;", "buf format"),
         (SERVICE, "  // The pipeline.\n", "", "buf lint"),
         (CONFIG, " [deprecated = true]", "", "equality with KFP"),

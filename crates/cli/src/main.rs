@@ -62,7 +62,7 @@ enum Command {
     Set(commands::set::Set),
     /// Rewrite a message of the KFP protos in another encoding
     Convert(commands::convert::Convert),
-    /// Serve apply, render and check over gRPC
+    /// Serve apply, render, check, set, fix, diff and needs over gRPC
     Serve(commands::serve::Serve),
     /// Serve an admission webhook that applies a site policy, and the settings that tasks hand to it
     Webhook(commands::webhook::Webhook),

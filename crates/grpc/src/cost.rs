@@ -5,6 +5,8 @@ use serde_json::Value;
 
 /// What a byte of a binary config or of its values becomes in a pod, with the copies on the way.
 const PER_SETTING_BYTE: usize = 50;
+/// An allowance for the copies of a task and of its config that an edit holds.
+const PER_EDITED_TASK: usize = 4 << 10;
 
 /// Whether an encoded request may hold an archive or a YAML alias, which reading would expand. A
 /// wrong yes only makes the call wait among the large ones.
@@ -31,6 +33,12 @@ pub(crate) fn may_expand(request: &[u8]) -> bool {
 pub(crate) fn allows_apply(limit: &WorkLimit, bytes: usize, manifest: &Value) -> bool {
     let copies = copies(manifest);
     copies <= 1 || limit.allows(copies.saturating_mul(bytes).saturating_mul(PER_SETTING_BYTE))
+}
+
+/// Whether `limit` has room to edit this many tasks, and to give each settings of `bytes`.
+pub(crate) fn allows_edit(limit: &WorkLimit, bytes: usize, tasks: usize) -> bool {
+    let per_task = bytes.saturating_mul(PER_SETTING_BYTE).saturating_add(PER_EDITED_TASK);
+    limit.allows(tasks.saturating_mul(per_task))
 }
 
 fn copies(value: &Value) -> usize {

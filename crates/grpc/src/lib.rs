@@ -25,10 +25,13 @@
 mod calls;
 mod codec;
 mod cost;
+mod gzip;
+mod only_grpc;
 mod options;
 mod rejection;
 mod request;
 mod server;
+mod site;
 mod transfer;
 mod workers;
 

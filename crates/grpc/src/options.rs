@@ -9,7 +9,7 @@ use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
 /// The server's limits and its TLS.
 #[derive(Clone)]
 pub struct ServerOptions {
-    /// The largest request. A larger one gets `OUT_OF_RANGE`.
+    /// The largest request, once it is unpacked. A larger one gets `OUT_OF_RANGE`.
     pub max_message_bytes: usize,
     /// How many small calls run at once. Unset is one for each core, and one more.
     pub workers: Option<NonZeroUsize>,

@@ -1,7 +1,7 @@
 //! Errors in a request, as `INVALID_ARGUMENT` with field violations.
 
 use kfpod_document::Fault;
-use kfpod_driver::Severity;
+use kfpod_driver::{Diagnostic, Severity};
 use kfpod_pipeline::{Error, Problem};
 use kfpod_types::FieldPath;
 use tonic::{Code, Status};
@@ -20,6 +20,16 @@ pub(crate) struct Rejection(pub(crate) Vec<v1::Diagnostic>);
 impl Rejection {
     pub(crate) fn of(field: &str, message: impl ToString) -> Self {
         Self(vec![diagnostic(Severity::Error, field, &FieldPath::default(), message)])
+    }
+
+    /// What is said of the field `from`, said of `to` instead.
+    pub(crate) fn moved(mut self, from: &str, to: &str) -> Self {
+        for diagnostic in &mut self.0 {
+            if let Some(rest) = diagnostic.field.strip_prefix(from) {
+                diagnostic.field = format!("{to}{rest}");
+            }
+        }
+        self
     }
 }
 
@@ -90,10 +100,32 @@ pub(crate) fn diagnostic(
 ) -> v1::Diagnostic {
     v1::Diagnostic {
         severity: v1::Severity::from(severity).into(),
-        field: FieldPath::default().field(field.to_owned()).join(path).to_string(),
+        field: field
+            .split('.')
+            .fold(FieldPath::default(), |above, name| above.field(name.to_owned()))
+            .join(path)
+            .to_string(),
         message: kfpod_document::mask_credentials(&message.to_string()).into_owned(),
         task: String::new(),
     }
+}
+
+pub(crate) fn of_driver(reported: &Diagnostic) -> v1::Diagnostic {
+    let field = match reported.code {
+        kfpod_driver::Code::InvalidPod => "pod",
+        kfpod_driver::Code::InvalidValue if reported.path.segments().is_empty() => "defaults",
+        _ => "config",
+    };
+    diagnostic(
+        reported.severity,
+        field,
+        &reported.path.clone().join(&reported.within),
+        &reported.message,
+    )
+}
+
+pub(crate) fn warning(field: &str, message: impl ToString) -> v1::Diagnostic {
+    diagnostic(Severity::Warning, field, &FieldPath::default(), message)
 }
 
 pub(crate) fn of_fault(severity: Severity, field: &str, fault: &Fault) -> v1::Diagnostic {

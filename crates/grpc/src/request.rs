@@ -3,37 +3,31 @@
 use kfpod_document::codec::{self, Encoding};
 use kfpod_document::{Fault, Faults, Text};
 use kfpod_driver::{Options, Parameters, Resolved, Severity};
-use kfpod_pipeline::{Arguments, Pipeline, SitePolicy};
+use kfpod_pipeline::{Arguments, Pipeline};
 use kfpod_spec::Spec;
-use kfpod_types::ml_pipelines::{PipelineSpec, PlatformSpec};
 use prost::bytes::Bytes;
-use prost::{Message, Name};
+use prost::{Message, Name, encoding};
 use serde_json::Value;
 
 use crate::rejection::{Rejection, of_fault};
-use crate::v1;
+use crate::v1::{self, pipeline::Source};
 
-/// Any message, seen as the bytes of its first field.
-#[derive(Message)]
-struct FirstField {
-    #[prost(bytes = "bytes", repeated, tag = "1")]
-    first: Vec<Bytes>,
-}
-
-/// The same for the second field.
-#[derive(Message)]
-struct SecondField {
-    #[prost(bytes = "bytes", repeated, tag = "2")]
-    second: Vec<Bytes>,
-}
-
-/// The encoded message in field 1. Protobuf merges the parts of one that comes in several.
-pub(crate) fn first_field(message: Bytes) -> Bytes {
-    FirstField::decode(message).unwrap_or_default().first.concat().into()
-}
-
-fn second_field(message: Bytes) -> Bytes {
-    SecondField::decode(message).unwrap_or_default().second.concat().into()
+/// The encoded message in a field. Protobuf merges the parts of one that comes in several.
+/// `message` has been decoded before, so it is well formed.
+pub(crate) fn field(number: u32, mut message: Bytes) -> Bytes {
+    let mut parts: Vec<Bytes> = Vec::new();
+    while let Ok((tag, wire_type)) = encoding::decode_key(&mut message) {
+        let context = encoding::DecodeContext::default();
+        let read = if tag == number {
+            encoding::bytes::merge_repeated(wire_type, &mut parts, &mut message, context)
+        } else {
+            encoding::skip_field(wire_type, tag, &mut message, context)
+        };
+        if read.is_err() || message.is_empty() {
+            break;
+        }
+    }
+    parts.concat().into()
 }
 
 pub(crate) fn decode<M: Message + Default>(request: &Bytes) -> Result<M, Rejection> {
@@ -56,38 +50,50 @@ pub(crate) fn unknown_fields<M: Message + Name + Default>(
     unknown.iter().map(|fault| of_fault(Severity::Warning, field, fault)).collect()
 }
 
-/// The pipeline in field 1 of `request`, and warnings of the wire fields that it has lost.
+/// A pipeline, and warnings of the wire fields that it has lost since it was `encoded`.
 pub(crate) fn pipeline(
     pipeline: Option<v1::Pipeline>,
-    request: Bytes,
+    encoded: Bytes,
 ) -> Result<(Pipeline, Vec<v1::Diagnostic>), Rejection> {
-    match pipeline
+    let source = source(pipeline)?;
+    let warnings = match &source {
+        Source::File(_) => Vec::new(),
+        Source::Specs(specs) => unknown_fields_of_specs(specs, encoded),
+    };
+    Ok((read(source)?, warnings))
+}
+
+pub(crate) fn source(pipeline: Option<v1::Pipeline>) -> Result<Source, Rejection> {
+    pipeline
         .and_then(|pipeline| pipeline.source)
-        .ok_or_else(|| Rejection::of("pipeline", "is required: give its file or its specs"))?
-    {
-        v1::pipeline::Source::File(file) => {
-            let rejection = |faults| with_lines("pipeline", faults, Spec::text_of(&file).as_ref());
-            Ok((Pipeline::read(&file).map_err(rejection)?, Vec::new()))
-        }
-        v1::pipeline::Source::Specs(specs) => {
-            let encoded = second_field(first_field(request));
-            let (spec, platforms): (PipelineSpec, PlatformSpec) =
-                (specs.pipeline_spec.unwrap_or_default(), specs.platform_spec.unwrap_or_default());
-            let mut warnings = unknown_fields("pipeline", &spec, &first_field(encoded.clone()));
-            warnings.extend(unknown_fields("pipeline", &platforms, &second_field(encoded)));
-            Ok((
-                Spec::from_messages(&spec, &platforms)
-                    .map(Pipeline::from)
-                    .map_err(|faults| with_lines("pipeline", faults, None))?,
-                warnings,
-            ))
-        }
+        .ok_or_else(|| Rejection::of("pipeline", "is required: give its file or its specs"))
+}
+
+pub(crate) fn read(source: Source) -> Result<Pipeline, Rejection> {
+    match source {
+        Source::File(file) => Pipeline::read(&file)
+            .map_err(|faults| with_lines("pipeline", faults, Spec::text_of(&file).as_ref())),
+        Source::Specs(v1::Specs { pipeline_spec, platform_spec }) => Spec::from_messages(
+            &pipeline_spec.unwrap_or_default(),
+            &platform_spec.unwrap_or_default(),
+        )
+        .map(Pipeline::from)
+        .map_err(|faults| with_lines("pipeline", faults, None)),
     }
 }
 
-pub(crate) fn policy(file: &[u8]) -> Result<Option<SitePolicy>, Rejection> {
-    let policy = (!file.is_empty()).then(|| SitePolicy::read("policy", file)).transpose();
-    policy.map_err(|faults| with_lines("policy", faults, Text::decode(file).ok().as_ref()))
+/// `pipeline` is the encoded message that holds the specs.
+pub(crate) fn unknown_fields_of_specs(specs: &v1::Specs, pipeline: Bytes) -> Vec<v1::Diagnostic> {
+    let encoded = field(2, pipeline);
+    let of_tasks = specs
+        .pipeline_spec
+        .iter()
+        .flat_map(|spec| unknown_fields("pipeline", spec, &field(1, encoded.clone())));
+    let of_platforms = specs
+        .platform_spec
+        .iter()
+        .flat_map(|spec| unknown_fields("pipeline", spec, &field(2, encoded.clone())));
+    of_tasks.chain(of_platforms).collect()
 }
 
 pub(crate) fn with_lines(field: &str, Faults(faults): Faults, text: Option<&Text>) -> Rejection {

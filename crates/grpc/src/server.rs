@@ -7,11 +7,13 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use kfpod_serving::{Connections, HTTP2_WINDOW_BYTES};
 use tokio::sync::Notify;
+use tonic::service::Routes;
 use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
 use tonic_health::ServingStatus;
 
 use crate::generated_server::pod_service_server::{PodServiceServer, SERVICE_NAME};
+use crate::only_grpc::OnlyGrpc;
 use crate::options::{ServerOptions, with_causes};
 use crate::transfer::Transfers;
 use crate::workers::Service;
@@ -33,6 +35,8 @@ pub async fn serve(
     stop: impl Future<Output = ()>,
 ) -> io::Result<()> {
     let mut server = Server::builder()
+        // Only to tell such a client that it needs gRPC.
+        .accept_http1(true)
         .max_concurrent_streams(256)
         .initial_connection_window_size(HTTP2_WINDOW_BYTES);
     if let Some(tls) = options.tls.clone() {
@@ -49,8 +53,7 @@ pub async fn serve(
     };
     let service = PodServiceServer::new(Service::new(&options)?)
         .max_decoding_message_size(options.max_message_bytes);
-    let router = server
-        .add_service(Transfers::new(service, &options))
+    let routes = Routes::new(Transfers::new(service, &options))
         .add_service(health_service)
         .add_service(reflection().build_v1().map_err(io::Error::other)?)
         .add_service(reflection().build_v1alpha().map_err(io::Error::other)?);
@@ -83,7 +86,7 @@ pub async fn serve(
         tokio::time::sleep(GRACE).await;
     };
     tokio::select! {
-        served = router.serve_with_incoming_shutdown(incoming, on_stop) => served.map_err(|error| with_causes("the server failed", &error)),
+        served = server.serve_with_incoming_shutdown(OnlyGrpc(routes.prepare()), incoming, on_stop) => served.map_err(|error| with_causes("the server failed", &error)),
         () = out_of_grace => Ok(()),
     }
 }

@@ -3,8 +3,8 @@
 use std::convert::Infallible;
 use std::future::ready;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use http_body_util::{BodyExt, BodyStream, StreamBody};
 use kfpod_serving::{Busy, Memory, Outbox, Reservation};
 use prost::bytes::Bytes;
 use tonic::body::Body;
-use tonic::codegen::http::{Request, Response};
+use tonic::codegen::http::{HeaderValue, Request, Response};
 use tonic::codegen::{BoxFuture, Service};
 use tonic::server::NamedService;
 use tonic::{Code, Status};
@@ -26,9 +26,27 @@ const SMALL_SHARE_BYTES: usize = 32 << 20;
 const LARGE_SHARE_BYTES: usize = 96 << 20;
 /// A message starts with a flag and four bytes of length.
 const PREFIX_BYTES: usize = 5;
+const ENCODING: &str = "grpc-encoding";
 
 pub(crate) fn busy(_: Busy) -> Status {
     Status::resource_exhausted("the server has too many calls waiting; try again later")
+}
+
+/// Among the extensions of a request that names gzip. It says whether the message is compressed.
+#[derive(Clone, Default)]
+pub(crate) struct Gzip(Arc<AtomicBool>);
+
+impl Gzip {
+    pub(crate) fn is_used(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+
+    /// Clears the flag that starts a compressed message, so that tonic hands it over as it is.
+    fn take_flag(&self, start: Bytes) -> Bytes {
+        let [1, rest @ ..] = &*start else { return start };
+        self.0.store(true, Relaxed);
+        [&[0], rest].concat().into()
+    }
 }
 
 /// Wraps a service, whose calls find their [`Reservation`] among the request's extensions.
@@ -81,9 +99,19 @@ where
             received: 0,
             length: entry.request_bytes.clone(),
         };
+        let encoding = request.headers().get(ENCODING).cloned();
+        let gzip = encoding.as_ref().filter(|name| *name == "gzip").map(|_| Gzip::default());
+        if let Some(gzip) = &gzip {
+            request.headers_mut().remove(ENCODING);
+            request.extensions_mut().insert(gzip.clone());
+        }
         let count = move |frame: Result<Frame<Bytes>, Status>| {
-            frame.iter().filter_map(Frame::data_ref).try_for_each(|data| upload.count(data))?;
-            frame
+            let (frame, is_start) = (frame?, upload.received == 0);
+            frame.data_ref().map(|data| upload.count(data)).transpose()?;
+            Ok::<_, Status>(match &gzip {
+                Some(gzip) if is_start => frame.map_data(|data| gzip.take_flag(data)),
+                _ => frame,
+            })
         };
         let request =
             request.map(|body| Body::new(StreamBody::new(BodyStream::new(body).map(count))));
@@ -91,10 +119,14 @@ where
 
         Box::pin(async move {
             let _in_flight = in_flight;
-            let Ok(Ok(response)) = tokio::time::timeout(deadline, answer).await else {
+            let Ok(Ok(mut response)) = tokio::time::timeout(deadline, answer).await else {
                 let late = format!("the server allows a call {deadline:?}");
                 return Ok(entry.end(Status::deadline_exceeded(late).into_http()));
             };
+            if encoding.is_some() {
+                let accepted = HeaderValue::from_static("gzip,identity");
+                response.headers_mut().insert("grpc-accept-encoding", accepted);
+            }
             // An error is all in the headers, and must stay without a body.
             let Some(outbox) = outbox.filter(|_| !response.body().is_end_stream()) else {
                 return Ok(entry.end(response));
@@ -146,7 +178,9 @@ struct LogEntry {
 impl LogEntry {
     fn of(path: &str) -> Self {
         let asked = path.rsplit('/').next();
-        let method = ["Apply", "Render", "Check"].into_iter().find(|&name| Some(name) == asked);
+        let method = ["Apply", "Render", "Check", "Set", "Fix", "Diff", "Needs"]
+            .into_iter()
+            .find(|&name| Some(name) == asked);
         Self {
             method: method.unwrap_or("unknown"),
             started: Instant::now(),

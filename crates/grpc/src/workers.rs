@@ -15,8 +15,8 @@ use tonic::{Code, Request, Response, Status};
 
 use crate::generated_server::pod_service_server::PodService;
 use crate::rejection::{MAX_RESPONSE_BYTES, too_large};
-use crate::transfer::busy;
-use crate::{ServerOptions, calls, cost};
+use crate::transfer::{Gzip, busy};
+use crate::{ServerOptions, calls, cost, gzip};
 
 /// An `Apply` of this size takes about as long as a hand-over to a worker and back.
 const TINY_REQUEST_BYTES: usize = 2 << 10;
@@ -32,6 +32,7 @@ type Attempt = Option<Result<Vec<u8>, Status>>;
 pub(crate) struct Service {
     small: Workers,
     large: Workers,
+    max_message_bytes: usize,
 }
 
 impl Service {
@@ -41,7 +42,25 @@ impl Service {
         Ok(Self {
             small: Workers::on_tokio(workers, options.max_queued),
             large: Workers::on_own_threads(options.large_workers.get(), options.max_queued)?,
+            max_message_bytes: options.max_message_bytes,
         })
+    }
+
+    /// Checks and reserves the size of the result before any of it is produced.
+    async fn unpack(&self, packed: Bytes, room: &Reservation) -> Result<Bytes, Status> {
+        let size = gzip::unpacked_size(&packed)?;
+        if size > self.max_message_bytes {
+            let limit = self.max_message_bytes;
+            let reason = format!("the request unpacks to {size} bytes, and the limit is {limit}");
+            return Err(Status::out_of_range(reason));
+        }
+        let both = size.saturating_add(packed.len());
+        room.resize(both).map_err(busy)?;
+        let workers = if both <= SMALL_BYTES { &self.small } else { &self.large };
+        let work = workers.run(move || gzip::unpack(&packed, size));
+        let request = work.await.map_err(busy)?.ok_or_else(abnormal_end)??;
+        room.resize(size).map_err(busy)?;
+        Ok(request)
     }
 
     /// A request of up to `tiny_bytes` is first tried on the connection's own thread.
@@ -51,8 +70,11 @@ impl Service {
         call: Call<T>,
         tiny_bytes: usize,
     ) -> Answer {
-        let (_, mut extensions, request) = request.into_parts();
+        let (_, mut extensions, mut request) = request.into_parts();
         let room: Reservation = extensions.remove().ok_or_else(abnormal_end)?;
+        if extensions.get().is_some_and(Gzip::is_used) {
+            request = self.unpack(request, &room).await?;
+        }
         let is_small = request.len() <= SMALL_BYTES && !cost::may_expand(&request);
         let mut outcome = None;
         if is_small && request.len() <= tiny_bytes {
@@ -117,6 +139,22 @@ impl PodService for Service {
 
     async fn check(&self, request: Request<Bytes>) -> Answer {
         self.answer(request, calls::check, 0).await
+    }
+
+    async fn set(&self, request: Request<Bytes>) -> Answer {
+        self.answer(request, calls::set, 0).await
+    }
+
+    async fn fix(&self, request: Request<Bytes>) -> Answer {
+        self.answer(request, calls::fix, 0).await
+    }
+
+    async fn diff(&self, request: Request<Bytes>) -> Answer {
+        self.answer(request, calls::diff, 0).await
+    }
+
+    async fn needs(&self, request: Request<Bytes>) -> Answer {
+        self.answer(request, calls::needs, 0).await
     }
 }
 

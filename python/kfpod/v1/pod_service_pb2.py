@@ -23,11 +23,12 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
+from kfpod.v1 import extras_pb2 as kfpod_dot_v1_dot_extras__pb2
 from kfp.kubernetes import kubernetes_executor_config_pb2 as kubernetes__executor__config__pb2
 from kfp.pipeline_spec import pipeline_spec_pb2 as pipeline__spec__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1akfpod/v1/pod_service.proto\x12\x08kfpod.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a kubernetes_executor_config.proto\x1a\x13pipeline_spec.proto\"\xda\x01\n\x0c\x41pplyRequest\x12@\n\x06\x63onfig\x18\x01 \x01(\x0b\x32(.kfp_kubernetes.KubernetesExecutorConfigR\x06\x63onfig\x12\x10\n\x03pod\x18\x02 \x01(\tR\x03pod\x12(\n\x06values\x18\x03 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12.\n\x08\x64\x65\x66\x61ults\x18\x04 \x01(\x0b\x32\x12.kfpod.v1.DefaultsR\x08\x64\x65\x66\x61ults\x12\x1c\n\tcontainer\x18\x05 \x01(\tR\tcontainer\"b\n\rApplyResponse\x12\x19\n\x08pod_json\x18\x01 \x01(\tR\x07podJson\x12\x36\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\"\x97\x02\n\rRenderRequest\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12(\n\x06values\x18\x02 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12.\n\x08\x64\x65\x66\x61ults\x18\x03 \x01(\x0b\x32\x12.kfpod.v1.DefaultsR\x08\x64\x65\x66\x61ults\x12\x14\n\x05tasks\x18\x04 \x03(\tR\x05tasks\x12\x16\n\x06strict\x18\x05 \x01(\x08R\x06strict\x12\x1c\n\tnamespace\x18\x06 \x01(\tR\tnamespace\x12\x18\n\x07\x62\x61\x63kend\x18\x07 \x01(\tR\x07\x62\x61\x63kend\x12\x16\n\x06policy\x18\x08 \x01(\x0cR\x06policy\"e\n\x0eRenderResponse\x12\x1b\n\tlist_json\x18\x01 \x01(\tR\x08listJson\x12\x36\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\"\xb8\x01\n\x0c\x43heckRequest\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12(\n\x06values\x18\x02 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12\x18\n\x07\x62\x61\x63kend\x18\x03 \x01(\tR\x07\x62\x61\x63kend\x12\x16\n\x06policy\x18\x04 \x01(\x0cR\x06policy\x12\x1c\n\tnamespace\x18\x05 \x01(\tR\tnamespace\"\x92\x01\n\rCheckResponse\x12-\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x11.kfpod.v1.FindingR\x08\x66indings\x12\x36\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\x12\x1a\n\x08\x62\x61\x63kends\x18\x03 \x03(\tR\x08\x62\x61\x63kends\"S\n\x08Pipeline\x12\x14\n\x04\x66ile\x18\x01 \x01(\x0cH\x00R\x04\x66ile\x12\'\n\x05specs\x18\x02 \x01(\x0b\x32\x0f.kfpod.v1.SpecsH\x00R\x05specsB\x08\n\x06source\"\x89\x01\n\x05Specs\x12?\n\rpipeline_spec\x18\x01 \x01(\x0b\x32\x1a.ml_pipelines.PipelineSpecR\x0cpipelineSpec\x12?\n\rplatform_spec\x18\x02 \x01(\x0b\x32\x1a.ml_pipelines.PlatformSpecR\x0cplatformSpec\"\xb0\x02\n\x06Values\x12\x34\n\x06inputs\x18\x01 \x03(\x0b\x32\x1c.kfpod.v1.Values.InputsEntryR\x06inputs\x12\x44\n\x0ctask_outputs\x18\x02 \x03(\x0b\x32!.kfpod.v1.Values.TaskOutputsEntryR\x0btaskOutputs\x1aQ\n\x0bInputsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x16.google.protobuf.ValueR\x05value:\x02\x38\x01\x1aW\n\x10TaskOutputsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x17.google.protobuf.StructR\x05value:\x02\x38\x01\"\xea\x01\n\x08\x44\x65\x66\x61ults\x12#\n\x0brun_as_user\x18\x01 \x01(\x03H\x00R\trunAsUser\x88\x01\x01\x12%\n\x0crun_as_group\x18\x02 \x01(\x03H\x01R\nrunAsGroup\x88\x01\x01\x12*\n\x0frun_as_non_root\x18\x03 \x01(\x08H\x02R\x0crunAsNonRoot\x88\x01\x01\x12\"\n\nhost_users\x18\x04 \x01(\x08H\x03R\thostUsers\x88\x01\x01\x42\x0e\n\x0c_run_as_userB\x0f\n\r_run_as_groupB\x12\n\x10_run_as_non_rootB\r\n\x0b_host_users\"\x80\x01\n\nDiagnostic\x12.\n\x08severity\x18\x01 \x01(\x0e\x32\x12.kfpod.v1.SeverityR\x08severity\x12\x14\n\x05\x66ield\x18\x02 \x01(\tR\x05\x66ield\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x12\n\x04task\x18\x04 \x01(\tR\x04task\"\xcd\x02\n\x07\x46inding\x12\x12\n\x04rule\x18\x01 \x01(\tR\x04rule\x12.\n\x08severity\x18\x02 \x01(\x0e\x32\x12.kfpod.v1.SeverityR\x08severity\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x12\n\x04help\x18\x04 \x01(\tR\x04help\x12\x12\n\x04task\x18\x05 \x01(\tR\x04task\x12.\n\x08location\x18\x06 \x01(\x0b\x32\x12.kfpod.v1.LocationR\x08location\x12*\n\x06origin\x18\x07 \x01(\x0b\x32\x12.kfpod.v1.LocationR\x06origin\x12\x14\n\x05tasks\x18\x08 \x03(\tR\x05tasks\x12\x14\n\x05stage\x18\t \x01(\tR\x05stage\x12\x1a\n\x08\x62\x61\x63kends\x18\n \x03(\tR\x08\x62\x61\x63kends\x12\x18\n\x07\x66ixable\x18\x0b \x01(\x08R\x07\x66ixable\"L\n\x08Location\x12\x14\n\x05\x66ield\x18\x01 \x01(\tR\x05\x66ield\x12\x12\n\x04line\x18\x02 \x01(\rR\x04line\x12\x16\n\x06\x63olumn\x18\x03 \x01(\rR\x06\x63olumn*a\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x11\n\rSEVERITY_NOTE\x10\x01\x12\x14\n\x10SEVERITY_WARNING\x10\x02\x12\x12\n\x0eSEVERITY_ERROR\x10\x03\x32\xcc\x01\n\nPodService\x12=\n\x05\x41pply\x12\x16.kfpod.v1.ApplyRequest\x1a\x17.kfpod.v1.ApplyResponse\"\x03\x90\x02\x01\x12@\n\x06Render\x12\x17.kfpod.v1.RenderRequest\x1a\x18.kfpod.v1.RenderResponse\"\x03\x90\x02\x01\x12=\n\x05\x43heck\x12\x16.kfpod.v1.CheckRequest\x1a\x17.kfpod.v1.CheckResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1akfpod/v1/pod_service.proto\x12\x08kfpod.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x15kfpod/v1/extras.proto\x1a kubernetes_executor_config.proto\x1a\x13pipeline_spec.proto\"\xda\x01\n\x0c\x41pplyRequest\x12@\n\x06\x63onfig\x18\x01 \x01(\x0b\x32(.kfp_kubernetes.KubernetesExecutorConfigR\x06\x63onfig\x12\x10\n\x03pod\x18\x02 \x01(\tR\x03pod\x12(\n\x06values\x18\x03 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12.\n\x08\x64\x65\x66\x61ults\x18\x04 \x01(\x0b\x32\x12.kfpod.v1.DefaultsR\x08\x64\x65\x66\x61ults\x12\x1c\n\tcontainer\x18\x05 \x01(\tR\tcontainer\"b\n\rApplyResponse\x12\x19\n\x08pod_json\x18\x01 \x01(\tR\x07podJson\x12\x36\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\"\xbb\x02\n\rRenderRequest\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12(\n\x06values\x18\x02 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12.\n\x08\x64\x65\x66\x61ults\x18\x03 \x01(\x0b\x32\x12.kfpod.v1.DefaultsR\x08\x64\x65\x66\x61ults\x12\x14\n\x05tasks\x18\x04 \x03(\tR\x05tasks\x12\x16\n\x06strict\x18\x05 \x01(\x08R\x06strict\x12\x1c\n\tnamespace\x18\x06 \x01(\tR\tnamespace\x12\x18\n\x07\x62\x61\x63kend\x18\x07 \x01(\tR\x07\x62\x61\x63kend\x12\x16\n\x06policy\x18\x08 \x01(\x0cR\x06policy\x12\"\n\x04site\x18\t \x01(\x0b\x32\x0e.kfpod.v1.SiteR\x04site\"e\n\x0eRenderResponse\x12\x1b\n\tlist_json\x18\x01 \x01(\tR\x08listJson\x12\x36\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\"\xdc\x01\n\x0c\x43heckRequest\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12(\n\x06values\x18\x02 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12\x18\n\x07\x62\x61\x63kend\x18\x03 \x01(\tR\x07\x62\x61\x63kend\x12\x16\n\x06policy\x18\x04 \x01(\x0cR\x06policy\x12\x1c\n\tnamespace\x18\x05 \x01(\tR\tnamespace\x12\"\n\x04site\x18\x06 \x01(\x0b\x32\x0e.kfpod.v1.SiteR\x04site\"\xad\x01\n\rCheckResponse\x12-\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x11.kfpod.v1.FindingR\x08\x66indings\x12\x36\n\x0b\x64iagnostics\x18\x02 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\x12\x1a\n\x08\x62\x61\x63kends\x18\x03 \x03(\tR\x08\x62\x61\x63kends\x12\x19\n\x08\x66\x61ils_on\x18\x04 \x03(\tR\x07\x66\x61ilsOn\"\xa2\x02\n\nSetRequest\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12@\n\x06\x63onfig\x18\x02 \x01(\x0b\x32(.kfp_kubernetes.KubernetesExecutorConfigR\x06\x63onfig\x12+\n\x06\x65xtras\x18\x03 \x01(\x0b\x32\x13.kfpod.v1.PodExtrasR\x06\x65xtras\x12\x14\n\x05tasks\x18\x04 \x03(\tR\x05tasks\x12\x1a\n\x08override\x18\x05 \x01(\x08R\x08override\x12\x1f\n\x0bvia_webhook\x18\x06 \x01(\x08R\nviaWebhook\x12\"\n\x04site\x18\x07 \x01(\x0b\x32\x0e.kfpod.v1.SiteR\x04site\"\xa4\x01\n\x0bSetResponse\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12-\n\x07\x63hanges\x18\x02 \x03(\x0b\x32\x13.kfpod.v1.SetChangeR\x07\x63hanges\x12\x36\n\x0b\x64iagnostics\x18\x03 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\"\xdf\x01\n\tSetChange\x12\x12\n\x04task\x18\x01 \x01(\tR\x04task\x12\x18\n\x07\x63hanged\x18\x02 \x01(\x08R\x07\x63hanged\x12\x1f\n\x0bnew_secrets\x18\x03 \x03(\tR\nnewSecrets\x12\x12\n\x04kept\x18\x04 \x03(\tR\x04kept\x12\'\n\x0fwidens_affinity\x18\x05 \x01(\x08R\x0ewidensAffinity\x12\x1c\n\trewritten\x18\x06 \x01(\x08R\trewritten\x12(\n\x10hands_to_webhook\x18\x07 \x01(\x08R\x0ehandsToWebhook\"\x8a\x01\n\nFixRequest\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12(\n\x06values\x18\x02 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12\"\n\x04site\x18\x03 \x01(\x0b\x32\x0e.kfpod.v1.SiteR\x04site\"\xa0\x01\n\x0b\x46ixResponse\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12*\n\x07repairs\x18\x02 \x03(\x0b\x32\x10.kfpod.v1.RepairR\x07repairs\x12\x35\n\tremaining\x18\x03 \x01(\x0b\x32\x17.kfpod.v1.CheckResponseR\tremaining\"4\n\x06Repair\x12\x12\n\x04task\x18\x01 \x01(\tR\x04task\x12\x16\n\x06\x63hange\x18\x02 \x01(\tR\x06\x63hange\"\xe9\x01\n\x0b\x44iffRequest\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12\x33\n\x0bto_pipeline\x18\x02 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\ntoPipeline\x12(\n\x06values\x18\x03 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12\"\n\x04site\x18\x04 \x01(\x0b\x32\x0e.kfpod.v1.SiteR\x04site\x12\'\n\x07to_site\x18\x05 \x01(\x0b\x32\x0e.kfpod.v1.SiteR\x06toSite\"\xaa\x01\n\x0c\x44iffResponse\x12(\n\x05tasks\x18\x01 \x03(\x0b\x32\x12.kfpod.v1.TaskDiffR\x05tasks\x12\x1b\n\told_fails\x18\x02 \x01(\x08R\x08oldFails\x12\x1b\n\tnew_fails\x18\x03 \x01(\x08R\x08newFails\x12\x36\n\x0b\x64iagnostics\x18\x04 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\"\xb3\x01\n\x08TaskDiff\x12\x12\n\x04task\x18\x01 \x01(\tR\x04task\x12,\n\x06\x63hange\x18\x02 \x01(\x0e\x32\x14.kfpod.v1.TaskChangeR\x06\x63hange\x12\x1b\n\told_error\x18\x03 \x01(\tR\x08oldError\x12\x1b\n\tnew_error\x18\x04 \x01(\tR\x08newError\x12+\n\x06\x66ields\x18\x05 \x03(\x0b\x32\x13.kfpod.v1.FieldDiffR\x06\x66ields\"U\n\tFieldDiff\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x19\n\x08old_json\x18\x02 \x01(\tR\x07oldJson\x12\x19\n\x08new_json\x18\x03 \x01(\tR\x07newJson\"\x8c\x01\n\x0cNeedsRequest\x12.\n\x08pipeline\x18\x01 \x01(\x0b\x32\x12.kfpod.v1.PipelineR\x08pipeline\x12(\n\x06values\x18\x02 \x01(\x0b\x32\x10.kfpod.v1.ValuesR\x06values\x12\"\n\x04site\x18\x03 \x01(\x0b\x32\x0e.kfpod.v1.SiteR\x04site\"\xe8\x01\n\rNeedsResponse\x12\x30\n\x07objects\x18\x01 \x03(\x0b\x32\x16.kfpod.v1.NeededObjectR\x07objects\x12-\n\x06images\x18\x02 \x03(\x0b\x32\x15.kfpod.v1.NeededImageR\x06images\x12$\n\x05peaks\x18\x03 \x03(\x0b\x32\x0e.kfpod.v1.PeakR\x05peaks\x12\x18\n\x07unknown\x18\x04 \x03(\tR\x07unknown\x12\x36\n\x0b\x64iagnostics\x18\x05 \x03(\x0b\x32\x14.kfpod.v1.DiagnosticR\x0b\x64iagnostics\"|\n\x0cNeededObject\x12\x12\n\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n\x04keys\x18\x03 \x03(\tR\x04keys\x12\x1a\n\x08optional\x18\x04 \x01(\x08R\x08optional\x12\x14\n\x05tasks\x18\x05 \x03(\tR\x05tasks\"7\n\x0bNeededImage\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05tasks\x18\x02 \x03(\tR\x05tasks\"P\n\x04Peak\x12\x1a\n\x08resource\x18\x01 \x01(\tR\x08resource\x12\x16\n\x06\x61mount\x18\x02 \x01(\tR\x06\x61mount\x12\x14\n\x05tasks\x18\x03 \x03(\tR\x05tasks\"\x8f\x02\n\x04Site\x12\x1a\n\x08\x62\x61\x63kends\x18\x01 \x03(\tR\x08\x62\x61\x63kends\x12\x1c\n\tnamespace\x18\x02 \x01(\tR\tnamespace\x12\x16\n\x06policy\x18\x03 \x01(\x0cR\x06policy\x12.\n\x08\x64\x65\x66\x61ults\x18\x04 \x01(\x0b\x32\x12.kfpod.v1.DefaultsR\x08\x64\x65\x66\x61ults\x12\x39\n\tworkspace\x18\x05 \x01(\x0b\x32\x1b.kfpod.v1.WorkspaceDefaultsR\tworkspace\x12\'\n\x0fservice_account\x18\x06 \x01(\tR\x0eserviceAccount\x12!\n\x0climit_ranges\x18\x07 \x01(\tR\x0blimitRanges\"[\n\x11WorkspaceDefaults\x12!\n\x0c\x61\x63\x63\x65ss_modes\x18\x01 \x03(\tR\x0b\x61\x63\x63\x65ssModes\x12#\n\rstorage_class\x18\x02 \x01(\tR\x0cstorageClass\"S\n\x08Pipeline\x12\x14\n\x04\x66ile\x18\x01 \x01(\x0cH\x00R\x04\x66ile\x12\'\n\x05specs\x18\x02 \x01(\x0b\x32\x0f.kfpod.v1.SpecsH\x00R\x05specsB\x08\n\x06source\"\x89\x01\n\x05Specs\x12?\n\rpipeline_spec\x18\x01 \x01(\x0b\x32\x1a.ml_pipelines.PipelineSpecR\x0cpipelineSpec\x12?\n\rplatform_spec\x18\x02 \x01(\x0b\x32\x1a.ml_pipelines.PlatformSpecR\x0cplatformSpec\"\xb0\x02\n\x06Values\x12\x34\n\x06inputs\x18\x01 \x03(\x0b\x32\x1c.kfpod.v1.Values.InputsEntryR\x06inputs\x12\x44\n\x0ctask_outputs\x18\x02 \x03(\x0b\x32!.kfpod.v1.Values.TaskOutputsEntryR\x0btaskOutputs\x1aQ\n\x0bInputsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x16.google.protobuf.ValueR\x05value:\x02\x38\x01\x1aW\n\x10TaskOutputsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x17.google.protobuf.StructR\x05value:\x02\x38\x01\"\xea\x01\n\x08\x44\x65\x66\x61ults\x12#\n\x0brun_as_user\x18\x01 \x01(\x03H\x00R\trunAsUser\x88\x01\x01\x12%\n\x0crun_as_group\x18\x02 \x01(\x03H\x01R\nrunAsGroup\x88\x01\x01\x12*\n\x0frun_as_non_root\x18\x03 \x01(\x08H\x02R\x0crunAsNonRoot\x88\x01\x01\x12\"\n\nhost_users\x18\x04 \x01(\x08H\x03R\thostUsers\x88\x01\x01\x42\x0e\n\x0c_run_as_userB\x0f\n\r_run_as_groupB\x12\n\x10_run_as_non_rootB\r\n\x0b_host_users\"\x80\x01\n\nDiagnostic\x12.\n\x08severity\x18\x01 \x01(\x0e\x32\x12.kfpod.v1.SeverityR\x08severity\x12\x14\n\x05\x66ield\x18\x02 \x01(\tR\x05\x66ield\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x12\n\x04task\x18\x04 \x01(\tR\x04task\"\xcd\x02\n\x07\x46inding\x12\x12\n\x04rule\x18\x01 \x01(\tR\x04rule\x12.\n\x08severity\x18\x02 \x01(\x0e\x32\x12.kfpod.v1.SeverityR\x08severity\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x12\n\x04help\x18\x04 \x01(\tR\x04help\x12\x12\n\x04task\x18\x05 \x01(\tR\x04task\x12.\n\x08location\x18\x06 \x01(\x0b\x32\x12.kfpod.v1.LocationR\x08location\x12*\n\x06origin\x18\x07 \x01(\x0b\x32\x12.kfpod.v1.LocationR\x06origin\x12\x14\n\x05tasks\x18\x08 \x03(\tR\x05tasks\x12\x14\n\x05stage\x18\t \x01(\tR\x05stage\x12\x1a\n\x08\x62\x61\x63kends\x18\n \x03(\tR\x08\x62\x61\x63kends\x12\x18\n\x07\x66ixable\x18\x0b \x01(\x08R\x07\x66ixable\"L\n\x08Location\x12\x14\n\x05\x66ield\x18\x01 \x01(\tR\x05\x66ield\x12\x12\n\x04line\x18\x02 \x01(\rR\x04line\x12\x16\n\x06\x63olumn\x18\x03 \x01(\rR\x06\x63olumn*r\n\nTaskChange\x12\x1b\n\x17TASK_CHANGE_UNSPECIFIED\x10\x00\x12\x15\n\x11TASK_CHANGE_ADDED\x10\x01\x12\x17\n\x13TASK_CHANGE_REMOVED\x10\x02\x12\x17\n\x13TASK_CHANGE_CHANGED\x10\x03*a\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x11\n\rSEVERITY_NOTE\x10\x01\x12\x14\n\x10SEVERITY_WARNING\x10\x02\x12\x12\n\x0eSEVERITY_ERROR\x10\x03\x32\xb9\x03\n\nPodService\x12=\n\x05\x41pply\x12\x16.kfpod.v1.ApplyRequest\x1a\x17.kfpod.v1.ApplyResponse\"\x03\x90\x02\x01\x12@\n\x06Render\x12\x17.kfpod.v1.RenderRequest\x1a\x18.kfpod.v1.RenderResponse\"\x03\x90\x02\x01\x12=\n\x05\x43heck\x12\x16.kfpod.v1.CheckRequest\x1a\x17.kfpod.v1.CheckResponse\"\x03\x90\x02\x01\x12\x37\n\x03Set\x12\x14.kfpod.v1.SetRequest\x1a\x15.kfpod.v1.SetResponse\"\x03\x90\x02\x01\x12\x37\n\x03\x46ix\x12\x14.kfpod.v1.FixRequest\x1a\x15.kfpod.v1.FixResponse\"\x03\x90\x02\x01\x12:\n\x04\x44iff\x12\x15.kfpod.v1.DiffRequest\x1a\x16.kfpod.v1.DiffResponse\"\x03\x90\x02\x01\x12=\n\x05Needs\x12\x16.kfpod.v1.NeedsRequest\x1a\x17.kfpod.v1.NeedsResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,38 +45,82 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PODSERVICE'].methods_by_name['Render']._serialized_options = b'\220\002\001'
   _globals['_PODSERVICE'].methods_by_name['Check']._loaded_options = None
   _globals['_PODSERVICE'].methods_by_name['Check']._serialized_options = b'\220\002\001'
-  _globals['_SEVERITY']._serialized_start=2481
-  _globals['_SEVERITY']._serialized_end=2578
-  _globals['_APPLYREQUEST']._serialized_start=126
-  _globals['_APPLYREQUEST']._serialized_end=344
-  _globals['_APPLYRESPONSE']._serialized_start=346
-  _globals['_APPLYRESPONSE']._serialized_end=444
-  _globals['_RENDERREQUEST']._serialized_start=447
-  _globals['_RENDERREQUEST']._serialized_end=726
-  _globals['_RENDERRESPONSE']._serialized_start=728
-  _globals['_RENDERRESPONSE']._serialized_end=829
-  _globals['_CHECKREQUEST']._serialized_start=832
-  _globals['_CHECKREQUEST']._serialized_end=1016
-  _globals['_CHECKRESPONSE']._serialized_start=1019
-  _globals['_CHECKRESPONSE']._serialized_end=1165
-  _globals['_PIPELINE']._serialized_start=1167
-  _globals['_PIPELINE']._serialized_end=1250
-  _globals['_SPECS']._serialized_start=1253
-  _globals['_SPECS']._serialized_end=1390
-  _globals['_VALUES']._serialized_start=1393
-  _globals['_VALUES']._serialized_end=1697
-  _globals['_VALUES_INPUTSENTRY']._serialized_start=1527
-  _globals['_VALUES_INPUTSENTRY']._serialized_end=1608
-  _globals['_VALUES_TASKOUTPUTSENTRY']._serialized_start=1610
-  _globals['_VALUES_TASKOUTPUTSENTRY']._serialized_end=1697
-  _globals['_DEFAULTS']._serialized_start=1700
-  _globals['_DEFAULTS']._serialized_end=1934
-  _globals['_DIAGNOSTIC']._serialized_start=1937
-  _globals['_DIAGNOSTIC']._serialized_end=2065
-  _globals['_FINDING']._serialized_start=2068
-  _globals['_FINDING']._serialized_end=2401
-  _globals['_LOCATION']._serialized_start=2403
-  _globals['_LOCATION']._serialized_end=2479
-  _globals['_PODSERVICE']._serialized_start=2581
-  _globals['_PODSERVICE']._serialized_end=2785
+  _globals['_PODSERVICE'].methods_by_name['Set']._loaded_options = None
+  _globals['_PODSERVICE'].methods_by_name['Set']._serialized_options = b'\220\002\001'
+  _globals['_PODSERVICE'].methods_by_name['Fix']._loaded_options = None
+  _globals['_PODSERVICE'].methods_by_name['Fix']._serialized_options = b'\220\002\001'
+  _globals['_PODSERVICE'].methods_by_name['Diff']._loaded_options = None
+  _globals['_PODSERVICE'].methods_by_name['Diff']._serialized_options = b'\220\002\001'
+  _globals['_PODSERVICE'].methods_by_name['Needs']._loaded_options = None
+  _globals['_PODSERVICE'].methods_by_name['Needs']._serialized_options = b'\220\002\001'
+  _globals['_TASKCHANGE']._serialized_start=5335
+  _globals['_TASKCHANGE']._serialized_end=5449
+  _globals['_SEVERITY']._serialized_start=5451
+  _globals['_SEVERITY']._serialized_end=5548
+  _globals['_APPLYREQUEST']._serialized_start=149
+  _globals['_APPLYREQUEST']._serialized_end=367
+  _globals['_APPLYRESPONSE']._serialized_start=369
+  _globals['_APPLYRESPONSE']._serialized_end=467
+  _globals['_RENDERREQUEST']._serialized_start=470
+  _globals['_RENDERREQUEST']._serialized_end=785
+  _globals['_RENDERRESPONSE']._serialized_start=787
+  _globals['_RENDERRESPONSE']._serialized_end=888
+  _globals['_CHECKREQUEST']._serialized_start=891
+  _globals['_CHECKREQUEST']._serialized_end=1111
+  _globals['_CHECKRESPONSE']._serialized_start=1114
+  _globals['_CHECKRESPONSE']._serialized_end=1287
+  _globals['_SETREQUEST']._serialized_start=1290
+  _globals['_SETREQUEST']._serialized_end=1580
+  _globals['_SETRESPONSE']._serialized_start=1583
+  _globals['_SETRESPONSE']._serialized_end=1747
+  _globals['_SETCHANGE']._serialized_start=1750
+  _globals['_SETCHANGE']._serialized_end=1973
+  _globals['_FIXREQUEST']._serialized_start=1976
+  _globals['_FIXREQUEST']._serialized_end=2114
+  _globals['_FIXRESPONSE']._serialized_start=2117
+  _globals['_FIXRESPONSE']._serialized_end=2277
+  _globals['_REPAIR']._serialized_start=2279
+  _globals['_REPAIR']._serialized_end=2331
+  _globals['_DIFFREQUEST']._serialized_start=2334
+  _globals['_DIFFREQUEST']._serialized_end=2567
+  _globals['_DIFFRESPONSE']._serialized_start=2570
+  _globals['_DIFFRESPONSE']._serialized_end=2740
+  _globals['_TASKDIFF']._serialized_start=2743
+  _globals['_TASKDIFF']._serialized_end=2922
+  _globals['_FIELDDIFF']._serialized_start=2924
+  _globals['_FIELDDIFF']._serialized_end=3009
+  _globals['_NEEDSREQUEST']._serialized_start=3012
+  _globals['_NEEDSREQUEST']._serialized_end=3152
+  _globals['_NEEDSRESPONSE']._serialized_start=3155
+  _globals['_NEEDSRESPONSE']._serialized_end=3387
+  _globals['_NEEDEDOBJECT']._serialized_start=3389
+  _globals['_NEEDEDOBJECT']._serialized_end=3513
+  _globals['_NEEDEDIMAGE']._serialized_start=3515
+  _globals['_NEEDEDIMAGE']._serialized_end=3570
+  _globals['_PEAK']._serialized_start=3572
+  _globals['_PEAK']._serialized_end=3652
+  _globals['_SITE']._serialized_start=3655
+  _globals['_SITE']._serialized_end=3926
+  _globals['_WORKSPACEDEFAULTS']._serialized_start=3928
+  _globals['_WORKSPACEDEFAULTS']._serialized_end=4019
+  _globals['_PIPELINE']._serialized_start=4021
+  _globals['_PIPELINE']._serialized_end=4104
+  _globals['_SPECS']._serialized_start=4107
+  _globals['_SPECS']._serialized_end=4244
+  _globals['_VALUES']._serialized_start=4247
+  _globals['_VALUES']._serialized_end=4551
+  _globals['_VALUES_INPUTSENTRY']._serialized_start=4381
+  _globals['_VALUES_INPUTSENTRY']._serialized_end=4462
+  _globals['_VALUES_TASKOUTPUTSENTRY']._serialized_start=4464
+  _globals['_VALUES_TASKOUTPUTSENTRY']._serialized_end=4551
+  _globals['_DEFAULTS']._serialized_start=4554
+  _globals['_DEFAULTS']._serialized_end=4788
+  _globals['_DIAGNOSTIC']._serialized_start=4791
+  _globals['_DIAGNOSTIC']._serialized_end=4919
+  _globals['_FINDING']._serialized_start=4922
+  _globals['_FINDING']._serialized_end=5255
+  _globals['_LOCATION']._serialized_start=5257
+  _globals['_LOCATION']._serialized_end=5333
+  _globals['_PODSERVICE']._serialized_start=5551
+  _globals['_PODSERVICE']._serialized_end=5992
 # @@protoc_insertion_point(module_scope)

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class PodServiceStub(object):
-    """Shows and checks the pods of KFP tasks. It keeps no state and reaches no cluster.
+    """Shows, checks and changes the pods of KFP tasks. It keeps no state and reaches no cluster.
 
     Input with errors gets `INVALID_ARGUMENT`, whose details hold a
     `google.rpc.BadRequest` with a violation for each. Kubernetes objects travel
@@ -54,10 +54,30 @@ class PodServiceStub(object):
                 request_serializer=kfpod_dot_v1_dot_pod__service__pb2.CheckRequest.SerializeToString,
                 response_deserializer=kfpod_dot_v1_dot_pod__service__pb2.CheckResponse.FromString,
                 _registered_method=True)
+        self.Set = channel.unary_unary(
+                '/kfpod.v1.PodService/Set',
+                request_serializer=kfpod_dot_v1_dot_pod__service__pb2.SetRequest.SerializeToString,
+                response_deserializer=kfpod_dot_v1_dot_pod__service__pb2.SetResponse.FromString,
+                _registered_method=True)
+        self.Fix = channel.unary_unary(
+                '/kfpod.v1.PodService/Fix',
+                request_serializer=kfpod_dot_v1_dot_pod__service__pb2.FixRequest.SerializeToString,
+                response_deserializer=kfpod_dot_v1_dot_pod__service__pb2.FixResponse.FromString,
+                _registered_method=True)
+        self.Diff = channel.unary_unary(
+                '/kfpod.v1.PodService/Diff',
+                request_serializer=kfpod_dot_v1_dot_pod__service__pb2.DiffRequest.SerializeToString,
+                response_deserializer=kfpod_dot_v1_dot_pod__service__pb2.DiffResponse.FromString,
+                _registered_method=True)
+        self.Needs = channel.unary_unary(
+                '/kfpod.v1.PodService/Needs',
+                request_serializer=kfpod_dot_v1_dot_pod__service__pb2.NeedsRequest.SerializeToString,
+                response_deserializer=kfpod_dot_v1_dot_pod__service__pb2.NeedsResponse.FromString,
+                _registered_method=True)
 
 
 class PodServiceServicer(object):
-    """Shows and checks the pods of KFP tasks. It keeps no state and reaches no cluster.
+    """Shows, checks and changes the pods of KFP tasks. It keeps no state and reaches no cluster.
 
     Input with errors gets `INVALID_ARGUMENT`, whose details hold a
     `google.rpc.BadRequest` with a violation for each. Kubernetes objects travel
@@ -86,6 +106,34 @@ class PodServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Set(self, request, context):
+        """Gives the pipeline with settings added to its tasks.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Fix(self, request, context):
+        """Gives the pipeline repaired for the site's releases, and what remains wrong.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Diff(self, request, context):
+        """Says what another pipeline or another site does to the tasks.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Needs(self, request, context):
+        """Lists what has to exist for a run, and the peak of each resource.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_PodServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -104,6 +152,26 @@ def add_PodServiceServicer_to_server(servicer, server):
                     request_deserializer=kfpod_dot_v1_dot_pod__service__pb2.CheckRequest.FromString,
                     response_serializer=kfpod_dot_v1_dot_pod__service__pb2.CheckResponse.SerializeToString,
             ),
+            'Set': grpc.unary_unary_rpc_method_handler(
+                    servicer.Set,
+                    request_deserializer=kfpod_dot_v1_dot_pod__service__pb2.SetRequest.FromString,
+                    response_serializer=kfpod_dot_v1_dot_pod__service__pb2.SetResponse.SerializeToString,
+            ),
+            'Fix': grpc.unary_unary_rpc_method_handler(
+                    servicer.Fix,
+                    request_deserializer=kfpod_dot_v1_dot_pod__service__pb2.FixRequest.FromString,
+                    response_serializer=kfpod_dot_v1_dot_pod__service__pb2.FixResponse.SerializeToString,
+            ),
+            'Diff': grpc.unary_unary_rpc_method_handler(
+                    servicer.Diff,
+                    request_deserializer=kfpod_dot_v1_dot_pod__service__pb2.DiffRequest.FromString,
+                    response_serializer=kfpod_dot_v1_dot_pod__service__pb2.DiffResponse.SerializeToString,
+            ),
+            'Needs': grpc.unary_unary_rpc_method_handler(
+                    servicer.Needs,
+                    request_deserializer=kfpod_dot_v1_dot_pod__service__pb2.NeedsRequest.FromString,
+                    response_serializer=kfpod_dot_v1_dot_pod__service__pb2.NeedsResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'kfpod.v1.PodService', rpc_method_handlers)
@@ -113,7 +181,7 @@ def add_PodServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class PodService(object):
-    """Shows and checks the pods of KFP tasks. It keeps no state and reaches no cluster.
+    """Shows, checks and changes the pods of KFP tasks. It keeps no state and reaches no cluster.
 
     Input with errors gets `INVALID_ARGUMENT`, whose details hold a
     `google.rpc.BadRequest` with a violation for each. Kubernetes objects travel
@@ -191,6 +259,114 @@ class PodService(object):
             '/kfpod.v1.PodService/Check',
             kfpod_dot_v1_dot_pod__service__pb2.CheckRequest.SerializeToString,
             kfpod_dot_v1_dot_pod__service__pb2.CheckResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Set(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kfpod.v1.PodService/Set',
+            kfpod_dot_v1_dot_pod__service__pb2.SetRequest.SerializeToString,
+            kfpod_dot_v1_dot_pod__service__pb2.SetResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Fix(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kfpod.v1.PodService/Fix',
+            kfpod_dot_v1_dot_pod__service__pb2.FixRequest.SerializeToString,
+            kfpod_dot_v1_dot_pod__service__pb2.FixResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Diff(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kfpod.v1.PodService/Diff',
+            kfpod_dot_v1_dot_pod__service__pb2.DiffRequest.SerializeToString,
+            kfpod_dot_v1_dot_pod__service__pb2.DiffResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Needs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kfpod.v1.PodService/Needs',
+            kfpod_dot_v1_dot_pod__service__pb2.NeedsRequest.SerializeToString,
+            kfpod_dot_v1_dot_pod__service__pb2.NeedsResponse.FromString,
             options,
             channel_credentials,
             insecure,

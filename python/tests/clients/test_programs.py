@@ -48,7 +48,8 @@ def test_grpcurl_lists_the_services_and_methods(grpcurl, address):
     services = output(grpcurl, "-plaintext", address, "list").split()
     assert {"kfpod.v1.PodService", "grpc.health.v1.Health"} <= set(services)
     methods = output(grpcurl, "-plaintext", address, "list", "kfpod.v1.PodService").split()
-    assert methods == [f"kfpod.v1.PodService.{name}" for name in ("Apply", "Check", "Render")]
+    names = ("Apply", "Check", "Diff", "Fix", "Needs", "Render", "Set")
+    assert methods == [f"kfpod.v1.PodService.{name}" for name in names]
 
 
 @pytest.mark.parametrize("service", ["", "kfpod.v1.PodService"])
@@ -74,3 +75,4 @@ def test_grpcurl_shows_a_refusal(grpcurl, address):
     assert "Code: InvalidArgument" in result.stderr
     assert f"Message: {SECRET_FIELD}: " in result.stderr
     assert "google.rpc.BadRequest" in result.stderr
+    assert f'"field": "{SECRET_FIELD}"' in result.stderr

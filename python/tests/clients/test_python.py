@@ -19,6 +19,7 @@ from kfpod.v1.pod_service_pb2 import (
     CheckRequest,
     Pipeline,
     RenderRequest,
+    SetRequest,
     Specs,
 )
 
@@ -94,6 +95,25 @@ def test_a_field_of_a_newer_sdk_gets_a_warning(stub):
     [warning] = stub.Apply(request, timeout=30).diagnostics
     assert warning.severity == SEVERITY_WARNING
     assert "999" in warning.message
+
+
+def test_set_refuses_a_field_that_it_would_lose(stub):
+    pipeline = Pipeline(file=(ROOT / "examples/train/pipeline.yaml").read_bytes())
+    config = KubernetesExecutorConfig.FromString(b"\xb8\x3e\x01")
+    with pytest.raises(grpc.RpcError) as refusal:
+        stub.Set(SetRequest(pipeline=pipeline, config=config), timeout=30)
+    [violation] = violations(refusal.value)
+    assert "999" in violation.description
+
+
+def test_a_compressed_request_gets_the_same_answer_up_to_the_limit(stub):
+    def apply(spaces, compression):
+        return stub.Apply(ApplyRequest(pod=POD + " " * spaces), timeout=30, compression=compression)
+
+    assert apply(1 << 20, grpc.Compression.Gzip) == apply(0, None)
+    with pytest.raises(grpc.RpcError) as refusal:
+        apply(16 << 20, grpc.Compression.Gzip)
+    assert refusal.value.code() == grpc.StatusCode.OUT_OF_RANGE
 
 
 @pytest.mark.parametrize("name", ["config.json", "edges.json"])

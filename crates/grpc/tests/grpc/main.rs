@@ -3,10 +3,13 @@
 
 mod calls;
 mod discovery;
+mod edits;
+mod http;
 mod limits;
 mod memory;
 mod newer_clients;
 mod rejections;
+mod site;
 mod stop;
 mod support;
 mod tls;

@@ -157,3 +157,31 @@ pub(crate) fn documents(yaml: &str) -> v1::Specs {
 pub(crate) fn input(name: &str, value: impl Into<prost_types::Value>) -> Option<v1::Values> {
     Some(v1::Values { inputs: [(name.into(), value.into())].into(), ..Default::default() })
 }
+
+/// One task, which reads a secret and asks for a processor.
+pub(crate) const STEP: &str = "
+schemaVersion: 2.1.0
+pipelineInfo: {name: step}
+root: {dag: {tasks: {train: {taskInfo: {name: train}, componentRef: {name: comp-train}}}}}
+components: {comp-train: {executorLabel: exec-train}}
+deploymentSpec:
+  executors:
+    exec-train: {container: {image: 'trainer:1', command: [train], resources: {resourceCpuRequest: '2'}}}
+---
+platforms:
+  kubernetes:
+    deploymentSpec:
+      executors:
+        exec-train:
+          secretAsEnv:
+            - secretNameParameter: {runtimeValue: {constant: lake}}
+              keyToEnv: [{secretKey: token, envVar: TOKEN}]
+";
+
+pub(crate) fn pipeline(source: v1::pipeline::Source) -> Option<v1::Pipeline> {
+    Some(v1::Pipeline { source: Some(source) })
+}
+
+pub(crate) fn on(release: &str) -> Option<v1::Site> {
+    Some(v1::Site { backends: vec![release.into()], ..Default::default() })
+}
