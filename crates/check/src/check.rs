@@ -1,15 +1,14 @@
-//! Puts a run's problems, claims and pods before the rules.
+//! Applies the rules to a run's problems, claims and pods.
 
-use crate::releases;
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Arguments, Error, Pipeline, Release, Run, Site, WorkLimit};
 use rayon::prelude::*;
 
-use crate::components;
 use crate::context::Context;
 use crate::finding::Finding;
 use crate::findings::Findings;
 use crate::rule::{Detect, Rule};
+use crate::{components, releases};
 
 /// Runs that together would hold more than this are made one after another.
 const SIDE_BY_SIDE_BYTES: usize = 256 << 20;
@@ -73,7 +72,7 @@ fn add_file_findings(found: &mut Vec<Finding>, pipeline: &Pipeline, site: &Site)
     found.sort_by_key(|finding| (finding.location.line, finding.location.column));
 }
 
-/// The findings of a run at any site. [`check_site`] adds those of the components' code.
+/// The findings of one run. [`check_site`] adds those of the components' code and the pipeline's inputs.
 pub fn findings(run: &Run) -> Vec<Finding> {
     let mut findings = Findings::new(run.pipeline(), run.site().policy.as_ref());
     let of_claims = run.claims().iter().flat_map(|made| &made.problems);

@@ -38,6 +38,7 @@ mod help;
 mod in_source;
 mod location;
 mod python;
+mod release_names;
 mod releases;
 mod report;
 mod rule;
@@ -50,9 +51,15 @@ pub use check::{check, check_site, findings};
 pub use cluster::{ClusterAnswers, ClusterQuestions, ClusterSite};
 pub use diff::{Change, Diff, Side, TaskChange, UpgradeReport};
 pub use finding::Finding;
+pub use kfpod_pipeline::{
+    Argument, Arguments, Error, Faults, FieldChange, FieldPath, Pipeline, Problem, Reference,
+    Release, Run, Severity, Site, SitePolicy, Spec, Stage, TaskPath, Text, Violation, WorkLimit,
+    k8s_openapi,
+};
+pub use kfpod_spec::abbreviated;
 pub use kfpod_stock::Release as Backend;
 pub use location::Location;
-pub use report::{Failure, Format, Report, abbreviated};
+pub use report::{Failure, Format, Report};
 pub use rule::Rule;
 pub use rules::UnknownRule;
 pub use rules::explain::{describe, message};

@@ -1,14 +1,13 @@
 //! One set of findings for several releases.
 
-use crate::rule::Rule;
-use crate::rules::{ignored_setting, unsupported_field};
 use std::collections::{HashMap, HashSet};
 
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Release, Site};
-use kfpod_stock::kubeflow_versions;
 
 use crate::finding::Finding;
+use crate::rule::Rule;
+use crate::rules::{ignored_setting, unsupported_field};
 
 /// Joins the findings of each release that the site covers.
 ///
@@ -20,8 +19,8 @@ pub(crate) fn join(site: &Site, mut found: Vec<(Release, Vec<Finding>)>) -> Vec<
     let (mut joined, mut positions) = (Vec::<Finding>::new(), HashMap::new());
     // The newest comes first, so that its words stay unless an older one has worse to say.
     for (release, findings) in found.into_iter().rev() {
-        let is_in_doubt = site.backends.is_empty() && release != Release::default();
-        let ceiling = if is_in_doubt { Severity::Warning } else { Severity::Error };
+        let is_older_and_unstated = site.backends.is_empty() && release != Release::default();
+        let ceiling = if is_older_and_unstated { Severity::Warning } else { Severity::Error };
         let mut counts = HashMap::new();
         for mut finding in findings {
             // A field that one release refuses and another ignores is one cause.
@@ -58,21 +57,5 @@ impl Finding {
         }
         (self.backends, self.fails_on) = (backends, fails_on);
         self.has_repair |= older.has_repair;
-    }
-}
-
-/// As in `KFP 2.5.0 (Kubeflow 1.10) and 2.14.4`.
-pub(crate) fn named(releases: &[Release]) -> String {
-    let name = |release: &Release| {
-        let versions: Vec<String> = kubeflow_versions(*release).collect();
-        match (release.upstream() == *release, versions.is_empty()) {
-            (false, _) => format!("{release} ({})", release.name()),
-            (true, true) => release.to_string(),
-            (true, false) => format!("{release} (Kubeflow {})", versions.join(", ")),
-        }
-    };
-    match releases.iter().map(name).collect::<Vec<_>>().as_slice() {
-        [first @ .., last] if !first.is_empty() => format!("KFP {} and {last}", first.join(", ")),
-        only => format!("KFP {}", only.concat()),
     }
 }

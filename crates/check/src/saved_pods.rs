@@ -6,10 +6,10 @@ use kfpod_document::{Fault, Node, Text};
 use kfpod_driver::{Refusal, Severity, edit_pod};
 use kfpod_pipeline::{Site, Stage};
 use kfpod_policy::{InputField, Kind, LivePod, Received, SitePolicy, Violation};
-use kfpod_spec::TaskPath;
+use kfpod_spec::{TaskPath, abbreviated};
 use kfpod_stock::Role;
 
-use crate::{Finding, Location, abbreviated, rules};
+use crate::{Finding, Location, rules};
 
 /// How many of `pods`, which are objects in `text`, belong to KFP runs, and what the webhook would
 /// say of those. The pods of a run that break a rule in the same way share a finding.

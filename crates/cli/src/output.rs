@@ -5,7 +5,6 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use clap::ValueEnum;
-use kfpod_check::Failure;
 use kfpod_document::{mask_credentials, printable, to_yaml, write_json};
 use kfpod_driver::Severity;
 use kfpod_k8s::manifest::PodSpecPatch;
@@ -46,11 +45,7 @@ impl Format {
         if self == Self::Json
             && let Err(refusal) = &answer
         {
-            let error = |error: &Failure| {
-                let (line, column) = error.position.unzip();
-                json!({"message": error.message, "file": error.file, "line": line, "column": column})
-            };
-            empty["errors"] = refusal.failures().iter().map(error).collect();
+            empty["errors"] = json!(refusal.failures());
             print_json(&empty)?;
         }
         answer

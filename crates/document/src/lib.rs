@@ -40,4 +40,4 @@ pub use node::Node;
 pub use parse::NO_BREAK_SPACE;
 pub use rewrite::Rewritten;
 pub use text::Text;
-pub use write::{to_json_text, write_json};
+pub use write::{serialize_masked, to_json_text, write_json};

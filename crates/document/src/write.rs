@@ -45,3 +45,16 @@ impl Formatter for Escaping {
         writer.write_all(escape::in_quotes(fragment).as_bytes())
     }
 }
+
+/// Serializes a report as the command prints it, with its credentials masked.
+pub fn serialize_masked<S: serde::Serializer>(
+    report: &serde_json::Value,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    match crate::credential::mask_credentials(&to_json_text(report)) {
+        std::borrow::Cow::Borrowed(_) => report.serialize(serializer),
+        std::borrow::Cow::Owned(masked) => serde_json::from_str::<serde_json::Value>(&masked)
+            .map_err(serde::ser::Error::custom)?
+            .serialize(serializer),
+    }
+}

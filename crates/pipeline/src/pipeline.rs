@@ -5,10 +5,12 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use kfpod_document::Faults;
+use kfpod_driver::Resolved;
 use kfpod_spec::{Item, Spec};
-use serde_json::{Map, Value};
+use kfpod_types::ml_pipelines::{PipelineSpec, PlatformSpec};
+use serde_json::{Map, Value, json};
 
-use crate::Argument;
+use crate::{Argument, Arguments, Error};
 
 /// A compiled pipeline, with the values of the run that its file describes. It dereferences to its
 /// [`Spec`], which clones share.
@@ -24,6 +26,31 @@ impl Pipeline {
     /// Reads a file in any form that [`Spec::read`] takes.
     pub fn read(bytes: &[u8]) -> Result<Self, Faults> {
         Spec::read(bytes).map(Self::from)
+    }
+
+    /// Takes KFP's two messages, which [`Spec::to_messages`] gives back. There is no text, so a finding
+    /// has the path of its field and no line.
+    pub fn from_messages(spec: &PipelineSpec, platforms: &PlatformSpec) -> Result<Self, Faults> {
+        Spec::from_messages(spec, platforms).map(Self::from)
+    }
+
+    /// The body of `POST /apis/v2beta1/runs` in KFP's REST API, with each input in its declared type.
+    /// The caller adds any other field, such as `experiment_id`. The error is a bad argument.
+    pub fn run_body(&self, display_name: &str, arguments: &Arguments) -> Result<Value, Error> {
+        let inputs = arguments.typed(self, &self.run_inputs)?.inputs.into_iter();
+        let parameters = inputs.map(|(name, value)| match value {
+            Resolved::Value(value) => (name, Arc::unwrap_or_clone(value)),
+            _ => (name, Value::Null),
+        });
+        let mut body = json!({
+            "display_name": display_name,
+            "pipeline_spec": self.to_api_json(),
+            "runtime_config": {"parameters": parameters.collect::<Map<_, _>>()},
+        });
+        if let Some(account) = &self.service_account {
+            body["service_account"] = account.as_str().into();
+        }
+        Ok(body)
     }
 
     /// Whether the run or the job that holds it gives this input a value.

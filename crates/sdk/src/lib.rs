@@ -51,8 +51,12 @@ pub use editor::claims::CreateClaim;
 pub use editor::set::{Outcome, SetOptions};
 pub use editor::{Change, Editor, OnConflict};
 pub use error::Error;
-pub use kfpod_check::Backend;
-pub use kfpod_pipeline::Site;
+pub use kfpod_check::{Backend, Finding};
+pub use kfpod_driver::Refusal;
+pub use kfpod_pipeline::{
+    Argument, Arguments, Error as RunError, Fault, Faults, KubernetesExecutorConfig, Pipeline,
+    PipelineSpec, PlatformSpec, Site, TaskPath, WorkLimit,
+};
 pub use kfpod_policy::SitePolicy;
 pub use kfpod_types::kfpod::v1::{PodExtras, pod_extras};
 pub use repair::{Repair, mark_fixable};

@@ -12,6 +12,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod abbreviation;
 mod edit;
 mod file;
 mod listing;
@@ -27,6 +28,7 @@ mod task_path;
 mod texts;
 mod word;
 
+pub use abbreviation::abbreviated;
 pub use edit::Edit;
 pub use file::records::{Page, Record, RecordKind};
 pub use listing::{Item, Listing};

@@ -8,6 +8,7 @@ use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
 use kfpod_types::ml_pipelines::{PipelineDeploymentConfig, PipelineSpec, PlatformSpec};
 use kfpod_types::prost::{Message, Name};
 use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig};
+use serde_json::{Value, json};
 
 use crate::file::{File, archive};
 use crate::{Spec, paths, structure};
@@ -25,6 +26,27 @@ impl Spec {
     /// Takes a pipeline that is already decoded.
     pub fn from_messages(spec: &PipelineSpec, platforms: &PlatformSpec) -> Result<Self, Faults> {
         Self::from_file(File::from_json(&[codec::to_json(spec)?, codec::to_json(platforms)?])?)
+    }
+
+    /// KFP's two messages. They cannot hold [fields that the schema lacks](Self::unknown_fields).
+    pub fn to_messages(&self) -> Result<(PipelineSpec, PlatformSpec), Faults> {
+        fn decode<M: Message + Name + Default>(node: Option<&Node>) -> Result<M, Faults> {
+            node.map_or(Ok(M::default()), |node| Ok(codec::decode_node(node, &[])?.message))
+        }
+        Ok((decode(self.file.spec())?, decode(self.file.platforms())?))
+    }
+
+    /// The field `pipeline_spec` of a run or a version in KFP's REST API: the pipeline spec as it is
+    /// written, or `{"pipeline_spec", "platform_spec"}` if a platform has settings.
+    pub fn to_api_json(&self) -> Value {
+        let spec = self.file.spec().map(Node::to_json).unwrap_or_default();
+        let has_settings = |platforms: &Value| {
+            platforms["platforms"].as_object().is_some_and(|all| !all.is_empty())
+        };
+        match self.file.platforms().map(Node::to_json).filter(has_settings) {
+            Some(platforms) => json!({"pipeline_spec": spec, "platform_spec": platforms}),
+            None => spec,
+        }
     }
 
     /// The text in which [`Spec::read`] counts positions, for showing its faults.

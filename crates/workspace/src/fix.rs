@@ -1,11 +1,10 @@
 //! Repairs one pipeline, and checks what remains.
 
-use kfpod_pipeline::Stage;
 use std::path::Path;
 
 use kfpod_check::{Report, SourceMap};
 use kfpod_driver::Severity;
-use kfpod_pipeline::Site;
+use kfpod_pipeline::{Site, Stage};
 use kfpod_sdk::{Editor, Repair};
 use kfpod_spec::Spec;
 

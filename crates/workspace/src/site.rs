@@ -1,14 +1,13 @@
 //! The site, from what the caller gives and else from the project's settings.
 
-use crate::cluster_files::read_limit_ranges;
-use kfpod_pipeline::WorkspaceDefaults;
 use std::path::{Path, PathBuf};
 
 use kfpod_driver::{Options, Severity};
-use kfpod_pipeline::Site;
+use kfpod_pipeline::{Site, WorkspaceDefaults};
 use kfpod_policy::SitePolicy;
 use kfpod_stock::Release;
 
+use crate::cluster_files::read_limit_ranges;
 use crate::input::Input;
 use crate::message::{Error, Listener, Message};
 use crate::project::Project;

@@ -6,11 +6,10 @@ use std::hash::Hash;
 
 use kfpod_document::{mask_credentials, printable};
 use kfpod_pipeline::FieldChange;
-use kfpod_spec::without_iterations;
+use kfpod_spec::{abbreviated, without_iterations};
 use serde_json::Value;
 
 use super::{Change, Diff};
-use crate::abbreviated;
 
 /// How many different changes of one field of one task are shown. A loop can have one for each item.
 const VARIANTS: usize = 3;

@@ -7,6 +7,7 @@ mod upgrade;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
+use kfpod_document::serialize_masked;
 use kfpod_driver::Severity;
 use kfpod_driver::k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use kfpod_pipeline::{
@@ -14,7 +15,7 @@ use kfpod_pipeline::{
     without_group_numbers,
 };
 use kfpod_policy::Kind;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use self::stock::Stock;
@@ -325,5 +326,12 @@ impl Diff {
             json!({"task": task, "change": change, "fields": error.into_iter().chain(fields).collect::<Value>()})
         };
         json!({"tasks": self.tasks.iter().map(task).collect::<Value>()})
+    }
+}
+
+/// The document of `kfpod diff --format json`: [`Diff::to_json`], with its credentials masked.
+impl Serialize for Diff {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serialize_masked(&self.to_json(), serializer)
     }
 }

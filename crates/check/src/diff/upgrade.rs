@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use kfpod_document::printable;
+use kfpod_document::{printable, serialize_masked};
 use kfpod_pipeline::FieldChange;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::human::{describe, grouped, list};
@@ -76,10 +77,6 @@ impl UpgradeReport {
         let changes = changes.into_iter().map(|(field, names)| {
             json!({"path": field.path, "old": field.old, "new": field.new, "pipelines": names})
         });
-        let failures = self.failures.iter().map(|failure| {
-            let (line, column) = failure.position.unzip();
-            json!({"message": failure.message, "file": failure.file, "line": line, "column": column})
-        });
         let mut document = json!({
             "newlyFails": with_errors(NEWLY_FAILS, 1),
             "newlyWorks": with_errors(NEWLY_WORKS, 0),
@@ -90,9 +87,16 @@ impl UpgradeReport {
             "compared": self.compared.len(),
         });
         if !self.failures.is_empty() {
-            document["errors"] = failures.collect();
+            document["errors"] = json!(self.failures);
         }
         document
+    }
+}
+
+/// [`UpgradeReport::to_json`], with its credentials masked.
+impl Serialize for UpgradeReport {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serialize_masked(&self.to_json(), serializer)
     }
 }
 

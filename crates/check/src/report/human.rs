@@ -1,11 +1,30 @@
 //! Findings in the style of rustc.
 
+use std::fmt;
+
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use kfpod_document::printable;
+use kfpod_document::{mask_credentials, printable};
 use kfpod_driver::Severity;
 
 use super::{Entry, Report};
+use crate::Finding;
 use crate::location::{Excerpt, Location};
+
+/// What `kfpod check` prints, without colours.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&mask_credentials(&write(self, false)))
+    }
+}
+
+/// As in a [`Report`], with `<pipeline>` for the name of the file.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entry = Entry { file: "<pipeline>".to_owned(), finding: self.clone() };
+        let text = Renderer::plain().render(&[group(&Report::default(), &entry)]);
+        f.write_str(&mask_credentials(&text))
+    }
+}
 
 pub(super) fn write(report: &Report, colored: bool) -> String {
     let renderer = if colored { Renderer::styled() } else { Renderer::plain() };

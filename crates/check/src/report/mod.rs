@@ -9,18 +9,17 @@ mod junit;
 mod rename;
 mod sarif;
 
-use crate::releases;
-use kfpod_pipeline::Site;
-use std::borrow::Borrow;
 use std::ops::Range;
 
 use kfpod_document::{Text, mask_credentials, printable, to_json_text};
 use kfpod_driver::Severity;
+use kfpod_pipeline::Site;
+use kfpod_spec::abbreviated;
 
 pub use failure::Failure;
 
 use crate::rules::unused_ignore;
-use crate::{Backend, Finding, Location};
+use crate::{Backend, Finding, Location, release_names};
 
 /// A way to write a [`Report`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -186,7 +185,7 @@ impl Report {
     /// The releases that have the finding, unless all do.
     fn releases_of(&self, finding: &Finding) -> Option<String> {
         let is_of_some = (1..self.backends.len()).contains(&finding.backends.len());
-        is_of_some.then(|| format!("on {}", releases::named(&finding.backends)))
+        is_of_some.then(|| format!("on {}", release_names::named(&finding.backends)))
     }
 
     /// Adds another report's files after this one's.
@@ -312,7 +311,7 @@ impl Report {
             } else {
                 " State your release with --backend, or keep it with `kfpod init`."
             };
-            format!("A run fails on {}.{help}\n", releases::named(&fails_on))
+            format!("A run fails on {}.{help}\n", release_names::named(&fails_on))
         } else {
             String::new()
         };
@@ -341,17 +340,5 @@ impl Finding {
     fn other_places(&self) -> impl Iterator<Item = (&Location, &'static str)> {
         let origin = self.origin.iter().map(|origin| (origin, self.origin_label()));
         origin.chain(self.task_location.iter().map(|task| (task, "the task is created here")))
-    }
-}
-
-/// The first few names, as in `a, b and c` or `a, b, c and 7 more`.
-pub fn abbreviated(names: &[impl Borrow<str>]) -> String {
-    const SHOWN: usize = 3;
-    match names {
-        [] | [_] => names.concat(),
-        [first @ .., last] if first.len() < SHOWN => {
-            format!("{} and {}", first.join(", "), last.borrow())
-        }
-        _ => format!("{} and {} more", names[..SHOWN].join(", "), names.len() - SHOWN),
     }
 }

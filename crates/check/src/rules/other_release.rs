@@ -1,7 +1,7 @@
 use kfpod_driver::Severity;
 
 use crate::answer::Answer;
-use crate::releases::named;
+use crate::release_names::named;
 use crate::rule::{Definition, Detect};
 
 pub(super) static RULE: Definition = Definition {

@@ -1,6 +1,5 @@
 //! `kfpod diff`.
 
-use crate::arguments::newest_unless_stated;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
@@ -13,7 +12,7 @@ use kfpod_workspace::{
 };
 use serde_json::json;
 
-use crate::arguments::{SiteFlags, ValueFlags};
+use crate::arguments::{SiteFlags, ValueFlags, newest_unless_stated};
 use crate::messages::{Stderr, already_told, say};
 use crate::output::{self, Format};
 

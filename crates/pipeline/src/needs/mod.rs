@@ -4,6 +4,7 @@ mod antichain;
 mod branches;
 mod objects;
 mod peak;
+mod report;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -14,8 +14,11 @@ mod wiring;
 use std::fs;
 use std::path::Path;
 
-use kfpod_pipeline::{Pipeline, Site};
+use kfpod_document::{codec, to_yaml};
+use kfpod_pipeline::{Arguments, Pipeline, Site};
 use kfpod_types::KubernetesExecutorConfig;
+use kfpod_types::ml_pipelines::{PipelineSpec, PlatformSpec};
+use serde_json::Value;
 
 use crate::repair::{self, Repair};
 use crate::{Error, SetOptions};
@@ -83,6 +86,29 @@ impl Editor {
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
         let bytes = bytes.into();
         Ok(Self { pipeline: Pipeline::read(&bytes)?, bytes })
+    }
+
+    /// Takes KFP's two messages. Its file is their YAML.
+    pub fn from_messages(spec: &PipelineSpec, platforms: &PlatformSpec) -> Result<Self, Error> {
+        let mut documents = vec![to_yaml(&codec::to_json(spec)?)];
+        if !platforms.platforms.is_empty() {
+            documents.push(to_yaml(&codec::to_json(platforms)?));
+        }
+        Self::from_bytes(documents.join("---\n"))
+    }
+
+    /// KFP's two messages as they are now. They cannot hold fields that the schema lacks.
+    pub fn to_messages(&self) -> Result<(PipelineSpec, PlatformSpec), Error> {
+        Ok(self.pipeline.to_messages()?)
+    }
+
+    /// [`Pipeline::run_body`] of the pipeline as it is now.
+    pub fn run_body(
+        &self,
+        display_name: &str,
+        arguments: &Arguments,
+    ) -> Result<Value, kfpod_pipeline::Error> {
+        self.pipeline.run_body(display_name, arguments)
     }
 
     /// The pipeline as it is now.

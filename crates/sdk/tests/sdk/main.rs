@@ -6,6 +6,8 @@ mod building;
 mod claims;
 mod containers;
 mod merging;
+mod messages;
+mod reports;
 mod saving;
 mod sharing;
 mod support;
