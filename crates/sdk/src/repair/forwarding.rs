@@ -29,11 +29,13 @@ pub(super) fn repair(draft: &mut Draft) {
         let settings =
             draft.config(task).filter(|_| draft.own_executor(task).is_some()).map(parameters_of);
         for (_, value) in settings.unwrap_or_default() {
-            let is_still_there = draft
-                .config(task)
-                .is_some_and(|config| parameters_of(config).iter().any(|(_, own)| *own == value));
+            let is_still_there = || {
+                draft.config(task).is_some_and(|config| {
+                    parameters_of(config).iter().any(|(_, own)| *own == value)
+                })
+            };
             if is_missing(draft, dag, &value)
-                && is_still_there
+                && is_still_there()
                 && let Some(found) = forward(draft, task, &value)
             {
                 replace_in_config(draft, task, &value, &found);

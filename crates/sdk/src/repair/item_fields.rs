@@ -17,11 +17,17 @@ pub(super) fn repair(draft: &mut Draft) {
             .arguments()
             .filter(|(_, value)| !value.parameter_expression_selector.is_empty());
         let fields = fields.filter(|_| {
-            draft.tasks[task].spec.item_input().is_some() && draft.is_only_caller(task)
+            draft.tasks[task].spec.item_input().is_some()
+                && draft.calls_dag(task)
+                && draft.is_only_caller(task)
         });
         for (name, value) in
             Vec::from_iter(fields.map(|(name, value)| (name.clone(), value.clone())))
         {
+            // Once the items are narrowed, the field must not be selected a second time.
+            if draft.tasks[task].argument(&name) != Some(&value) {
+                continue;
+            }
             let (dag, selector) =
                 (draft.tasks[task].dag, Selector::read(&value.parameter_expression_selector));
             if let (Some(item), Ok(Selector::Field(field))) = (value.as_input(), selector)

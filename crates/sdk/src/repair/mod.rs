@@ -17,12 +17,11 @@ mod none;
 mod pod_metadata;
 mod reads;
 
-use kfpod_pipeline::WorkLimit;
 use std::collections::HashSet;
 
 use kfpod_check::{Finding, check_site};
 use kfpod_document::Fault;
-use kfpod_pipeline::{Arguments, Pipeline, Site};
+use kfpod_pipeline::{Arguments, Pipeline, Site, WorkLimit};
 use kfpod_spec::{Edit, Spec};
 
 pub use draft::Repair;

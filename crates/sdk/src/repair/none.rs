@@ -83,15 +83,16 @@ fn drop_omitted(draft: &mut Draft, task: TaskId) {
 fn can_drop(draft: &Draft, read: &Read, input: &str) -> bool {
     match read {
         Read::Setting(task) => {
-            let names_claim = |config| {
-                parameters_of(config).iter().any(|(path, value)| {
-                    value.as_input() == Some(input) && path.fields().next() == Some("pvcMount")
-                })
+            // What `drop_settings` leaves, such as a claim's name, cannot be None.
+            let is_dropped = |config: &KubernetesExecutorConfig| {
+                let mut rest = config.clone();
+                drop_settings(&mut rest, input);
+                parameters_of(&rest).iter().all(|(_, value)| value.as_input() != Some(input))
             };
             draft.own_executor(*task).is_some()
                 && draft
                     .config(*task)
-                    .is_some_and(|config| !names_claim(config) && !mentions(config, input))
+                    .is_some_and(|config| is_dropped(config) && !mentions(config, input))
         }
         Read::Argument(id, name) => {
             let task = &draft.tasks[*id];

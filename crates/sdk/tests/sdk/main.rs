@@ -7,6 +7,7 @@ mod claims;
 mod containers;
 mod merging;
 mod messages;
+mod repairs;
 mod reports;
 mod saving;
 mod sharing;

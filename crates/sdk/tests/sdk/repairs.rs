@@ -1,0 +1,44 @@
+//! Repairs of files that the Python SDK would not write.
+
+use kfpod_sdk::Site;
+use serde_json::json;
+
+use crate::support::{documents, pipeline};
+
+const OUTER: &str = r#"outer: {componentRef: {name: outer}, parameterIterator: {itemInput: item, items: {raw: '[{"x": "a"}]'}}}"#;
+const FIELD: &str = r#"{componentInputParameter: item, parameterExpressionSelector: 'parseJson(string_value)["x"]'}"#;
+
+/// The body of [`OUTER`]: a loop that takes the item's field twice.
+fn outer_body(callee: &str) -> String {
+    format!(
+        "outer: {{inputDefinitions: {{parameters: {{item: {{parameterType: STRUCT}}}}}}, dag: {{tasks: {{inner: {{
+          componentRef: {{name: {callee}}}, inputs: {{parameters: {{a: {FIELD}, b: {FIELD}}}}},
+          parameterIterator: {{itemInput: n, items: {{raw: '[1]'}}}}}}}}}}}}"
+    )
+}
+
+#[test]
+fn a_field_that_became_the_item_is_not_selected_again() {
+    // `a` has a selector of its own further in, so only narrowing the items can repair it.
+    let inner = "inner: {inputDefinitions: {parameters: {a: {parameterType: STRING}, b: {parameterType: STRING}}},
+        dag: {tasks: {use: {componentRef: {name: pod}, inputs: {parameters: {
+          a: {componentInputParameter: a, parameterExpressionSelector: string_value}, b: {componentInputParameter: b}}}}}}}";
+    let mut editor = pipeline(OUTER, &format!("{}, {inner}", outer_body("inner")));
+    editor.fix(&Site::default()).unwrap();
+    let file = &documents(editor.as_bytes())[0];
+    assert_eq!(
+        file["root"]["dag"]["tasks"]["outer"]["parameterIterator"]["items"]["raw"],
+        r#"["a"]"#
+    );
+    let arguments = &file["components"]["inner"]["dag"]["tasks"]["use"]["inputs"]["parameters"];
+    assert_eq!(arguments["b"], json!({"componentInputParameter": "b"}));
+}
+
+#[test]
+fn a_loop_of_a_container_keeps_its_arguments() {
+    let mut editor = pipeline(OUTER, &outer_body("pod"));
+    editor.fix(&Site::default()).unwrap();
+    let file = &documents(editor.as_bytes())[0];
+    let arguments = &file["components"]["outer"]["dag"]["tasks"]["inner"]["inputs"]["parameters"];
+    assert_eq!(Vec::from_iter(arguments.as_object().unwrap().keys()), ["a", "b"]);
+}
