@@ -18,9 +18,11 @@ GNU_TIME := $(TOOLS)/time-1.10/bin/time
 VENV := $(TOOLS)/venv
 OLD_SDK := $(TOOLS)/kfp-sdk-2.5.0
 GO_BINDINGS := clients/go/gen
+WHEEL_TOOLS := $(TOOLS)/zig-0.17.1
 PYTHON_BINDINGS := python/kfpod/v1
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+PROFILE := release
 KFPOD ?= $(TARGET)/debug/kfpod
 PYTEST := $(VENV)/bin/pytest -q -p no:cacheprovider
 
@@ -53,8 +55,13 @@ test-package:
 	$(call need,python3)
 	TARGET=$(TARGET) scripts/test-package.sh
 
-wheel: $(VENV)/installed
-	$(VENV)/bin/maturin build --release --out dist
+# On Linux, zig links against glibc 2.17, so that the wheel also runs in old images.
+IS_LINUX := $(filter Linux,$(shell uname))
+wheel: $(WHEEL_TOOLS)/installed
+	rm -f dist/kfpod-*.whl
+	PATH="$(WHEEL_TOOLS)/bin:$$PATH" maturin build --profile $(PROFILE) --out dist \
+		$(if $(IS_LINUX),--zig --compatibility manylinux_2_17)
+	$(if $(IS_LINUX),$(WHEEL_TOOLS)/bin/auditwheel show dist/kfpod-*.whl)
 
 # To time `check` on pipelines of your own as well: make bench PIPELINES=a.yaml
 bench: $(VENV)/installed $(CONTROL_PLANE)/installed $(GNU_TIME)
@@ -126,6 +133,13 @@ $(OLD_SDK)/installed:
 	$(call need,python3)
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check kfp==2.5.0 kfp-kubernetes==1.0.0
+	touch $@
+
+$(WHEEL_TOOLS)/installed:
+	$(call need,python3)
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --constraint requirements-dev.txt \
+		maturin auditwheel==6.8.2 $(subst zig-,ziglang==,$(notdir $(@D)))
 	touch $@
 
 # These modules are read and never imported, so they need no dependencies.
