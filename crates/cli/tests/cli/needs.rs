@@ -114,7 +114,8 @@ fn a_release_decides_the_peak_and_adds_no_images() {
     let (new, old) = (on("2.17.0"), on("2.2.0"));
     assert_eq!(new["images"], json!(["a"]));
     assert_eq!([&new["peak"]["cpu"], &new["peak"]["a.io/gpu"]], ["1", "1"]);
-    assert_eq!([&old["peak"]["cpu"], &old["peak"]["a.io/gpu"]], ["2", "0"]);
+    assert_eq!(old["peak"]["cpu"], "2");
+    assert_eq!(old["peak"].get("a.io/gpu"), None);
     assert_eq!(
         old["unknown"],
         json!([

@@ -133,8 +133,6 @@ impl Run {
                         "KFP {release} drops the request of {} for {resource}, so it is not in the peak",
                         pod.task.without_iterations()
                     ));
-                    let none = Peak { amount: requests::show(&resource, 0), tasks: Vec::new() };
-                    needs.peaks.entry(resource).or_insert(none);
                 }
             }
         }
