@@ -7,10 +7,14 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from kfpod._binary import KfpodError, KfpodWarning
 from kfpod._commands import Backends, File, Params, Pipeline, execute
+from kfpod._site import Site, site_flags
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 Format = Literal["svg", "html", "mermaid", "json"]
 
@@ -51,10 +55,11 @@ def graph(
     policy: File | None = None,
     namespace: str | None = None,
     tasks: Sequence[str] = (),
+    **site: Unpack[Site],
 ) -> Graph:
     """Draws the run with its findings, or only the `tasks` with these paths, names or globs."""
     flags = {"backend": backend, "policy": policy, "namespace": namespace, "task": tasks, "format": format}
-    status, result, messages = execute("graph", [pipeline], params, flags)
+    status, result, messages = execute("graph", [pipeline], params, {**flags, **site_flags(site)})
     if status != 0:
         raise KfpodError(messages or f"kfpod ended with the status {status}")
     if any(not line.startswith("note:") for line in messages.splitlines()):

@@ -15,12 +15,12 @@ def needs(*releases):
     return register
 
 
-@dsl.component(base_image="python:3.12", install_kfp_package=False)
+@dsl.component(base_image="python:3.12")
 def work(text: str = "none") -> str:
     return text
 
 
-@dsl.component(base_image="python:3.12", install_kfp_package=False)
+@dsl.component(base_image="python:3.12")
 def count(items: list) -> int:
     return len(items)
 

@@ -23,12 +23,10 @@
 //! ```
 
 mod diagnose;
-mod limit_ranges;
 mod live;
 mod place;
 
 pub use diagnose::diagnose;
-pub use limit_ranges::read_limit_ranges;
 pub use live::{Cluster, ClusterError, ConnectOptions};
 pub use place::{
     Occupants, PlaceOptions, Placement, Placements, PodsToPlace, read_nodes, read_pods,

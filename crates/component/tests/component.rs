@@ -1,4 +1,5 @@
 //! Sources and install commands, each with the faults that Python or pip would meet.
+#![cfg(test)]
 
 use kfpod_component::{Component, MAX_BYTES, MAX_DEPTH};
 

@@ -177,7 +177,8 @@ fn unbound_claim(step: &Step, scheduler: Option<&str>) -> Option<Cause> {
         .unbound
         .iter()
         .find(|(_, event)| event.is_some_and(|own| own.reason.contains("Failed")));
-    if !is_said && !(failed.is_some() && step.pod.is_some_and(|pod| pod.is_unscheduled())) {
+    let waits_for_it = failed.is_some() && step.pod.is_some_and(|pod| pod.is_unscheduled());
+    if !is_said && !waits_for_it {
         return None;
     }
     let help = "give `kubernetes.CreatePVC`, or the claim, a storage class that `kubectl get storageclass` lists and that offers its size and access modes";

@@ -36,7 +36,7 @@ pub use draft::Draft;
 pub use emit::to_yaml;
 pub use escape::{in_quotes, needs_escape, printable};
 pub use fault::{Fault, Faults};
-pub use node::Node;
+pub use node::{Node, objects};
 pub use parse::NO_BREAK_SPACE;
 pub use rewrite::Rewritten;
 pub use text::Text;

@@ -201,3 +201,14 @@ pub(crate) fn snake_case(name: &str) -> String {
     }
     snake
 }
+
+/// The objects of a stream, with each of kubectl's `List`s opened.
+pub fn objects(documents: &[Node]) -> impl Iterator<Item = &Node> {
+    documents.iter().flat_map(|document| {
+        document
+            .get("items")
+            .unwrap_or(document)
+            .as_list()
+            .unwrap_or(std::slice::from_ref(document))
+    })
+}

@@ -108,7 +108,7 @@ impl SiteFields {
             let field = under("limitRanges");
             let text = Text::decode(site.limit_ranges.as_bytes())
                 .map_err(|fault| Rejection::of(&field, fault))?;
-            limit_ranges = kfpod_cluster::read_limit_ranges(&text)
+            limit_ranges = kfpod_policy::read_limit_ranges(&text)
                 .map_err(|fault| with_lines(&field, fault.into(), Some(&text)))?;
         }
         let site = Site {

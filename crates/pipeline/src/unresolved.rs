@@ -97,13 +97,13 @@ impl Unresolved {
     /// What an unknown value is made of.
     pub(crate) fn parts(unknown: &Unknown) -> impl Iterator<Item = Self> {
         let of_driver = unknown.parts.is_empty().then(|| Self::Other(unknown.source.clone()));
-        let parts = unknown.parts.iter().filter_map(|part| match part.segments() {
-            [Segment::Field(_), Segment::Key(name)] => Some(Self::Input(name.clone())),
+        let parts = unknown.parts.iter().map(|part| match part.segments() {
+            [Segment::Field(_), Segment::Key(name)] => Self::Input(name.clone()),
             [Segment::Key(task), Segment::Key(key)] => {
-                Some(Self::Output { task: task.as_str().into(), key: key.clone() })
+                Self::Output { task: task.as_str().into(), key: key.clone() }
             }
-            [Segment::Key(what)] => Some(Self::Other(what.clone())),
-            _ => Some(Self::Invalid),
+            [Segment::Key(what)] => Self::Other(what.clone()),
+            _ => Self::Invalid,
         });
         parts.chain(of_driver)
     }

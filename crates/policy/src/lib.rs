@@ -31,6 +31,7 @@ mod conditions;
 mod context;
 pub mod extras;
 mod globs;
+mod limit_ranges;
 mod live;
 mod max;
 mod mirror;
@@ -44,6 +45,7 @@ mod selector;
 mod uses;
 
 pub use context::{Context, UnknownAmount};
+pub use limit_ranges::read_limit_ranges;
 pub use live::LivePod;
 pub use outcome::{InputField, Kind, Outcome, Violation};
 pub use policy::SitePolicy;

@@ -20,7 +20,7 @@ pub fn read_nodes(path: &Path) -> Result<Vec<Node>, Error> {
 }
 
 pub(crate) fn read_limit_ranges(path: &Path) -> Result<Vec<LimitRange>, Error> {
-    input::parse_large(path, input::open(path)?, MAX_LIST_BYTES, kfpod_cluster::read_limit_ranges)
+    input::parse_large(path, input::open(path)?, MAX_LIST_BYTES, kfpod_policy::read_limit_ranges)
         .map_err(Error::into_unusable)
 }
 

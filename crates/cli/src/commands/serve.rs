@@ -59,12 +59,14 @@ pub(crate) struct Serve {
 
 impl Serve {
     pub(crate) fn run(self) -> Result<(), Error> {
-        let mut options = ServerOptions::default();
-        options.max_message_bytes = self.max_message_bytes;
-        options.workers = self.workers;
-        options.large_workers = self.large_workers;
-        options.max_queued = self.max_queued;
-        options.deadline = Duration::from_secs(self.deadline);
+        let mut options = ServerOptions {
+            max_message_bytes: self.max_message_bytes,
+            workers: self.workers,
+            large_workers: self.large_workers,
+            max_queued: self.max_queued,
+            deadline: Duration::from_secs(self.deadline),
+            ..Default::default()
+        };
         if let Some((certificate, key)) = self.tls_cert.zip(self.tls_key) {
             let tls = Tls::new(&Input::read(&certificate)?.bytes, &Input::read(&key)?.bytes);
             options.tls = Some(match self.tls_client_ca {

@@ -83,10 +83,9 @@ impl Set {
             .as_ref()
             .map(|file| file.config_without_unknown_fields(&Stderr))
             .transpose()?;
-        let mut options = SetOptions::default();
-        options.extras =
+        let extras =
             self.extras.as_deref().map(|path| Input::read(path)?.extras(&Stderr)).transpose()?;
-        options.policy = site.policy;
+        let mut options = SetOptions { extras, policy: site.policy, ..Default::default() };
         let locked =
             self.in_place.then(|| LockedFile::lock(&self.pipeline, &Stderr)).transpose()?;
         let file = match &python {

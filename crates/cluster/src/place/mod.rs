@@ -20,7 +20,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 pub use nodes::read_nodes;
-pub(crate) use nodes::{items, with_version};
+pub(crate) use nodes::with_version;
 pub(crate) use pods::MaybeOccupant;
 pub use pods::{Occupants, PodsToPlace, read_pods};
 

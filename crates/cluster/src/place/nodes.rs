@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use kfpod_document::{Fault, Node as Tree, Text};
+use kfpod_document::{Fault, Node as Tree, Text, objects};
 use kfpod_driver::k8s_openapi::api::core::v1::{Node, NodeSpec, NodeStatus, NodeSystemInfo, Taint};
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -15,7 +15,7 @@ type Rule = fn(&str) -> Result<(), validate::Violation>;
 /// It keeps only what scheduling needs. A label's value stays as it was written: `rack: 012` is `"012"`.
 pub fn read_nodes(text: &Text) -> Result<Vec<Node>, Fault> {
     let (mut nodes, mut names) = (Vec::new(), HashSet::new());
-    for item in items(&text.documents_without(is_unused)?) {
+    for item in objects(&text.documents_without(is_unused)?) {
         let node = read_node(item)?;
         if !names.insert(node.metadata.name.clone()) {
             return Err(fault(
@@ -29,17 +29,6 @@ pub fn read_nodes(text: &Text) -> Result<Vec<Node>, Fault> {
         return Err(Fault::new("holds no node; write it with kubectl get nodes -o yaml"));
     }
     Ok(nodes)
-}
-
-/// The objects of a stream, with each `List` opened.
-pub(crate) fn items(documents: &[Tree]) -> impl Iterator<Item = &Tree> {
-    documents.iter().flat_map(|document| {
-        document
-            .get("items")
-            .unwrap_or(document)
-            .as_list()
-            .unwrap_or(std::slice::from_ref(document))
-    })
 }
 
 /// Images, conditions, annotations and managed fields are nine tenths of a real node.

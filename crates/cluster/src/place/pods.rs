@@ -6,7 +6,7 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
 use std::collections::{BTreeMap, HashSet};
 use std::io::BufRead;
 
-use kfpod_document::{Fault, Text};
+use kfpod_document::{Fault, Text, objects};
 use kfpod_driver::k8s_openapi::api::core::v1::{
     Affinity, Container, Node, Pod, PodAffinityTerm, PodSpec, ResourceRequirements, Toleration,
 };
@@ -21,7 +21,7 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 
 use super::json_stream;
-use super::nodes::{items, refuse_misspelled_keys};
+use super::nodes::refuse_misspelled_keys;
 
 #[derive(Deserialize)]
 pub(crate) struct ListedPod {
@@ -277,16 +277,35 @@ impl PodsToPlace {
     pub fn of(run: &Run, tasks: &[String]) -> Result<Self, kfpod_pipeline::Error> {
         let selection =
             Selection { tasks: tasks.to_vec(), without_commands: true, ..Selection::default() };
-        let list = run.render(&selection, |manifest, _| manifest.into_pod())?;
+        let list = run.render(&selection, |manifest, _| manifest.into_pod().map(cut_down))?;
         let pods = list.items.into_iter().flatten().collect();
         Ok(Self { pods, system_pods: run.system_pods(), problems: list.problems })
     }
 }
 
+/// Without KFP's scratch volumes, and what else scheduling does not read. They are most of a pod's size.
+fn cut_down(mut pod: Pod) -> Pod {
+    let Some(spec) = &mut pod.spec else { return pod };
+    if let Some(volumes) = &mut spec.volumes {
+        volumes.retain(|volume| volume.persistent_volume_claim.is_some());
+        volumes.shrink_to_fit();
+    }
+    for containers in
+        [Some(&mut spec.containers), spec.init_containers.as_mut()].into_iter().flatten()
+    {
+        for container in containers.iter_mut() {
+            let Container { ports, restart_policy, resources, .. } = std::mem::take(container);
+            *container = Container { ports, restart_policy, resources, ..Default::default() };
+        }
+        containers.shrink_to_fit();
+    }
+    pod
+}
+
 /// Reads Pods, whose names stand for tasks. `None` if the text has no object of the kind `Pod`.
 pub fn read_pods(text: &Text) -> Option<Result<PodsToPlace, Fault>> {
     let documents = text.documents().ok()?;
-    items(&documents)
+    objects(&documents)
         .find(|item| item.get("kind").is_some_and(|kind| kind.as_text() == Some("Pod")))?;
     let mut read = PodsToPlace::default();
     Some(
@@ -321,7 +340,7 @@ fn each_pod(
             "is empty; write it with kubectl get pods --all-namespaces -o json",
         ));
     }
-    for item in items(&documents) {
+    for item in objects(&documents) {
         let not_a_pod = || {
             Fault::new("expected a Pod, as kubectl get pods -o json prints them").at(item.span())
         };

@@ -49,8 +49,8 @@ platforms:
 }
 
 fn compose(pipeline: &Pipeline, backend: Option<&str>) -> TaskPod {
-    let mut options = Site::default();
-    options.backends = Vec::from_iter(backend.map(|release| release.parse().unwrap()));
+    let backends = Vec::from_iter(backend.map(|release| release.parse().unwrap()));
+    let mut options = Site { backends, ..Default::default() };
     options.defaults.run_as_user = Some(1000);
     pipeline.compose(&Arguments::default(), options).unwrap().pods().next().unwrap()
 }

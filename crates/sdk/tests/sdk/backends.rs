@@ -5,10 +5,7 @@ use kfpod_sdk::{Config, Editor, Error, SetOptions};
 use crate::support::*;
 
 fn options(backend: &str, via_webhook: bool) -> SetOptions {
-    let mut options = SetOptions::default();
-    options.backend = Some(backend.parse().unwrap());
-    options.via_webhook = via_webhook;
-    options
+    SetOptions { backend: Some(backend.parse().unwrap()), via_webhook, ..Default::default() }
 }
 
 #[test]
