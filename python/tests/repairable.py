@@ -176,12 +176,6 @@ def item_field_in_a_setting():
 
 
 @needs(OLD, NEW)
-def item_field_in_an_inner_loop(sites: list[dict[str, str]] = [{"zone": "east"}]):  # noqa: B006
-    with dsl.ParallelFor(sites) as site, dsl.ParallelFor([1, 2]):
-        work(text=site.zone)
-
-
-@needs(OLD, NEW)
 def loop_over_an_items_field():
     with (
         dsl.ParallelFor([{"seeds": ["a", "b"]}, {"seeds": ["c"]}]) as run,

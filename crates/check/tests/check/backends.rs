@@ -85,7 +85,6 @@ fn only_two_releases_skip_a_field_that_they_lack() {
 fn a_name_from_an_input_becomes_a_literal_on_a_release_that_takes_no_input() {
     let case = secret(FROM_X).x("parameterType: STRING, defaultValue: lake").on("2.3.0");
     let help: Vec<_> = case.findings().into_iter().map(|finding| finding.help).collect();
-    let fix =
-        "give `secret_name` of `kubernetes.use_secret_as_volume()` a literal, and run `kfpod set";
+    let fix = "give `secret_name` of `kubernetes.use_secret_as_volume()` a literal, and compile with `kfpod.compile()`";
     assert!(matches!(&help[..], [help] if help.starts_with(fix)), "{help:?}");
 }
