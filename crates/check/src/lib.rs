@@ -56,7 +56,6 @@ pub use kfpod_pipeline::{
     Release, Run, Severity, Site, SitePolicy, Spec, Stage, TaskPath, Text, Violation, WorkLimit,
     k8s_openapi,
 };
-pub use kfpod_spec::abbreviated;
 pub use kfpod_stock::Release as Backend;
 pub use location::Location;
 pub use report::{Failure, Format, Report};

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use kfpod_check::abbreviated;
 use kfpod_diagnose::{CauseKind, Diagnosis, Pod, RunObjects};
 use kfpod_document::Text;
+use kfpod_spec::abbreviated;
 use serde_json::json;
 
 use crate::place::{PlaceOptions, Placements, read_pods};

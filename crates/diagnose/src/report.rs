@@ -3,8 +3,8 @@
 
 use std::fmt;
 
-use kfpod_check::abbreviated;
 use kfpod_document::printable;
+use kfpod_spec::abbreviated;
 
 use crate::cause::Cause;
 use crate::diagnosis::{Diagnosis, State};

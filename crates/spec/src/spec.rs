@@ -183,9 +183,11 @@ impl Spec {
 }
 
 /// The tasks of the DAG that have ended when this one starts.
-pub fn tasks_before<'d>(dag: &'d DagSpec, task: &str) -> HashSet<&'d str> {
-    let upstream =
-        |task: &str| dag.tasks.get(task).into_iter().flat_map(PipelineTaskSpec::upstream_tasks);
+pub fn tasks_before<'d>(
+    member: impl Fn(&str) -> Option<&'d PipelineTaskSpec>,
+    task: &str,
+) -> HashSet<&'d str> {
+    let upstream = |task: &str| member(task).into_iter().flat_map(PipelineTaskSpec::upstream_tasks);
     let (mut ended, mut pending) = (HashSet::new(), Vec::from_iter(upstream(task)));
     while let Some(task) = pending.pop() {
         if ended.insert(task) {

@@ -1,13 +1,11 @@
 //! `Set` and `Fix`, which give a pipeline back.
 
-use kfpod_document::{Fault, Node, Text, codec, to_yaml};
+use kfpod_document::Text;
 use kfpod_driver::Severity;
 use kfpod_pipeline::WorkLimit;
 use kfpod_sdk::{Change, Editor, Error, OnConflict, SetOptions};
 use kfpod_spec::Spec;
-use kfpod_types::ml_pipelines::PlatformSpec;
 use prost::bytes::Bytes;
-use prost::{Message, Name};
 use tonic::Status;
 
 use super::check::checked;
@@ -107,16 +105,20 @@ impl Edited {
         setting_bytes: usize,
         limit: &WorkLimit,
     ) -> Result<Self, Rejection> {
-        let (file, is_of_specs) = match request::source(pipeline)? {
-            Source::File(file) => (file, false),
+        let (editor, is_of_specs) = match request::source(pipeline)? {
+            Source::File(file) => {
+                let editor = Editor::from_bytes(file.as_slice());
+                (editor.map_err(|error| rejection(error, Spec::text_of(&file).as_ref()))?, false)
+            }
             Source::Specs(specs) => {
                 refuse_loss(request::unknown_fields_of_specs(&specs, encoded))?;
-                (to_file(specs).map_err(|fault| Rejection::of("pipeline", fault))?, true)
+                let editor = Editor::from_messages(
+                    &specs.pipeline_spec.unwrap_or_default(),
+                    &specs.platform_spec.unwrap_or_default(),
+                );
+                (editor.map_err(|error| rejection(error, None))?, true)
             }
         };
-        let editor = Editor::from_bytes(file.as_slice()).map_err(|error| {
-            rejection(error, Spec::text_of(&file).filter(|_| !is_of_specs).as_ref())
-        })?;
         let tasks =
             editor.pipeline().outline().map_err(|error| Rejection::of("pipeline", error))?.len();
         if !cost::allows_edit(limit, setting_bytes, tasks) {
@@ -126,35 +128,16 @@ impl Edited {
     }
 
     fn result(&self) -> Result<v1::Pipeline, Rejection> {
-        let file = self.editor.as_bytes();
         let source = if self.is_of_specs {
-            Source::Specs(to_specs(file).map_err(|error| rejection(error, None))?)
+            let (spec, platforms) =
+                self.editor.to_messages().map_err(|error| rejection(error, None))?;
+            let platform_spec = (!platforms.platforms.is_empty()).then_some(platforms);
+            Source::Specs(v1::Specs { pipeline_spec: Some(spec), platform_spec })
         } else {
-            Source::File(file.to_vec())
+            Source::File(self.editor.as_bytes().to_vec())
         };
         Ok(v1::Pipeline { source: Some(source) })
     }
-}
-
-fn to_file(specs: v1::Specs) -> Result<Vec<u8>, Fault> {
-    let mut documents = vec![to_yaml(&codec::to_json(&specs.pipeline_spec.unwrap_or_default())?)];
-    if let Some(platforms) = specs.platform_spec.filter(|spec| *spec != PlatformSpec::default()) {
-        documents.push(to_yaml(&codec::to_json(&platforms)?));
-    }
-    Ok(documents.join("---\n").into_bytes())
-}
-
-fn to_specs(file: &[u8]) -> Result<v1::Specs, Error> {
-    fn message<M: Message + Name + Default>(document: &Node) -> Result<M, Error> {
-        Ok(codec::decode(document.to_json().to_string().as_bytes(), Some(codec::Encoding::Json))?
-            .message)
-    }
-    let text = Text::decode(file)?;
-    let documents = text.documents()?;
-    Ok(v1::Specs {
-        pipeline_spec: documents.first().map(message).transpose()?,
-        platform_spec: documents.get(1).map(message).transpose()?,
-    })
 }
 
 /// The result would lack each field that the server lacks.

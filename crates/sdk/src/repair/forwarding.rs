@@ -1,6 +1,8 @@
 //! The SDK does not forward every value that a setting, an image or a resource names. This passes it
 //! down through the loops, conditions and exit handlers around the task.
 
+use std::collections::HashMap;
+
 use kfpod_driver::Selector;
 use kfpod_spec::{TaskKind, parameters_of, tasks_before};
 use kfpod_types::InputParameterSpec;
@@ -189,8 +191,14 @@ fn wait_for(draft: &mut Draft, id: TaskId, producer: &str) -> Option<()> {
     if task.spec.upstream_tasks().any(|own| own == producer) {
         return Some(());
     }
+    // An earlier repair may have added an edge, so the original DAG does not tell.
+    let members: HashMap<_, _> = draft
+        .members(task.dag)
+        .iter()
+        .map(|own| (draft.tasks[*own].name, &*draft.tasks[*own].spec))
+        .collect();
     let is_cycle = task.name == producer
-        || tasks_before(draft.original.dag(task.dag)?, producer).contains(task.name);
+        || tasks_before(|name| members.get(name).copied(), producer).contains(task.name);
     (!is_cycle && !task.spec.ignores_upstream_failure())
         .then(|| draft.tasks[id].spec.to_mut().dependent_tasks.push(producer.to_owned()))
 }

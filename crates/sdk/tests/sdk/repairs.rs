@@ -42,3 +42,36 @@ fn a_loop_of_a_container_keeps_its_arguments() {
     let arguments = &file["components"]["outer"]["dag"]["tasks"]["inner"]["inputs"]["parameters"];
     assert_eq!(Vec::from_iter(arguments.as_object().unwrap().keys()), ["a", "b"]);
 }
+
+/// The root's tasks after `fix`. Each of `dags` has a task that reads an output of the root's DAG.
+fn forwarded(tasks: &str, dags: &[(&str, &str)]) -> serde_json::Value {
+    let maker = "maker: {executorLabel: exec, outputDefinitions: {parameters: {out: {parameterType: STRING}}}}";
+    let dags = dags.iter().map(|(name, producer)| {
+        format!(
+            ", {name}: {{dag: {{tasks: {{use: {{componentRef: {{name: pod}},
+              inputs: {{parameters: {{a: {{taskOutputParameter: {{producerTask: {producer}, outputParameterKey: out}}}}}}}}}}}}}}}}"
+        )
+    });
+    let mut editor = pipeline(tasks, &format!("{maker}{}", String::from_iter(dags)));
+    editor.fix(&Site::default()).unwrap();
+    documents(editor.as_bytes())[0]["root"]["dag"]["tasks"].clone()
+}
+
+#[test]
+fn an_output_is_forwarded_unless_the_waiting_makes_a_cycle() {
+    let branch = |name: &str| {
+        format!("{name}: {{componentRef: {{name: {name}}}, triggerPolicy: {{condition: 'true'}}}}")
+    };
+    let maker = |name: &str, after: &str| {
+        format!("{name}: {{componentRef: {{name: maker}}, dependentTasks: [{after}]}}")
+    };
+    // Each branch alone can wait for its producer. Together they would wait for each other.
+    let tasks = [branch("a"), branch("b"), maker("after-a", "a"), maker("after-b", "b")];
+    let tasks = forwarded(&tasks.join(", "), &[("a", "after-b"), ("b", "after-a")]);
+    assert_eq!(tasks["a"]["dependentTasks"], json!(["after-b"]));
+    assert_eq!(
+        tasks["a"]["inputs"]["parameters"]["pipelinechannel--after-b-out"],
+        json!({"taskOutputParameter": {"producerTask": "after-b", "outputParameterKey": "out"}})
+    );
+    assert_eq!([&tasks["b"]["dependentTasks"], &tasks["b"]["inputs"]], [&json!(null); 2]);
+}

@@ -121,7 +121,7 @@ impl Task<'_> {
             ([], None) if self.upstream.is_empty() => Order::HookOfNothing,
             ([], None) => Order::HookOfNoPod,
             ([only], _) => {
-                let ended = kfpod_spec::tasks_before(self.dag, only);
+                let ended = kfpod_spec::tasks_before(|name| self.dag.tasks.get(name), only);
                 let (other, _) =
                     self.upstream.iter().find(|(name, _)| name != only && !ended.contains(name))?;
                 Order::HookTooEarly(only.to_string(), other.to_string())

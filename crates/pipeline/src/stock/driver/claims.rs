@@ -154,10 +154,9 @@ fn check_cache_hits(walk: &Walk, workflow: &Workflow, problems: &mut Vec<Problem
                 writer.inputs.parameters.values().any(|bound| {
                     bound.value.to_text().is_some_and(|text| text.contains(ID_STAND_IN))
                 });
-            let is_before = walk
-                .pipeline
-                .dag(task.call.dag)
-                .is_some_and(|dag| tasks_before(dag, task.call.name).contains(writer.call.name));
+            let is_before = walk.pipeline.dag(task.call.dag).is_some_and(|dag| {
+                tasks_before(|name| dag.tasks.get(name), task.call.name).contains(writer.call.name)
+            });
             if writer.is_cached() && !has_id && is_before {
                 let empty = ClaimLifetime::LeftEmpty(task.path().without_iterations());
                 let problem = Problem::loss(empty, writer.call.field().field("cachingOptions"));
@@ -203,7 +202,7 @@ fn check_deletions(
                 .all(|name| dag.tasks.get(*name).is_some_and(|task| task.condition().is_some()));
             let ended = before
                 .entry((component, of_deleter.to_owned()))
-                .or_insert_with(|| tasks_before(dag, of_deleter));
+                .or_insert_with(|| tasks_before(|name| dag.tasks.get(name), of_deleter));
             let may_exclude_each_other = are_branches && deleter.call.is_undecided;
             if !ended.contains(of_user) && !may_exclude_each_other {
                 let early = ClaimLifetime::DeletedEarly(paths[0].clone());
