@@ -140,7 +140,9 @@ fn the_readmes_first_command_runs_and_its_python_is_the_examples() {
     assert!(status == 0 && printed.contains("0 errors"), "{printed}");
     let source = fs::read_to_string(root().join("examples/faulty/outside_import.py")).unwrap();
     assert!(
-        source.contains(blocks(&readme).find(|(language, _)| *language == "python").unwrap().1)
+        source.contains(
+            blocks(&readme).filter(|(language, _)| *language == "python").last().unwrap().1
+        )
     );
 }
 
