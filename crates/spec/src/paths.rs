@@ -27,9 +27,14 @@ pub fn input(component_name: Option<&str>, name: &str) -> FieldPath {
     component(component_name).field("inputDefinitions").field("parameters").key(name)
 }
 
+/// All executors.
+pub fn executors() -> FieldPath {
+    top("deploymentSpec").field("executors")
+}
+
 /// An executor.
 pub fn executor(label: &str) -> FieldPath {
-    top("deploymentSpec").field("executors").key(label)
+    executors().key(label)
 }
 
 /// An executor's container.

@@ -2,6 +2,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use kfpod_driver::Severity;
+use kfpod_driver::placeholder::{expressions, leaked_channel};
 use kfpod_pipeline::Pipeline;
 use kfpod_spec::paths;
 
@@ -30,13 +31,19 @@ fn find(pipeline: &Pipeline) -> Vec<Hit> {
     let inputs = pipeline.root().input_definitions.iter().flat_map(|it| it.parameters.keys());
     let unused: RefCell<BTreeSet<&str>> =
         RefCell::new(inputs.map(String::as_str).filter(|_| pipeline.dag(None).is_some()).collect());
-    for part in [paths::component(None).field("dag"), paths::kubernetes()] {
+    let parts = [paths::component(None).field("dag"), paths::kubernetes(), paths::executors()];
+    for part in parts {
+        let is_in_container = part == paths::executors();
         if unused.borrow().is_empty() {
             break;
         }
         pipeline.find_scalars(&part, |value, text| {
             let mut unused = unused.borrow_mut();
             value?;
+            // A container's own inputs and code may have the same name.
+            if is_in_container && !expressions(text).any(|own| leaked_channel(own).is_some()) {
+                return None;
+            }
             unused.remove(text);
             // A placeholder, a condition or a leaked channel has the name among other text.
             if text.contains(['{', '[']) {

@@ -30,8 +30,14 @@ fn topic(text: &str) -> Result<Topic, UnknownRule> {
 
 impl Explain {
     pub(crate) fn run(self) -> Result<(), Error> {
+        let width = Rule::all().map(|rule| rule.name().len()).max().unwrap_or_default();
         let row = |rule: Rule| {
-            format!("{:<28}{:<9}{}\n", rule.name(), rule.severity().to_string(), rule.summary())
+            format!(
+                "{:<width$}  {:<9}{}\n",
+                rule.name(),
+                rule.severity().to_string(),
+                rule.summary()
+            )
         };
         output::print(match self.topic {
             None => Rule::all().map(row).collect::<String>(),
