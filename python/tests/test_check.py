@@ -48,7 +48,7 @@ def test_a_log_with_findings_is_valid(validator, log):
 
 
 def test_a_log_without_findings_is_valid(validator, kfpod):
-    log = json.loads(kfpod("check", EXAMPLES / "train", "--format", "sarif"))
+    log = json.loads(kfpod("check", EXAMPLES / "train", "--backend=2.18.0", "--format", "sarif"))
     assert log["runs"][0]["results"] == []
     assert list(validator.iter_errors(log)) == []
 

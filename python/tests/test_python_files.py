@@ -14,7 +14,7 @@ import pytest
 HEAD = """
 from kfp import dsl, kubernetes
 
-@dsl.component(base_image="python:3.12")
+@dsl.component(base_image="python:3.11")
 def step(text: str = "") -> str:
     return text
 """
@@ -159,6 +159,7 @@ def test_a_default_an_image_and_a_policy_have_their_places(newest):
             secret: str = "db.creds",  # <default>
         ):
             task = unpinned()  # <task>
+            step(text=other)
             kubernetes.use_secret_as_volume(task, secret, "/db")  # <call>
     """)
     assert newest.check("flow.py", "--policy=site.yaml") == [
@@ -168,7 +169,7 @@ def test_a_default_an_image_and_a_policy_have_their_places(newest):
     for name in ("human", "github", "sarif", "gitlab", "junit"):
         report = newest.run("check", "flow.py", f"--format={name}").stdout
         assert "flow.py" in report
-        assert ("flow.py:17:5" if name == "human" else "17") in report
+        assert ("flow.py:18:5" if name == "human" else "18") in report
 
 
 def test_each_of_kfpods_own_settings_has_its_line(newest):

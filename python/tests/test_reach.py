@@ -137,7 +137,7 @@ def test_include_names_what_is_imported_with_no_argument_and_in_the_hook(newest)
 
 def test_a_component_alone_and_an_inner_pipeline_are_given_their_artifacts(newest):
     newest.write("""
-        @dsl.component(base_image="python:3.12")
+        @dsl.component(base_image="python:3.11")
         def count(rows: dsl.Input[dsl.Dataset]):
             print(rows.path)
 

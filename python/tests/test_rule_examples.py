@@ -18,6 +18,8 @@ def rules_of(kfpod, section, index, folder):
     for command in re.findall(r"^# Then run: kfpod (.*)", source, re.MULTILINE):
         kfpod(*(folder / word if word.endswith(".yaml") else word for word in shlex.split(command)))
     flags = [f"--backend={release}" for release in re.findall(r"^On KFP (\S+):", section, re.MULTILINE)]
+    if not flags and "With `--cluster`" not in section:
+        flags = ["--backend=2.18.0"]
     for rule in re.findall(r"rule with `(.*)`", section):
         (folder / "site.yaml").write_text(f"rules: [{{name: example, {rule}}}]")
     for flag, name in (("--policy", "site.yaml"), ("--config", "kfpod.toml")):

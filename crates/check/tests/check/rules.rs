@@ -129,7 +129,7 @@ const INTRO: &str = r#"# Rules
 These are the rules of [`kfpod check`](check.md). `kfpod explain RULE` prints the same text. An error means that the
 run will fail, a warning that a setting is lost or that only some runs fail, and a note is no fault.
 
-The examples use these components:
+The examples are for the newest KFP unless they name a release, and use these components:
 
 ```python
 from typing import List, Optional

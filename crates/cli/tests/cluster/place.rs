@@ -40,7 +40,8 @@ fn every_page_of_nodes_is_read() {
     let names: Value = nodes.iter().map(|node| node["metadata"]["name"].clone()).collect();
     test.create(list(nodes));
     let project = Project::new().task("a", json!({}), confined(&test, json!({})));
-    assert_eq!(project.run("place --format json").json(0)["tasks"][0]["fits"], names);
+    // Every node is tainted, so KFP's driver fits none.
+    assert_eq!(project.run("place --format json").json(1)["tasks"][0]["fits"], names);
 }
 
 #[test]

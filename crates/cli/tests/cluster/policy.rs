@@ -47,8 +47,9 @@ fn the_api_servers_defaults_are_not_taken_for_the_authors_values() {
         create(&webhook.namespace, &plain_pod("a", json!({"resources": {"limits": limits}})))
             .unwrap();
     assert_eq!(main_of(&stored)["imagePullPolicy"], "Always");
-    let expected =
-        json!({"limits": {"cpu": "1", "memory": "8Gi"}, "requests": {"cpu": "1", "memory": "1Gi"}});
+    // A lone limit is the request, to which a rule without `override` yields.
+    let amounts = json!({"cpu": "1", "memory": "8Gi"});
+    let expected = json!({"limits": amounts, "requests": amounts});
     assert_eq!(main_of(&stored)["resources"], expected);
 
     let own = json!({"imagePullPolicy": "IfNotPresent", "resources": {"limits": limits, "requests": limits}});
