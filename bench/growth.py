@@ -20,6 +20,7 @@ class Case:
     refusal: str = ""
     """What the command says, if it is meant to refuse the input."""
     settings: Callable[[int], str] | None = None
+    size: int = 10_000
     """The project's `kfpod.toml`, for an input of some size."""
 
 
@@ -59,7 +60,8 @@ def cases() -> Iterator[Case]:
         "a pod with 10,000 variables", "apply", lambda size: [config, _pod(size)], flags=["-o", "patch"]
     )
 
-    yield Case("a chain of 10,000 tasks", "needs", lambda size: [pipelines.chain(size)])
+    # etcd stores no Workflow that is much larger, which `needs` refuses.
+    yield Case("a chain of 700 tasks", "needs", lambda size: [pipelines.chain(size)], size=700)
     yield Case(
         "a task with 10,000 variables",
         "render",
@@ -73,6 +75,7 @@ def cases() -> Iterator[Case]:
             pipelines.one_task({"args": [f"--{side}-{index}" for index in range(size)]})
             for side in ("old", "new")
         ],
+        flags=["--backend=2.18.0"],
     )
     yield Case(
         "10,000 tasks with an ignore for each",

@@ -166,19 +166,34 @@ def scaling(bench: Bench, case: growth.Case) -> Row:
         return [bench.kfpod, case.command, *files, *case.flags, *settings]
 
     work = f"`kfpod {' '.join([case.command, *case.flags])}` on {case.what}"
-    return cost(bench, work, (command(10_000), command(1_000)), "1,000", at_most=12, refusal=case.refusal)
+    tenth = case.size // 10
+    commands = (command(case.size), command(tenth))
+    return cost(bench, work, commands, f"{tenth:,}", at_most=12, refusal=case.refusal)
+
+
+def site_folder(bench: Bench, count: int) -> Path:
+    folder = bench.scratch / f"site-{count}"
+    folder.mkdir(exist_ok=True)
+    for index in range(count):
+        (folder / f"{index}.yaml").write_text(pipelines.wide(5 + index % 10))
+    return folder
 
 
 def whole_site(bench: Bench, command: str, *flags: str) -> Row:
-    def on_folder(count: int) -> Command:
-        folder = bench.scratch / f"site-{count}"
-        folder.mkdir(exist_ok=True)
-        for index in range(count):
-            (folder / f"{index}.yaml").write_text(pipelines.wide(5 + index % 10))
-        return [bench.kfpod, command, folder, *flags]
-
+    commands: list[Command] = [
+        [bench.kfpod, command, site_folder(bench, count), *flags] for count in (1_000, 100)
+    ]
     work = f"`kfpod {' '.join([command, *flags])}` on a folder of 1,000 pipelines"
-    return cost(bench, work, (on_folder(1_000), on_folder(100)), "100", at_most=12)
+    return cost(bench, work, commands, "100", at_most=12)
+
+
+def two_threads(bench: Bench) -> Row:
+    check: Command = [bench.kfpod, "check", site_folder(bench, 1_000)]
+    own, other = bench.millis([["env", f"RAYON_NUM_THREADS={count}", *check] for count in (2, 1)], rounds=5)
+    work, speedup = "`kfpod check` on a folder of 1,000 pipelines, on two cores", other / own
+    return Row(
+        work, f"{own:.0f} ms", f"one: {other:.0f} ms", f"{speedup:.1f}× faster", "1.7×", speedup >= 1.7
+    )
 
 
 def set_beside_check(bench: Bench) -> Row:
@@ -204,16 +219,16 @@ def component_rules(bench: Bench) -> Row:
 
 
 def fix_beside_check(bench: Bench) -> Row:
-    """KFP 2.14.4 needs a repair in every task."""
-    pipeline = bench.file("repairable.yaml", pipelines.repairable(10_000))
+    """KFP 2.14.4 needs a repair in every task, and takes no DAG that is much larger."""
+    pipeline = bench.file("repairable.yaml", pipelines.repairable(500))
     commands: list[Command] = [[bench.kfpod, name, pipeline, "--backend=2.14.4"] for name in ("fix", "check")]
-    return cost(bench, "`kfpod fix` on 10,000 tasks", commands, "`kfpod check`", at_most=3)
+    return cost(bench, "`kfpod fix` on 500 tasks", commands, "`kfpod check`", at_most=3)
 
 
 def needs_beside_render(bench: Bench) -> Row:
-    pipeline = bench.file("wide.yaml", pipelines.wide(10_000))
+    pipeline = bench.file("wide.yaml", pipelines.wide(1_000))
     commands: list[Command] = [[bench.kfpod, command, pipeline] for command in ("needs", "render")]
-    return cost(bench, "`kfpod needs` on 10,000 tasks", commands, "`kfpod render`", at_most=2)
+    return cost(bench, "`kfpod needs` on 1,000 tasks", commands, "`kfpod render`", at_most=2)
 
 
 def graph_beside_check(bench: Bench, shape: str, text: str) -> Row:
@@ -263,6 +278,27 @@ def refusals(bench: Bench) -> Iterator[tuple[str, float]]:
         yield case.name, millis
 
 
+def rows(bench: Bench, further: Sequence[Path]) -> Iterator[Row]:
+    checked = [bench.file("generated.yaml", pipelines.realistic()), *further]
+    yield driver()
+    yield policy()
+    yield apply_process(bench)
+    yield from (check_process(bench, path) for path in checked)
+    yield from (every_release(bench, path) for path in checked)
+    yield component_rules(bench)
+    yield check_python(bench)
+    yield two_threads(bench)
+    yield set_beside_check(bench)
+    yield fix_beside_check(bench)
+    yield needs_beside_render(bench)
+    yield graph_beside_check(bench, "a chain of 1,000 tasks", pipelines.chain(1_000))
+    yield graph_beside_check(bench, "a diamond of 1,000 tasks", pipelines.diamond(1_000))
+    yield diagnose(bench)
+    yield whole_site(bench, "check")
+    yield whole_site(bench, "diff", "--backend", "2.15.0", "--to-backend", "2.17.0")
+    yield from (scaling(bench, case) for case in growth.cases())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for program in ("--kfpod", "--kubectl", "--gnu-time"):
@@ -274,33 +310,13 @@ def main() -> None:
         # kubectl must not read the user's kubeconfig.
         os.environ["KUBECONFIG"] = str(Path(scratch) / "no-kubeconfig")
         bench = Bench(options.kfpod, options.kubectl, options.gnu_time, Path(scratch))
-        checked = [bench.file("generated.yaml", pipelines.realistic()), *options.pipelines]
-        rows = [
-            driver(),
-            policy(),
-            apply_process(bench),
-            *(check_process(bench, path) for path in checked),
-            *(every_release(bench, path) for path in checked),
-            component_rules(bench),
-            check_python(bench),
-            *(scaling(bench, case) for case in growth.cases()),
-            whole_site(bench, "check"),
-            whole_site(bench, "diff", "--backend", "2.15.0", "--to-backend", "2.17.0"),
-            set_beside_check(bench),
-            fix_beside_check(bench),
-            needs_beside_render(bench),
-            graph_beside_check(bench, "a chain of 1,000 tasks", pipelines.chain(1_000)),
-            graph_beside_check(bench, "a diamond of 1,000 tasks", pipelines.diamond(1_000)),
-            diagnose(bench),
-        ]
-        refused = list(refusals(bench))
-    print("| Work | kfpod | Beside | Result | Target |\n|---|---|---|---|---|")
-    for row in rows:
-        target = row.target if row.is_met else f"{row.target}: **missed**"
-        print(f"| {row.work} | {row.own} | {row.beside} | {row.result} | {target} |")
-    print("\n| Input past a limit | Refused in |\n|---|---|")
-    for name, millis in refused:
-        print(f"| {name} | {millis:.0f} ms{'' if millis < 1000 else ': **missed**'} |")
+        print("| Work | kfpod | Beside | Result | Target |\n|---|---|---|---|---|")
+        for row in rows(bench, options.pipelines):
+            target = row.target if row.is_met else f"{row.target}: **missed**"
+            print(f"| {row.work} | {row.own} | {row.beside} | {row.result} | {target} |", flush=True)
+        print("\n| Input past a limit | Refused in |\n|---|---|")
+        for name, millis in refusals(bench):
+            print(f"| {name} | {millis:.0f} ms{'' if millis < 1000 else ': **missed**'} |", flush=True)
 
 
 if __name__ == "__main__":

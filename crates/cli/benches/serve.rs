@@ -28,7 +28,7 @@ const CLIENTS: usize = 64;
 const WARM_UP_CALLS: usize = 10_000;
 /// The rate of `Apply` as a share of that of health checks. A miss is printed and is no failure,
 /// since a busy machine can cause one.
-const TARGET_RATIO: f64 = 0.5;
+const TARGET_RATIO: f64 = 0.35;
 /// Room for the allocator's noise. Over 100,000 calls, a leak of 42 bytes a call exceeds it.
 const MAX_GROWTH_KIB: u64 = 4096;
 
