@@ -108,7 +108,7 @@ impl From<&kfpod_types::ml_pipelines::Value> for Resolved {
     }
 }
 
-/// A JSON value as a protobuf one, such as the constant of an [`InputParameterSpec`].
+/// A JSON value as a protobuf one, such as the constant of an `InputParameterSpec`.
 pub fn to_proto(json: Value) -> prost_types::Value {
     use prost_types::value::Kind;
     let kind = match json {
