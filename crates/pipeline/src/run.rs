@@ -126,7 +126,7 @@ impl Run {
     }
 
     /// The claims that `DeletePVC` tasks delete, where their names are known. Each has only its name.
-    pub fn deleted_claims(&self) -> impl Iterator<Item = TaskClaim> {
+    pub(crate) fn deleted_claims(&self) -> impl Iterator<Item = TaskClaim> {
         self.walk().tasks(TaskKind::DeleteClaim).filter_map(claim::deleted)
     }
 

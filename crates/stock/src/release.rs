@@ -59,7 +59,7 @@ impl Release {
     }
 
     /// Whether both are patches of one minor release.
-    pub fn is_of_line(self, other: Self) -> bool {
+    pub(crate) fn is_of_line(self, other: Self) -> bool {
         (self.major, self.minor) == (other.major, other.minor)
     }
 
