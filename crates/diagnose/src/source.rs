@@ -25,6 +25,36 @@ impl Cause {
             (None, _) => (paths::executor(label), None),
         })
     }
+
+    /// The line of a Python text that raised the exception, from 1, found without the SDK. `None`
+    /// unless exactly one line in a function of that name has the traceback's code.
+    pub fn line_in(&self, python: &str) -> Option<usize> {
+        let Frame { function: Some(function), code: Some(code), .. } = self.frame.as_ref()? else {
+            return None;
+        };
+        let (mut found, mut def_indent) = (Vec::new(), None);
+        for (index, line) in python.lines().enumerate() {
+            let written = line.trim();
+            let indent = line.len() - line.trim_start().len();
+            // A signature can close, and a comment can stand, as far left as the `def`.
+            let is_outside = !written.is_empty() && !written.starts_with([')', '#']);
+            def_indent = def_indent.filter(|own| indent > *own || !is_outside);
+            def_indent = def_indent.or(is_def_of(function, written).then_some(indent));
+            if def_indent.is_some() && is_code_of(code, written) {
+                found.push(index + 1);
+            }
+        }
+        <[usize; 1]>::try_from(found).ok().map(|[line]| line)
+    }
+}
+
+fn is_def_of(function: &str, line: &str) -> bool {
+    line.strip_prefix("async ").unwrap_or(line).starts_with(&format!("def {function}("))
+}
+
+/// Whether a traceback's code is this line. A masked credential matches anything.
+fn is_code_of(code: &str, written: &str) -> bool {
+    written.starts_with(code.split("********").next().unwrap_or(code))
 }
 
 /// `None` if the frame is outside the function, or the code there is not what ran.
@@ -32,14 +62,11 @@ fn lines_below_def(frame: &Frame, container: &Value) -> Option<usize> {
     let words =
         |key: &str| container[key].as_array().into_iter().flatten().filter_map(Value::as_str);
     let function = words("args").skip_while(|word| *word != "--function_to_execute").nth(1)?;
-    let def = format!("def {function}(");
-    let is_def = |line: &str| line.strip_prefix("async ").unwrap_or(line).starts_with(&def);
+    let is_def = |line: &str| is_def_of(function, line);
     let (source, start) =
         words("command").find_map(|word| Some((word, word.lines().position(is_def)?)))?;
     let index = frame.line.checked_sub(1)?;
     let written = source.lines().nth(index)?.trim();
-    // A masked credential matches anything.
-    let is_same =
-        |code: &String| written.starts_with(code.split("********").next().unwrap_or(code));
+    let is_same = |code: &String| is_code_of(code, written);
     index.checked_sub(start).filter(|_| frame.code.as_ref().is_none_or(is_same))
 }

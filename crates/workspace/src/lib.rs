@@ -34,7 +34,7 @@ pub use pipeline_file::PipelineFile;
 pub use project::{NewProject, Project};
 pub use python::PythonFile;
 pub use rule_name::RuleName;
-pub use saved_run::{read_run, save_run};
+pub use saved_run::{AuthorsFile, read_run, save_run};
 pub use site::{SiteOverrides, known_release, read_policy};
 pub use upgrade::Upgrade;
 pub use values::{Given, RunValues, Target, ValueOrigin, Values};

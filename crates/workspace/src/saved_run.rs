@@ -6,12 +6,13 @@ use std::path::Path;
 
 use kfpod_diagnose::{Cause, LOG_BYTES, Object, RunObjects, failed_pods};
 use kfpod_document::{Fault, Text, write_json};
+use kfpod_driver::Severity;
 use kfpod_k8s::validate;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::input::{self, unusable_file};
-use crate::message::Error;
+use crate::input::{self, Input, unusable_file};
+use crate::message::{Error, ErrorKind, Listener, Message};
 use crate::pipeline_file::PipelineFile;
 
 const OBJECTS: &str = "objects.json";
@@ -51,7 +52,7 @@ fn read_objects(path: &Path) -> Result<Vec<Object>, Error> {
         let list = serde_json::from_reader::<_, List>(BufReader::new(whole));
         return list.map(|list| list.items).map_err(|error| unusable_file(path, error));
     }
-    input::parse_large(path, whole, input::Input::MAX_BYTES, |text| {
+    input::parse_large(path, whole, Input::MAX_BYTES, |text| {
         let documents = text.documents()?;
         let items = documents.iter().filter(|document| !document.is_null()).flat_map(|document| {
             document
@@ -101,12 +102,50 @@ pub fn save_run(run: &RunObjects, folder: &Path) -> Result<(), Error> {
     write().map_err(|error| unusable_file(folder, error))
 }
 
-impl PipelineFile {
-    /// Gives a cause its file and line, if this pipeline has its task.
+/// The author's file, in which a cause gets its line.
+pub struct AuthorsFile(Written);
+
+enum Written {
+    Pipeline(Box<PipelineFile>),
+    /// The name and the text of a Python file that could not be compiled.
+    Python(String, Text),
+}
+
+impl AuthorsFile {
+    /// A Python file that this machine cannot compile, as for lack of the SDK, is a warning: its text
+    /// still shows where an exception was raised.
+    pub fn read(path: &Path, listener: &dyn Listener) -> Result<Self, Error> {
+        let error = match PipelineFile::read(path, listener) {
+            Ok(file) => return Ok(Self(Written::Pipeline(Box::new(file)))),
+            Err(error) => error,
+        };
+        let is_python = path.extension().is_some_and(|extension| extension == "py");
+        if error.kind != ErrorKind::Unusable || !is_python {
+            return Err(error);
+        }
+        let input = Input::read(path)?;
+        let text = Text::decode(&input.bytes).map_err(|fault| input.refuse(fault))?;
+        for message in error.messages {
+            let text = format!("{}. Until then only an exception gets its line", message.text);
+            listener.message(Message { severity: Severity::Warning, text, ..message });
+        }
+        Ok(Self(Written::Python(input.name, text)))
+    }
+
+    /// Gives a cause its file and line, if the file has its task.
     pub fn locate(&self, cause: &mut Cause) {
-        let Some((field, below_def)) = cause.field_in(&self.pipeline) else { return };
-        let at = self.position(&field);
-        let below = below_def.filter(|_| self.source_map.is_some()).unwrap_or(0);
-        (cause.file, cause.line) = (Some(at.file), at.position.map(|(line, _)| line + below));
+        match &self.0 {
+            Written::Pipeline(file) => {
+                let Some((field, below_def)) = cause.field_in(&file.pipeline) else { return };
+                let at = file.position(&field);
+                let below = below_def.filter(|_| file.source_map.is_some()).unwrap_or(0);
+                (cause.file, cause.line) =
+                    (Some(at.file), at.position.map(|(line, _)| line + below));
+            }
+            Written::Python(name, text) => {
+                cause.line = cause.line_in(text.as_str());
+                cause.file = cause.line.map(|_| name.clone());
+            }
+        }
     }
 }

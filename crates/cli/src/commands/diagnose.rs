@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use kfpod_diagnose::{Diagnosis, RunObjects};
 use kfpod_driver::Severity;
 use kfpod_k8s::validate;
-use kfpod_workspace::{Error, ErrorKind, PipelineFile, Project, SiteOverrides, read_run, save_run};
+use kfpod_workspace::{AuthorsFile, Error, ErrorKind, Project, SiteOverrides, read_run, save_run};
 use serde_json::json;
 
 use crate::arguments::namespace;
@@ -81,7 +81,7 @@ impl Diagnose {
     fn diagnosis(&self) -> Result<(RunObjects, Diagnosis), Error> {
         let run = self.read()?;
         let file =
-            self.pipeline.as_deref().map(|path| PipelineFile::read(path, &Stderr)).transpose()?;
+            self.pipeline.as_deref().map(|path| AuthorsFile::read(path, &Stderr)).transpose()?;
         if let Some(folder) = &self.save {
             save_run(&run, folder)?;
             say(

@@ -86,3 +86,25 @@ fn a_traceback_ends_on_the_authors_line_unless_the_code_has_changed() {
         );
     }
 }
+
+#[test]
+fn without_the_sdk_a_traceback_is_found_in_the_text_if_one_line_has_its_code() {
+    let log = "Traceback (most recent call last):\n  File \"/tmp/a/ephemeral_component.py\", line 9, in train\n    print(1 / rows)\nZeroDivisionError: division by zero\n";
+    let raises = "    print(1 / rows)\n";
+    let once = format!("def train(\n    rows,\n):\n{raises}def other():\n{raises}");
+    for (flow, line) in [(once, json!(4)), (format!("def train():\n{raises}{raises}"), json!(null))]
+    {
+        let sandbox = two_runs(log).file("flow.py", flow);
+        let output = std::process::Command::new(env!("CARGO_BIN_EXE_kfpod"))
+            .args("diagnose runs --run bad --pipeline flow.py --format json".split(' '))
+            .current_dir(sandbox.path_of("."))
+            .env("KFPOD_PYTHON", "no-such-python")
+            .output()
+            .unwrap();
+        let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!((output.status.code(), &answer["causes"][0]["line"]), (Some(1), &line));
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(said.starts_with("warning: flow.py: needs the KFP 2 SDK"), "{said}");
+    }
+    two_runs(log).run("diagnose runs --run bad --pipeline gone.py").assert_refuses(2, "gone.py");
+}
