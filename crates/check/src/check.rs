@@ -33,9 +33,21 @@ pub fn check_site(
     site: &Site,
     limit: Option<&WorkLimit>,
 ) -> Result<Vec<Finding>, Error> {
+    let mut found = check_runs(pipeline, arguments, site, limit)?;
+    add_file_findings(&mut found, pipeline, site);
+    Ok(found)
+}
+
+/// Like [`check_site`], without the findings that depend on no release and no value.
+pub fn check_runs(
+    pipeline: &Pipeline,
+    arguments: &Arguments,
+    site: &Site,
+    limit: Option<&WorkLimit>,
+) -> Result<Vec<Finding>, Error> {
     let on = |release: &Release, limit: Option<WorkLimit>| {
-        let found =
-            findings(&pipeline.compose_within(arguments, site.on(*release), limit.clone())?);
+        let run = pipeline.compose_within(arguments, site.on(*release), limit.clone())?;
+        let found = finish(&run, of_run(&run));
         if limit.is_some_and(|limit| limit.is_reached()) {
             Err(Error::Stopped)
         } else {
@@ -54,9 +66,7 @@ pub fn check_site(
             found => found,
         }
     };
-    let mut found = releases::join(site, found?);
-    add_file_findings(&mut found, pipeline, site);
-    Ok(found)
+    Ok(releases::join(site, found?))
 }
 
 /// Adds what neither a release nor a run's values have a part in: the faults in the components' code,
@@ -64,7 +74,7 @@ pub fn check_site(
 fn add_file_findings(found: &mut Vec<Finding>, pipeline: &Pipeline, site: &Site) {
     let mut findings = Findings::new(pipeline, None);
     for rule in Rule::all() {
-        let Detect::Once(find) = rule.detect() else { continue };
+        let (Detect::File(find) | Detect::Once(find)) = rule.detect() else { continue };
         find(pipeline).into_iter().for_each(|hit| findings.add(rule, None, false, hit));
     }
     found.extend(findings.finish());
@@ -74,14 +84,19 @@ fn add_file_findings(found: &mut Vec<Finding>, pipeline: &Pipeline, site: &Site)
 
 /// The findings of one run. [`check_site`] adds those of the components' code and the pipeline's inputs.
 pub fn findings(run: &Run) -> Vec<Finding> {
-    let mut findings = Findings::new(run.pipeline(), run.site().policy.as_ref());
-    let of_claims = run.claims().iter().flat_map(|made| &made.problems);
-    run.problems().chain(of_claims).for_each(|problem| findings.add_problem(problem));
-
+    let mut findings = of_run(run);
     for rule in Rule::all() {
         let Detect::File(find) = rule.detect() else { continue };
         find(run.pipeline()).into_iter().for_each(|hit| findings.add(rule, None, false, hit));
     }
+    finish(run, findings)
+}
+
+/// What the run's problems, claims and pods show.
+fn of_run(run: &Run) -> Findings<'_> {
+    let mut findings = Findings::new(run.pipeline(), run.site().policy.as_ref());
+    let of_claims = run.claims().iter().flat_map(|made| &made.problems);
+    run.problems().chain(of_claims).for_each(|problem| findings.add_problem(problem));
 
     let context = Context::new(run);
     for pod in run.pods_without_commands() {
@@ -97,6 +112,11 @@ pub fn findings(run: &Run) -> Vec<Finding> {
         let pods = run.system_pods();
         pods.iter().flat_map(|pod| &pod.problems).for_each(|problem| findings.add_problem(problem));
     }
+    findings
+}
+
+/// Gives each finding the run's release.
+fn finish(run: &Run, findings: Findings) -> Vec<Finding> {
     let mut findings = findings.finish();
     for finding in &mut findings {
         finding.backends.extend(run.site().backend());

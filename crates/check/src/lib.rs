@@ -47,7 +47,7 @@ mod saved_pods;
 mod trace;
 
 pub use answer::{Lookup, Store, Unread};
-pub use check::{check, check_site, findings};
+pub use check::{check, check_runs, check_site, findings};
 pub use cluster::{ClusterAnswers, ClusterQuestions, ClusterSite};
 pub use diff::{Change, Diff, Side, TaskChange, UpgradeReport};
 pub use finding::Finding;

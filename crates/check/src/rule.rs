@@ -33,7 +33,7 @@ pub(crate) enum Detect {
     Violation,
     /// It reads the file, whatever the run.
     File(fn(&Pipeline) -> Vec<Hit>),
-    /// The same, once for all releases and only for `check`.
+    /// The same, but only for `check`, and not for a reader of one run.
     Once(fn(&Pipeline) -> Vec<Hit>),
     /// It reads each composed pod.
     Pod(fn(&TaskPod, &Context) -> Vec<Hit>),

@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use crate::Fault;
-use crate::node::{Content, Node, snake_case};
+use crate::node::{Content, Node, order_by_key, snake_case};
+use crate::scalar::Scalar;
 use kfpod_types::{FieldPath, Segment};
 
 /// A value that is being changed, for [`Text::rewrite`](super::Text::rewrite).
@@ -71,6 +72,26 @@ impl<'a> Draft<'a> {
         });
         let message = "cannot be removed, because it is not there";
         removed.map(drop).ok_or_else(|| Fault::new(message).under(path.clone()))
+    }
+
+    /// The value as a tree, with no text behind it. So its spans mean nothing.
+    pub fn to_node(&self) -> Node {
+        let node = |content| Node { span: 0..0, content };
+        let string = |text: &str| node(Content::Scalar(text.into(), Scalar::String));
+        match &self.0 {
+            Part::Original(original) => Node::clone(original),
+            Part::Scalar(Value::String(text)) => string(text),
+            Part::Scalar(other) => {
+                let text = other.to_string();
+                node(Content::Scalar(text.as_str().into(), Scalar::of_json(&text)))
+            }
+            Part::List(items) => node(Content::List(items.iter().map(Self::to_node).collect())),
+            Part::Map(map) => {
+                let entries: Box<[_]> =
+                    map.iter().map(|(key, value)| (string(key), value.to_node())).collect();
+                node(Content::Map { by_key: order_by_key(&entries), entries })
+            }
+        }
     }
 
     /// Itself, with an original list or map turned into one of drafts.

@@ -107,11 +107,16 @@ fn portable_number(json: String) -> String {
 }
 
 fn has_unseen(text: &str) -> bool {
-    text.contains(escape::needs_quotes) || text.starts_with('\u{a0}')
+    escape::any_needs_quotes(text) || text.starts_with('\u{a0}')
 }
 
 /// Whether every reader takes the text without quotes as this string.
 fn is_plain(text: &str) -> bool {
+    let is_in_name = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'/');
+    // Most strings of a pod are names, which need none of the searches below.
+    if text.starts_with(|first: char| first.is_ascii_alphabetic()) && text.bytes().all(is_in_name) {
+        return !is_keyword(text);
+    }
     let first_word = text.split(' ').next().unwrap_or_default();
     let is_syntax = matches!(first_word, "" | "-" | "?" | "---" | "...")
         || text.starts_with(|first| ",:[]{}#&*!|>'\"%@`".contains(first))

@@ -19,10 +19,17 @@ pub(crate) fn needs_quotes(character: char) -> bool {
     needs_escape(character) && !matches!(character, '\n' | '\t')
 }
 
+/// Whether the text has a character that [`needs_quotes`].
+pub(crate) fn any_needs_quotes(text: &str) -> bool {
+    // Without an early exit, this looks at many bytes at once.
+    let is_plain = |byte| matches!(byte, b' '..=b'~' | b'\n');
+    !text.bytes().fold(true, |all, byte| all & is_plain(byte)) && text.contains(needs_quotes)
+}
+
 /// JSON or YAML with `\uXXXX` for each character that [`needs_escape`], other than line feeds and
 /// tabs. All of them have to stand between double quotes, where both languages read that escape.
 pub fn in_quotes(text: &str) -> Cow<'_, str> {
-    if !text.contains(needs_quotes) {
+    if !any_needs_quotes(text) {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len());

@@ -191,6 +191,13 @@ impl Node {
     }
 }
 
+/// The indices of a map's entries, sorted by key. Equal keys keep their order.
+pub(crate) fn order_by_key(entries: &[(Node, Node)]) -> Box<[usize]> {
+    let mut order: Box<[usize]> = (0..entries.len()).collect();
+    order.sort_by_key(|&index| entries[index].0.key_text());
+    order
+}
+
 pub(crate) fn snake_case(name: &str) -> String {
     let mut snake = String::with_capacity(name.len() + 4);
     for character in name.chars() {

@@ -8,7 +8,7 @@ use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
 use crate::Fault;
 use crate::limits::{MAX_ALIAS_BYTES, check_depth};
-use crate::node::{Content, Node};
+use crate::node::{Content, Node, order_by_key};
 use crate::prune::{self, IsUnused, Pruner};
 use crate::scalar::Scalar;
 
@@ -219,13 +219,12 @@ pub(crate) fn map(mut children: Drain<'_, Node>) -> Result<Content, Fault> {
     }
 
     let key = |index: usize| entries[index].0.key_text();
-    let mut by_key: Vec<usize> = (0..entries.len()).collect();
-    by_key.sort_by_key(|&index| key(index));
+    let by_key = order_by_key(&entries);
     if let Some(pair) = by_key.windows(2).find(|pair| key(pair[0]) == key(pair[1])) {
         let message = format!("the key {:?} is given twice; keep one", key(pair[1]));
         return Err(Fault::new(message).at(entries[pair[1]].0.span()));
     }
-    Ok(Content::Map { entries: entries.into(), by_key: by_key.into() })
+    Ok(Content::Map { entries: entries.into(), by_key })
 }
 
 fn inherit(source: Node, inherited: &mut Vec<(Node, Node)>) -> Result<(), Fault> {

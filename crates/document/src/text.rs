@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use memchr::{memchr_iter, memrchr};
+
 use crate::format::Format;
 use crate::{Fault, limits};
 use crate::{Node, json, parse};
@@ -98,8 +100,8 @@ impl TryFrom<Vec<u8>> for Text {
 
 /// The position after some UTF-8, which may start or end inside a character.
 fn advance((line, column): (usize, usize), bytes: &[u8]) -> (usize, usize) {
-    let line_ends = bytes.iter().filter(|&&byte| byte == b'\n').count();
-    let last_line = bytes.iter().rev().take_while(|&&byte| byte != b'\n');
-    let characters = last_line.filter(|&&byte| byte & 0xc0 != 0x80).count();
+    let line_ends = memchr_iter(b'\n', bytes).count();
+    let last_line = &bytes[memrchr(b'\n', bytes).map_or(0, |end| end + 1)..];
+    let characters = last_line.iter().filter(|&&byte| byte & 0xc0 != 0x80).count();
     (line + line_ends, characters + if line_ends == 0 { column } else { 1 })
 }

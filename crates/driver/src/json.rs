@@ -30,7 +30,8 @@ impl Resolver<'_> {
                 || key.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase());
             let matches =
                 |name: &&str| letters().eq(name.bytes().map(|byte| byte.to_ascii_lowercase()));
-            let Some(index) = names.iter().position(matches) else {
+            let exact = names.iter().position(|name| name == key);
+            let Some(index) = exact.or_else(|| names.iter().position(matches)) else {
                 let message =
                     format!("unknown key {}; the keys are {}", quote(key), names.join(", "));
                 self.error(Code::UnknownKey, At::UserKey(&at, key), message);

@@ -56,15 +56,22 @@ pub fn expressions(text: &str) -> impl Iterator<Item = &str> {
 
 /// The innermost braces count, since a placeholder can stand inside JSON.
 fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
-    // Most strings have none, and one byte is far cheaper to search for than two.
-    let mut searched = text.find('{').unwrap_or(text.len());
+    let (bytes, mut searched) = (text.as_bytes(), 0);
     std::iter::from_fn(move || {
-        let rest = text.get(searched..).filter(|rest| !rest.is_empty())?;
-        let first_open = searched + rest.find("{{")?;
-        let close = first_open + text[first_open..].find("}}")?;
+        let first_open = find_pair(text, b'{', searched)?;
+        let close = find_pair(text, b'}', first_open)?;
+        let open = bytes[first_open..close].array_windows().rposition(|pair| pair == b"{{")?;
         searched = close + 2;
-        Some(first_open + text[first_open..close].rfind("{{")?..searched)
+        Some(first_open + open..searched)
     })
+}
+
+/// Where a byte first stands twice in a row, at or after `from`. `str::find` would take longer to
+/// prepare its search than most texts take to read.
+pub fn find_pair(text: &str, byte: u8, from: usize) -> Option<usize> {
+    let rest = text.as_bytes().get(from..)?;
+    let is_pair = |at: &usize| rest.get(at + 1) == Some(&byte);
+    memchr::memchr_iter(byte, rest).find(is_pair).map(|at| from + at)
 }
 
 /// The cause and the cure, if the expression is a token that a Python f-string left behind.

@@ -112,6 +112,9 @@ impl<'a> Resolver<'a> {
     }
 
     pub(crate) fn text_for<T: Text>(&mut self, reader: Reader, at: At, text: T) -> T {
+        if memchr::memchr(b'{', text.as_ref().as_bytes()).is_none() {
+            return text;
+        }
         match placeholder::fill(text.as_ref(), reader, |inner| self.placeholder(at, inner)) {
             Cow::Borrowed(_) => text,
             Cow::Owned(filled) => filled.into(),

@@ -1,11 +1,11 @@
 //! Writes changes back into a pipeline's file.
 
-use kfpod_document::{Draft, Fault, Faults, Node, Rewritten};
+use kfpod_document::{Draft, Fault, Faults, Node, Rewritten, Text};
 use kfpod_types::FieldPath;
 use serde_json::{Value, json};
 
 use crate::Spec;
-use crate::file::{File, Position, archive};
+use crate::file::{File, Format, Position, archive};
 
 /// A change to a pipeline's file. Paths are those of [`Spec::locate`].
 #[derive(Clone, Debug, PartialEq)]
@@ -37,30 +37,32 @@ impl Spec {
         file: &[u8],
         edits: Vec<Edit>,
     ) -> Result<(Vec<u8>, Self), Faults> {
-        let (bytes, spec) = self.text_and_spec(edits)?;
-        Ok((repack(file, bytes)?, spec))
-    }
-
-    /// The pipeline after some edits, with no file.
-    pub fn edited(&self, edits: Vec<Edit>) -> Result<Self, Faults> {
-        self.text_and_spec(edits).map(|(_, spec)| spec)
-    }
-
-    fn text_and_spec(&self, edits: Vec<Edit>) -> Result<(Vec<u8>, Self), Faults> {
-        let Rewritten { bytes, text, documents, .. } = self.rewrite_text(&edits)?;
+        let Rewritten { bytes, text, documents } = self.rewrite_text(&edits)?;
         drop(edits);
-        let mut source = File::from_documents(text, documents, false)?;
+        let mut source = File::from_documents(text, documents, Format::Text)?;
         source.archive.clone_from(&self.file.archive);
-        Ok((bytes, Self::from_file(source)?))
+        Ok((repack(file, bytes)?, Self::from_file(source)?))
+    }
+
+    /// The pipeline after some edits. No file is written or parsed, so it has no text.
+    pub fn edited(&self, edits: &[Edit]) -> Result<Self, Faults> {
+        let documents = self.drafts(edits)?.iter().map(Draft::to_node).collect();
+        Self::from_file(File::from_documents(Text::default(), documents, Format::Messages)?)
     }
 
     fn rewrite_text(&self, edits: &[Edit]) -> Result<Rewritten, Fault> {
-        let binary = || {
-            Fault::new(
+        let drafts = self.drafts(edits)?;
+        let text = self.text().ok_or_else(|| Fault::new("has no file to rewrite"))?;
+        text.rewrite_and_read(&self.file.documents, &drafts)
+    }
+
+    fn drafts(&self, edits: &[Edit]) -> Result<Vec<Draft<'_>>, Fault> {
+        let source = &self.file;
+        if source.format == Format::Binary {
+            return Err(Fault::new(
                 "a binary pipeline cannot be changed, and has no place for Kubernetes settings; use its YAML form",
-            )
-        };
-        let (text, source) = (self.text().ok_or_else(binary)?, &self.file);
+            ));
+        }
         let mut drafts = Drafts {
             documents: source.documents.iter().map(Draft::from).collect(),
             spec: source.spec.clone(),
@@ -68,7 +70,7 @@ impl Spec {
             source,
         };
         edits.iter().try_for_each(|edit| drafts.apply(edit))?;
-        text.rewrite_and_read(&source.documents, &drafts.documents)
+        Ok(drafts.documents)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kfpod_document::{Fault, Faults, Node, Text};
 
 use crate::Spec;
-use crate::file::File;
+use crate::file::{File, Format};
 use crate::file::records::{Page, Record, RecordKind, Records, at};
 
 /// The items of a file that [`Spec::read`] cannot take as one pipeline.
@@ -71,7 +71,8 @@ impl Item {
                 "has no pipeline_spec; fetch it by its id, or save the site with kfpod.export";
             return Err(Fault::new(cause).at(self.record.span.clone()).into());
         }
-        let mut file = File::from_documents(self.text.clone(), vec![self.node.clone()], false)?;
+        let mut file =
+            File::from_documents(self.text.clone(), vec![self.node.clone()], Format::Text)?;
         file.record = Some(self.record.clone());
         Spec::from_file(file)
     }

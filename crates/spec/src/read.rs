@@ -99,6 +99,7 @@ impl Spec {
                 .collect(),
             non_strings: parts.non_strings,
             file: source,
+            measures: Default::default(),
         };
         let mut faults = parts.faults;
         if faults.is_empty() {

@@ -13,6 +13,7 @@ use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig};
 
 use crate::file::File;
 use crate::file::records::Record;
+use crate::measure::Measures;
 
 /// A compiled pipeline whose components, executors and dependencies all exist and hold no cycle.
 #[derive(Debug)]
@@ -30,6 +31,7 @@ pub struct Spec {
     pub(crate) unknown_fields: Vec<Fault>,
     pub(crate) non_strings: Vec<FieldPath>,
     pub(crate) file: File,
+    pub(crate) measures: Measures,
 }
 
 impl Spec {

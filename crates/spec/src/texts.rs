@@ -2,7 +2,6 @@
 
 use kfpod_document::Node;
 use kfpod_types::FieldPath;
-use memchr::{memchr2_iter, memchr3_iter};
 
 use crate::Spec;
 
@@ -35,18 +34,6 @@ impl Spec {
         let mut search = Search { start: path, steps: Vec::new(), test, found: Vec::new() };
         self.file.find(path).inspect(|node| search.node(node));
         search.found
-    }
-
-    /// Whether any text at or under the field holds `{{`.
-    pub fn has_placeholder(&self, path: &FieldPath) -> bool {
-        !self.find_scalars(path, |_, text| text.contains("{{").then_some(())).is_empty()
-    }
-
-    /// How large the value of a field is as the JSON that Go writes.
-    pub fn json_size(&self, path: &FieldPath) -> JsonSize {
-        let mut size = JsonSize::default();
-        self.file.find(path).inspect(|node| size.add(node));
-        size
     }
 }
 
@@ -91,46 +78,5 @@ impl<'a, T, F: Fn(Option<&Node>, &str) -> Option<T>> Search<'a, F, T> {
             },
         });
         self.found.push((path, found));
-    }
-}
-
-/// The size of a value as JSON.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct JsonSize {
-    /// Its length.
-    pub bytes: usize,
-    /// Its quotes and backslashes.
-    escapes: usize,
-}
-
-impl JsonSize {
-    /// The size of this many bytes that need no escapes.
-    pub fn of_text(bytes: usize) -> Self {
-        Self { bytes, escapes: 0 }
-    }
-
-    /// Its size as a string inside other JSON.
-    pub fn quoted(self) -> usize {
-        self.bytes + self.escapes
-    }
-
-    fn add(&mut self, node: &Node) {
-        self.bytes += 1;
-        node.as_text().inspect(|text| self.add_text(text));
-        node.as_list().unwrap_or_default().iter().for_each(|item| self.add(item));
-        for (key, value) in node.entries().into_iter().flatten() {
-            self.add_text(key);
-            self.bytes += 1;
-            self.add(value);
-        }
-    }
-
-    fn add_text(&mut self, text: &str) {
-        let quotes = memchr2_iter(b'"', b'\\', text.as_bytes()).count();
-        let breaks = memchr2_iter(b'\n', b'\t', text.as_bytes()).count();
-        // Go writes these three as `\u003c` and the like.
-        let of_html = memchr3_iter(b'<', b'>', b'&', text.as_bytes()).count();
-        self.bytes += text.len() + 2 + quotes + breaks + 5 * of_html;
-        self.escapes += 2 + 2 * quotes + breaks + of_html;
     }
 }

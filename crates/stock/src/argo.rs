@@ -1,5 +1,7 @@
 //! The `{{…}}` tags that Argo Workflows reads in any text of a pipeline.
 
+use kfpod_driver::placeholder::find_pair;
+
 use crate::{Feature, Release};
 
 /// Whether Argo has a variable of this name, such as `workflow.uid`, in some workflow.
@@ -53,11 +55,12 @@ pub enum Tag {
 
 /// The tags in a text. One runs from `{{` to the next `}}`, or past the text's end.
 pub fn tags(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
+    let mut searched = 0;
     std::iter::from_fn(move || {
-        let after = rest.split_once("{{")?.1;
-        let (tag, next) = after.split_once("}}").unwrap_or((after, ""));
-        rest = next;
+        let start = find_pair(text, b'{', searched)? + 2;
+        let end = find_pair(text, b'}', start).unwrap_or(text.len());
+        searched = end + 2;
+        let tag = &text[start..end];
         Some(tag)
     })
 }

@@ -22,12 +22,10 @@ pub(super) fn check(walk: &Walk, workflow: &Workflow, problems: &mut Vec<Problem
     };
     let (mut seen, mut misread) = (HashSet::new(), Vec::new());
     let mut scan = |path: FieldPath, task: &TaskPath, is_validated: bool| {
-        let found = if seen.insert(path.clone()) {
-            pipeline.find_scalars(&path, |_, text| first_tag(text))
-        } else {
-            Vec::new()
-        };
-        for (path, (kind, tag)) in found {
+        if !pipeline.has_placeholder(&path) || !seen.insert(path.clone()) {
+            return;
+        }
+        for (path, (kind, tag)) in pipeline.find_scalars(&path, |_, text| first_tag(text)) {
             // A pod's own template is the one place that has a pod.
             let is_legal = !is_all_validated
                 && tag.trim() == "pod.name"
@@ -48,7 +46,9 @@ pub(super) fn check(walk: &Walk, workflow: &Workflow, problems: &mut Vec<Problem
         scan(call.field(), &call.path, true);
         filled_in(walk, workflow, call, &mut misread);
         let component = paths::component(call.component_name);
-        scan(component.clone().field("inputDefinitions"), &call.path, is_all_validated);
+        if pipeline.has_placeholder(&component) {
+            scan(component.field("inputDefinitions"), &call.path, is_all_validated);
+        }
         let Some((label, _)) = call
             .own_component(pipeline)
             .filter(|own| dag_of(own).is_none())

@@ -1,6 +1,6 @@
 //! The limits that Linux and Kubernetes set on what KFP passes around as JSON.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use kfpod_driver::Resolved;
 use kfpod_spec::{JsonSize, paths};
@@ -24,10 +24,7 @@ const AROUND_A_TASK: usize = 800;
 
 pub(super) fn check(walk: &Walk, workflow: &Workflow, problems: &mut Vec<Problem>) {
     let (pipeline, release) = (walk.pipeline, workflow.release);
-    let mut sizes: HashMap<FieldPath, JsonSize> = HashMap::new();
-    let mut part = |what: Passed, path: FieldPath| {
-        (what, *sizes.entry(path.clone()).or_insert_with_key(|path| pipeline.json_size(path)), path)
-    };
+    let part = |what: Passed, path: FieldPath| (what, pipeline.json_size(&path), path);
 
     let inputs =
         pipeline.root().input_definitions.iter().flat_map(|inputs| inputs.parameters.keys());

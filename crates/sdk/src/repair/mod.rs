@@ -19,7 +19,7 @@ mod reads;
 
 use std::collections::HashSet;
 
-use kfpod_check::{Finding, check_site};
+use kfpod_check::{Finding, check_runs};
 use kfpod_document::Fault;
 use kfpod_pipeline::{Arguments, Pipeline, Site, WorkLimit};
 use kfpod_spec::{Edit, Spec};
@@ -91,6 +91,6 @@ fn findings_after_fix(
     limit: Option<&WorkLimit>,
 ) -> Option<Vec<Finding>> {
     let (_, edits) = plan(pipeline, site).ok().filter(|(_, edits)| !edits.is_empty())?;
-    let fixed = pipeline.with_spec(pipeline.edited(edits).ok()?);
-    check_site(&fixed, arguments, site, limit).ok()
+    let fixed = pipeline.with_spec(pipeline.edited(&edits).ok()?);
+    check_runs(&fixed, arguments, site, limit).ok()
 }

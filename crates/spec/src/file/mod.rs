@@ -18,12 +18,19 @@ use self::records::{Record, Records};
 /// A document's index, and a path in it.
 pub(crate) type Position = (usize, FieldPath);
 
+/// What a pipeline was read from. Only positions in a text mean something to the user.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Format {
+    Text,
+    Binary,
+    Messages,
+}
+
 #[derive(Debug)]
 pub(crate) struct File {
     /// The items of a list share it.
     text: Arc<Text>,
-    /// The text was made from messages, so its positions would mean nothing to the user.
-    is_generated: bool,
+    pub(crate) format: Format,
     pub(crate) documents: Vec<Node>,
     pub(crate) spec: Position,
     pub(crate) platforms: Option<Position>,
@@ -41,7 +48,7 @@ impl File {
         if text.is_err() {
             codec::check_binary_size(&bytes)?;
         }
-        text.and_then(|text| Self::from_text(text, false))
+        text.and_then(|text| Self::from_text(text, Format::Text))
             .or_else(|fault| Self::from_binary(&bytes).unwrap_or(Err(fault)))
             .map(|source| Self { archive, ..source })
             .map_err(|fault| python_source(&bytes).unwrap_or(fault).into())
@@ -56,7 +63,8 @@ impl File {
 
     pub(crate) fn from_json(documents: &[Value]) -> Result<Self, Fault> {
         let text: String = documents.iter().map(|document| format!("{document}\n")).collect();
-        Self::from_text(Text::decode(text.as_bytes())?, true).map_err(|fault| fault.at(None))
+        Self::from_text(Text::decode(text.as_bytes())?, Format::Messages)
+            .map_err(|fault| fault.at(None))
     }
 
     /// `None` if the bytes are neither of the two messages.
@@ -73,18 +81,20 @@ impl File {
                 (codec::to_json(&job.message), job.unknown_fields)
             }
         };
-        Some(json.and_then(|json| Ok(Self { unknown_wire_fields, ..Self::from_json(&[json])? })))
+        Some(json.and_then(|json| {
+            Ok(Self { format: Format::Binary, unknown_wire_fields, ..Self::from_json(&[json])? })
+        }))
     }
 
-    fn from_text(text: Text, is_generated: bool) -> Result<Self, Fault> {
+    fn from_text(text: Text, format: Format) -> Result<Self, Fault> {
         let documents = text.documents()?;
-        Self::from_documents(text, documents, is_generated)
+        Self::from_documents(text, documents, format)
     }
 
     pub(crate) fn from_documents(
         text: impl Into<Arc<Text>>,
         documents: Vec<Node>,
-        is_generated: bool,
+        format: Format,
     ) -> Result<Self, Fault> {
         let Found { specs, platforms, runtime_config } = Found::in_documents(&documents);
         for (places, what) in [(&specs, "pipeline"), (&platforms, "platform spec")] {
@@ -107,7 +117,7 @@ impl File {
         Ok(Self {
             text: text.into(),
             record,
-            is_generated,
+            format,
             documents,
             spec,
             platforms,
@@ -118,7 +128,7 @@ impl File {
     }
 
     pub(crate) fn text(&self) -> Option<&Text> {
-        (!self.is_generated).then_some(&*self.text)
+        (self.format == Format::Text).then_some(&*self.text)
     }
 
     pub(crate) fn spec(&self) -> Option<&Node> {
@@ -153,7 +163,7 @@ impl File {
     }
 
     pub(crate) fn locate(&self, path: &FieldPath) -> Option<Range<usize>> {
-        self.holder(path).filter(|_| !self.is_generated).map(|holder| holder.locate(path))
+        self.holder(path).filter(|_| self.format == Format::Text).map(|holder| holder.locate(path))
     }
 
     fn holder(&self, path: &FieldPath) -> Option<&Node> {
