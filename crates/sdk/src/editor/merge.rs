@@ -1,11 +1,11 @@
 //! Adds one config to a task's own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kfpod_driver::Resolved;
 use kfpod_k8s::normalized_folder;
 use kfpod_types::kfp_kubernetes::pvc_mount::PvcReference;
-use kfpod_types::kfp_kubernetes::{NodeAffinityTerm, NodeSelector, Toleration};
+use kfpod_types::kfp_kubernetes::{self as proto, NodeAffinityTerm, NodeSelector, Toleration};
 use kfpod_types::ml_pipelines::pipeline_deployment_config::PipelineContainerSpec;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
 use kfpod_types::{InputParameterSpec, KubernetesExecutorConfig as Config};
@@ -23,8 +23,8 @@ pub(super) fn merge(
 ) -> Change {
     let mut merger = Merger { on_conflict, kept: Vec::new() };
     let before = (own.clone(), handed.clone());
-    let taken: BTreeMap<Slot, String> = slots(own).into_iter().chain(slots(handed)).collect();
-    for (slot, value) in slots(&added) {
+    let taken: BTreeMap<_, _> = slots(&before.0).into_iter().chain(slots(&before.1)).collect();
+    for (slot, value) in slots(&added.clone()) {
         let is_containers = matches!(&slot, Slot::Variable(name) if container.env.iter().any(|own| own.name == *name));
         match taken.get(&slot) {
             None if !is_containers => {}
@@ -204,65 +204,75 @@ fn mount(path: &str) -> Slot {
     Slot::Mount(normalized_folder(path).into_owned())
 }
 
-/// What fills each slot, in a form that is the same for every spelling of it.
+/// What fills a slot, in a form that is the same for every spelling of it.
+#[derive(PartialEq)]
+enum Source<'a> {
+    Secret { name: InputParameterSpec, key: Option<&'a str>, optional: bool },
+    ConfigMap { name: InputParameterSpec, key: Option<&'a str>, optional: bool },
+    Claim { name: Option<InputParameterSpec>, sub_path: &'a str },
+    Ephemeral(&'a proto::GenericEphemeralVolume),
+    EmptyDir(&'a proto::EmptyDirMount),
+    SharedMemory(&'a proto::EnabledSharedMemory),
+    FieldPath(&'a str),
+    InitContainer(&'a proto::InitContainer),
+}
+
 #[allow(deprecated)]
-fn slots(config: &Config) -> BTreeMap<Slot, String> {
+fn slots(config: &Config) -> BTreeMap<Slot, Source<'_>> {
     let mut slots = BTreeMap::new();
-    let mut fill = |slot, what: &dyn std::fmt::Debug| slots.insert(slot, format!("{what:?}"));
     for item in &config.secret_as_volume {
-        fill(
+        let name = name(&item.secret_name, &item.secret_name_parameter);
+        slots.insert(
             mount(&item.mount_path),
-            &("secret", name(&item.secret_name, &item.secret_name_parameter), item.optional()),
+            Source::Secret { name, key: None, optional: item.optional() },
         );
     }
     for item in &config.config_map_as_volume {
-        fill(
+        let name = name(&item.config_map_name, &item.config_map_name_parameter);
+        slots.insert(
             mount(&item.mount_path),
-            &(
-                "config map",
-                name(&item.config_map_name, &item.config_map_name_parameter),
-                item.optional(),
-            ),
+            Source::ConfigMap { name, key: None, optional: item.optional() },
         );
     }
     for item in &config.pvc_mount {
-        let claim = item
-            .pvc_name_parameter
-            .clone()
-            .or_else(|| item.pvc_reference.as_ref().map(PvcReference::to_parameter));
-        fill(mount(&item.mount_path), &(claim, &item.sub_path));
+        let deprecated = || item.pvc_reference.as_ref().map(PvcReference::to_parameter);
+        let name = item.pvc_name_parameter.clone().or_else(deprecated);
+        slots.insert(mount(&item.mount_path), Source::Claim { name, sub_path: &item.sub_path });
     }
-    config.generic_ephemeral_volume.iter().for_each(|item| _ = fill(mount(&item.mount_path), item));
-    config.empty_dir_mounts.iter().for_each(|item| _ = fill(mount(&item.mount_path), item));
-    config.enabled_shared_memory.iter().for_each(|item| _ = fill(mount("/dev/shm"), item));
-    for (item, key) in config
-        .secret_as_env
-        .iter()
-        .flat_map(|item| item.key_to_env.iter().map(move |key| (item, key)))
-    {
-        fill(
-            Slot::Variable(key.env_var.clone()),
-            &(name(&item.secret_name, &item.secret_name_parameter), key, item.optional()),
-        );
+    for item in &config.generic_ephemeral_volume {
+        slots.insert(mount(&item.mount_path), Source::Ephemeral(item));
     }
-    for (item, key) in config
-        .config_map_as_env
-        .iter()
-        .flat_map(|item| item.key_to_env.iter().map(move |key| (item, key)))
-    {
-        fill(
-            Slot::Variable(key.env_var.clone()),
-            &(name(&item.config_map_name, &item.config_map_name_parameter), key, item.optional()),
-        );
+    for item in &config.empty_dir_mounts {
+        slots.insert(mount(&item.mount_path), Source::EmptyDir(item));
     }
-    config
-        .field_path_as_env
-        .iter()
-        .for_each(|item| _ = fill(Slot::Variable(item.name.clone()), item));
-    config
-        .init_containers
-        .iter()
-        .for_each(|item| _ = fill(Slot::InitContainer(item.name.clone()), item));
+    if let Some(item) = &config.enabled_shared_memory {
+        slots.insert(mount("/dev/shm"), Source::SharedMemory(item));
+    }
+    for item in &config.secret_as_env {
+        for own in &item.key_to_env {
+            let name = name(&item.secret_name, &item.secret_name_parameter);
+            let source =
+                Source::Secret { name, key: Some(&own.secret_key), optional: item.optional() };
+            slots.insert(Slot::Variable(own.env_var.clone()), source);
+        }
+    }
+    for item in &config.config_map_as_env {
+        for own in &item.key_to_env {
+            let name = name(&item.config_map_name, &item.config_map_name_parameter);
+            let source = Source::ConfigMap {
+                name,
+                key: Some(&own.config_map_key),
+                optional: item.optional(),
+            };
+            slots.insert(Slot::Variable(own.env_var.clone()), source);
+        }
+    }
+    for item in &config.field_path_as_env {
+        slots.insert(Slot::Variable(item.name.clone()), Source::FieldPath(&item.field_path));
+    }
+    for item in &config.init_containers {
+        slots.insert(Slot::InitContainer(item.name.clone()), Source::InitContainer(item));
+    }
     slots
 }
 
@@ -298,7 +308,7 @@ fn name(literal: &str, parameter: &Option<InputParameterSpec>) -> InputParameter
 }
 
 #[allow(deprecated)]
-fn secrets(config: &Config) -> std::collections::BTreeSet<String> {
+fn secrets(config: &Config) -> BTreeSet<String> {
     let volumes = config
         .secret_as_volume
         .iter()

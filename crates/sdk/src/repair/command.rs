@@ -6,7 +6,7 @@ use kfpod_stock::Feature;
 use kfpod_types::ml_pipelines::task_inputs_spec::input_artifact_spec::Kind as Artifact;
 
 use super::draft::{Draft, TaskId};
-use super::reads::words;
+use super::texts::words;
 
 pub(super) fn repair(draft: &mut Draft) {
     for task in 0..draft.tasks.len() {

@@ -5,7 +5,7 @@ use kfpod_types::InputParameterSpec;
 use kfpod_types::prost::Message;
 
 use super::draft::{Draft, TaskId};
-use super::reads::{driver_fields, inputs_in, words};
+use super::texts::{driver_fields, inputs_in, words};
 
 pub(super) fn repair(draft: &mut Draft) {
     for id in 0..draft.tasks.len() {
@@ -23,7 +23,7 @@ pub(super) fn repair(draft: &mut Draft) {
         for (name, value) in Vec::from_iter(lost.map(|(name, value)| (name.clone(), value.clone())))
         {
             draft.report(id, format!("it passes the default of {name:?}"));
-            draft.tasks[id].arguments_mut().insert(name, InputParameterSpec::constant(value));
+            draft.set_argument(id, name, InputParameterSpec::constant(value));
         }
     }
 }

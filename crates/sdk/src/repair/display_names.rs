@@ -1,7 +1,7 @@
 //! KFP stores a task's outputs under its display name, and looks for them under its own. So a task
 //! whose outputs are used gives its display name up.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use kfpod_spec::{TaskKind, parameters_of};
 use kfpod_stock::Feature;
@@ -11,7 +11,7 @@ use kfpod_types::ml_pipelines::task_inputs_spec::input_artifact_spec::Kind as Ar
 use super::draft::{Component, Draft};
 
 pub(super) fn repair(draft: &mut Draft) {
-    let mut producers = std::collections::HashMap::new();
+    let mut producers = HashMap::new();
     for id in 0..draft.tasks.len() {
         let task = &draft.tasks[id];
         let Some(shown) = task

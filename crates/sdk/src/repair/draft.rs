@@ -2,7 +2,7 @@
 //! add or remove one, so every task keeps its path.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 
 use kfpod_document::{Fault, codec};
@@ -14,6 +14,7 @@ use kfpod_types::ml_pipelines::{ComponentInputsSpec, PipelineTaskSpec};
 use kfpod_types::prost::Name;
 use kfpod_types::{FieldPath, InputParameterSpec, KubernetesExecutorConfig};
 
+use super::texts::inputs_of_config;
 use crate::difference;
 
 /// What the SDK puts before the name of a value that it forwards. No component takes such an input.
@@ -58,7 +59,7 @@ impl Task<'_> {
         self.spec.inputs.as_ref()?.parameters.get(name)
     }
 
-    pub(super) fn arguments_mut(&mut self) -> &mut BTreeMap<String, InputParameterSpec> {
+    fn arguments_mut(&mut self) -> &mut BTreeMap<String, InputParameterSpec> {
         &mut self.spec.to_mut().inputs.get_or_insert_default().parameters
     }
 }
@@ -74,13 +75,15 @@ pub(super) struct Draft<'p> {
     inputs: BTreeMap<Component<'p>, Cow<'p, ComponentInputsSpec>>,
     members: HashMap<Component<'p>, Vec<TaskId>>,
     callers: HashMap<Component<'p>, Vec<TaskId>>,
+    /// For each input of a DAG, every task that names it, and those that did before a repair.
+    readers: HashMap<(Component<'p>, String), BTreeSet<TaskId>>,
     /// How many tasks run each executor.
     runners: HashMap<&'p str, usize>,
 }
 
 impl<'p> Draft<'p> {
     pub(super) fn of(original: &'p Spec, releases: Vec<Release>) -> Self {
-        let (tasks, containers, configs, repairs, inputs, members, callers, runners) =
+        let (tasks, containers, configs, repairs, inputs, members, callers, readers, runners) =
             Default::default();
         let mut draft = Self {
             original,
@@ -92,6 +95,7 @@ impl<'p> Draft<'p> {
             inputs,
             members,
             callers,
+            readers,
             runners,
         };
         for (dag, component) in original.depth_first() {
@@ -126,6 +130,33 @@ impl<'p> Draft<'p> {
             executor,
             spec: Cow::Borrowed(spec),
         });
+        let id = self.tasks.len() - 1;
+        let mut inputs = self.config(id).map(inputs_of_config).unwrap_or_default();
+        inputs.extend(
+            self.tasks[id].arguments().filter_map(|(_, value)| value.as_input().map(str::to_owned)),
+        );
+        inputs.into_iter().for_each(|input| self.add_reader(id, input));
+    }
+
+    /// A repair calls this when it makes a config name another input.
+    pub(super) fn add_reader(&mut self, task: TaskId, input: String) {
+        self.readers.entry((self.tasks[task].dag, input)).or_default().insert(task);
+    }
+
+    /// The tasks of the DAG that may name its input.
+    pub(super) fn readers(&self, dag: Component<'p>, input: &str) -> impl Iterator<Item = TaskId> {
+        self.readers.get(&(dag, input.to_owned())).into_iter().flatten().copied()
+    }
+
+    pub(super) fn set_argument(&mut self, task: TaskId, name: String, value: InputParameterSpec) {
+        if let Some(input) = value.as_input() {
+            self.add_reader(task, input.to_owned());
+        }
+        self.tasks[task].arguments_mut().insert(name, value);
+    }
+
+    pub(super) fn remove_argument(&mut self, task: TaskId, name: &str) {
+        self.tasks[task].arguments_mut().remove(name);
     }
 
     /// Whether some release does this.

@@ -8,7 +8,7 @@ use kfpod_types::InputParameterSpec;
 use kfpod_types::ml_pipelines::parameter_type::ParameterTypeEnum as Type;
 
 use super::draft::{Draft, TaskId};
-use super::reads::{
+use super::texts::{
     driver_fields, driver_fields_mut, inputs_in, mentions, placeholder_of, text_of, words,
 };
 
@@ -32,7 +32,7 @@ fn of_arguments(draft: &mut Draft, id: TaskId) {
     for (name, text) in Vec::from_iter(texts.map(|(name, text)| (name.clone(), text.to_owned()))) {
         match as_selector(draft, id, &text) {
             Some((value, source)) if may_go_wrong(draft, id, source) => {
-                draft.tasks[id].arguments_mut().insert(name.clone(), value);
+                draft.set_argument(id, name.clone(), value);
                 draft.report(id, format!("KFP's driver builds the f-string for {name:?}"));
             }
             None if draft.lacks(Feature::DriverFillsCommand) => {
@@ -119,7 +119,7 @@ fn of_driver_fields(draft: &mut Draft, task: TaskId) {
         if let Some(container) = draft.containers.get_mut(label) {
             *driver_fields_mut(container.to_mut()).swap_remove(index).1 = placeholder_of(&name);
         }
-        draft.tasks[task].arguments_mut().insert(name, value);
+        draft.set_argument(task, name, value);
         draft.report(
             task,
             format!("KFP's driver builds its {} as one text", field.replace('-', " ")),

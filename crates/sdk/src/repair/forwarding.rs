@@ -25,7 +25,7 @@ pub(super) fn repair(draft: &mut Draft) {
             Vec::from_iter(missing.map(|(name, value)| (name.clone(), value.clone())))
         {
             if let Some(found) = forward(draft, task, &value) {
-                draft.tasks[task].arguments_mut().insert(name, found);
+                draft.set_argument(task, name, found);
             }
         }
         let settings =
@@ -85,6 +85,9 @@ fn replace_in_config(
             claim.pvc_reference = PvcReference::from_parameter(new);
         }
     }
+    if let Some(input) = new.as_input() {
+        draft.add_reader(task, input.to_owned());
+    }
 }
 
 /// Brings the value into the task's DAG, and returns what it is called there.
@@ -126,7 +129,7 @@ fn forward(
             .find(|(_, own)| **own == value)
             .map(|(name, _)| name.clone());
         let passed = passed.unwrap_or_else(|| draft.free_argument(group, &name));
-        draft.tasks[group].arguments_mut().insert(passed.clone(), value);
+        draft.set_argument(group, passed.clone(), value);
         let input = ParameterSpec { parameter_type: declared.into(), ..Default::default() };
         draft.inputs_mut(draft.tasks[group].callee).entry(passed.clone()).or_insert(input);
         value = InputParameterSpec::input(passed);

@@ -67,12 +67,12 @@ fn select_inside(draft: &mut Draft, task: TaskId, name: &str, value: &InputParam
     let passed =
         draft.tasks[task].arguments().find(|(_, own)| **own == whole).map(|(name, _)| name.clone());
     let passed = passed.unwrap_or_else(|| draft.free_argument(task, item));
-    draft.tasks[task].arguments_mut().insert(passed.clone(), whole);
+    draft.set_argument(task, passed.clone(), whole);
     draft.inputs_mut(body).entry(passed.clone()).or_insert(declared);
     for (reader, name) in readers {
         let selected =
             InputParameterSpec { kind: InputParameterSpec::input(&passed).kind, ..value.clone() };
-        draft.tasks[reader].arguments_mut().insert(name, selected);
+        draft.set_argument(reader, name, selected);
     }
     none::remove(draft, task, name);
     draft.report(task, format!("it takes the whole item, and its tasks select {name:?}"));
@@ -119,7 +119,7 @@ pub(super) fn narrow_items<'p>(
     draft.tasks[task].spec.to_mut().set_items(Items::Raw(raw));
     draft.inputs_mut(body).entry(item.to_owned()).or_default().parameter_type = declared.into();
     for (reader, name) in selecting {
-        draft.tasks[reader].arguments_mut().insert(name, InputParameterSpec::input(item));
+        draft.set_argument(reader, name, InputParameterSpec::input(item));
     }
     idle.iter().for_each(|(reader, name)| none::remove(draft, *reader, name));
     draft.report(

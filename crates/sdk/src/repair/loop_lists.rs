@@ -19,7 +19,7 @@ pub(super) fn repair(draft: &mut Draft) {
         };
         let (copy, value) = (draft.free_argument(id, &format!("{list}-items")), value.clone());
         draft.report(id, format!("it runs over a copy of {list:?}, which its tasks read too"));
-        draft.tasks[id].arguments_mut().insert(copy.clone(), value);
+        draft.set_argument(id, copy.clone(), value);
         draft.tasks[id].spec.to_mut().set_items(Items::InputParameter(copy));
     }
 }

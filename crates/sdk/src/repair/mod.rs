@@ -16,6 +16,7 @@ mod newer_fields;
 mod none;
 mod pod_metadata;
 mod reads;
+mod texts;
 
 use std::collections::HashSet;
 
@@ -91,6 +92,12 @@ fn findings_after_fix(
     limit: Option<&WorkLimit>,
 ) -> Option<Vec<Finding>> {
     let (_, edits) = plan(pipeline, site).ok().filter(|(_, edits)| !edits.is_empty())?;
-    let fixed = pipeline.with_spec(pipeline.edited(edits).ok()?);
+    // An edit rewrites a whole text. Messages have none, and an item shares that of its whole list.
+    let fixed = if pipeline.text().is_none() || pipeline.record().is_some() {
+        Spec::read(pipeline.to_api_json().to_string().as_bytes()).ok()?.edited(edits)
+    } else {
+        pipeline.edited(edits)
+    };
+    let fixed = pipeline.with_spec(fixed.ok()?);
     check_site(&fixed, arguments, site, limit).ok()
 }

@@ -6,7 +6,8 @@ use kfpod_stock::Feature;
 use kfpod_types::{InputParameterSpec, KubernetesExecutorConfig};
 
 use super::draft::{Component, Draft, TaskId};
-use super::reads::{Read, mentions};
+use super::reads::Read;
+use super::texts::mentions;
 
 pub(super) fn repair(draft: &mut Draft) {
     for task in 0..draft.tasks.len() {
@@ -41,7 +42,7 @@ fn drop_unread(draft: &mut Draft, id: TaskId) {
 
 /// Removes an argument, and the declaration of the input that it went to.
 pub(super) fn remove(draft: &mut Draft, task: TaskId, name: &str) {
-    draft.tasks[task].arguments_mut().remove(name);
+    draft.remove_argument(task, name);
     draft.inputs_mut(draft.tasks[task].callee).remove(name);
 }
 
@@ -132,7 +133,7 @@ fn drop_read(draft: &mut Draft, read: &Read, input: &str) {
             draft.reads(dag, name).iter().for_each(|read| drop_read(draft, read, name));
             remove(draft, *task, name);
         }
-        Read::Argument(task, name) => _ = draft.tasks[*task].arguments_mut().remove(name),
+        Read::Argument(task, name) => draft.remove_argument(*task, name),
     }
 }
 

@@ -1,6 +1,6 @@
 //! KFP's messages in and out, and the body of a run.
 
-use kfpod_sdk::{Argument, Arguments, Editor, Pipeline, PlatformSpec};
+use kfpod_sdk::{Argument, Arguments, Editor, Pipeline, PlatformSpec, Site, mark_fixable};
 use serde_json::json;
 
 use crate::support::{SINGLE, always, attach, configured, documents, pipeline};
@@ -61,4 +61,19 @@ fn a_run_has_its_inputs_in_their_declared_types() {
     arguments.set_input("list", Argument::text("3"));
     let error = editor.run_body("nightly", &arguments).unwrap_err().to_string();
     assert!(error.contains("expected a JSON list"), "{error}");
+}
+
+#[test]
+fn a_finding_in_messages_is_marked_as_fixable() {
+    let editor = configured(
+        "{secretAsEnv: [{secretName: lake, optional: false, keyToEnv: [{secretKey: a, envVar: A}]}]}",
+    );
+    let (spec, platforms) = editor.to_messages().unwrap();
+    let pipeline = Pipeline::from_messages(&spec, &platforms).unwrap();
+    let (arguments, site) = (Arguments::default(), Site::default().on("2.14.4".parse().unwrap()));
+    let mut findings = kfpod_check::check_site(&pipeline, &arguments, &site, None).unwrap();
+    mark_fixable(&pipeline, &arguments, &site, None, &mut findings);
+    let fixable =
+        findings.iter().filter(|finding| finding.is_fixable).map(|finding| finding.name());
+    assert_eq!(Vec::from_iter(fixable), ["unsupported-field"]);
 }

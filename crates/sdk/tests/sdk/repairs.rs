@@ -35,6 +35,33 @@ fn a_field_that_became_the_item_is_not_selected_again() {
 }
 
 #[test]
+fn the_tasks_of_an_inner_loop_select_the_field_themselves() {
+    let inner = "inner: {inputDefinitions: {parameters: {a: {parameterType: STRING}, b: {parameterType: STRING}}},
+        dag: {tasks: {use: {componentRef: {name: pod}, inputs: {parameters: {
+          first: {componentInputParameter: a}, second: {componentInputParameter: b}}}}}}}";
+    let mut editor = pipeline(OUTER, &format!("{}, {inner}", outer_body("inner")));
+    assert_eq!(editor.fix(&Site::default()).unwrap().len(), 2);
+    let file = &documents(editor.as_bytes())[0];
+    let (outer, inner) = (&file["components"]["outer"], &file["components"]["inner"]);
+    assert_eq!(
+        file["root"]["dag"]["tasks"]["outer"]["parameterIterator"]["items"]["raw"],
+        r#"[{"x": "a"}]"#
+    );
+    let item = "pipelinechannel--item";
+    assert_eq!(
+        outer["dag"]["tasks"]["inner"]["inputs"]["parameters"],
+        json!({item: {"componentInputParameter": "item"}})
+    );
+    assert_eq!(inner["inputDefinitions"]["parameters"], json!({item: {"parameterType": "STRUCT"}}));
+    let selected = json!({"componentInputParameter": item, "parameterExpressionSelector": "parseJson(string_value)[\"x\"]"});
+    assert_eq!(
+        inner["dag"]["tasks"]["use"]["inputs"]["parameters"],
+        json!({"first": selected, "second": selected})
+    );
+    assert_eq!(editor.fix(&Site::default()).unwrap(), []);
+}
+
+#[test]
 fn a_loop_of_a_container_keeps_its_arguments() {
     let mut editor = pipeline(OUTER, &outer_body("pod"));
     editor.fix(&Site::default()).unwrap();
