@@ -39,6 +39,8 @@ pub struct Finding {
     pub has_repair: bool,
     /// Whether that repair removes it. `kfpod_sdk::mark_fixable` finds this out.
     pub is_fixable: bool,
+    /// Whether a cluster gives it for any pipeline in the namespace.
+    pub is_about_site: bool,
     /// The offending field.
     pub location: Location,
     /// Where its value is written, if that is elsewhere: an input's default, or a constant. For
@@ -71,6 +73,7 @@ impl Finding {
             fails_on: Vec::new(),
             has_repair: false,
             is_fixable: false,
+            is_about_site: false,
             location,
             origin: None,
             task_location: None,

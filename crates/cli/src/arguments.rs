@@ -1,19 +1,16 @@
 //! Flags that several commands share.
 
-use crate::messages::say;
-use kfpod_driver::Severity;
-use kfpod_pipeline::WorkspaceDefaults;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
-use kfpod_driver::Options;
+use kfpod_driver::{Options, Severity};
 use kfpod_k8s::validate::{self, Violation};
-use kfpod_pipeline::Site;
+use kfpod_pipeline::{Site, WorkspaceDefaults};
 use kfpod_stock::Release;
 use kfpod_workspace::{Error, Project, PythonFile, RunValues, SiteOverrides, Values};
 
-use crate::messages::Stderr;
+use crate::messages::{Stderr, say};
 
 /// Makes each `-m MODULE` one positional argument. A flag of clap's would lose its place among the
 /// others, which tells the old side of `diff old.yaml -m flows.daily` from the new one.
@@ -35,7 +32,7 @@ pub(crate) fn with_modules_as_paths(given: impl Iterator<Item = OsString>) -> Ve
 #[derive(Args)]
 #[command(next_help_heading = "The site, where a flag beats the project's settings")]
 pub(crate) struct SiteFlags {
-    /// The release of KFP that runs the pipeline, or a distribution such as kubeflow-1.10. check takes several, as in 2.5.0,2.16.1
+    /// The release of KFP that runs the pipeline, or a distribution such as kubeflow-1.10. check and fix take several, as in 2.5.0,2.16.1
     #[arg(long, value_name = "VERSION", value_delimiter = ',')]
     pub(crate) backend: Vec<Release>,
 

@@ -3,15 +3,12 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
-use kfpod_check::ClusterSite;
 use kfpod_cluster::{Cluster, ClusterError, ConnectOptions};
-use kfpod_pipeline::Site;
-use kfpod_workspace::{Error, known_release};
+use kfpod_workspace::Error;
 use tokio::runtime::Runtime;
-
-use crate::messages::Stderr;
 
 #[derive(Args)]
 #[command(next_help_heading = "The cluster, chosen as with kubectl")]
@@ -27,7 +24,7 @@ pub(crate) struct ClusterFlags {
 
 pub(crate) struct Connection {
     cluster: Cluster,
-    runtime: Runtime,
+    runtime: Arc<Runtime>,
 }
 
 impl ClusterFlags {
@@ -35,32 +32,29 @@ impl ClusterFlags {
         self.kubeconfig.is_some() || self.context.is_some()
     }
 
-    /// A site that has no namespace gets the context's.
-    pub(crate) fn connect(&self, site: &mut Site) -> Result<Connection, Error> {
+    /// Without a namespace, it is to the context's.
+    pub(crate) fn connect(&self, namespace: Option<String>) -> Result<Connection, Error> {
         let options = ConnectOptions {
             kubeconfig: self.kubeconfig.clone(),
             context: self.context.clone(),
-            namespace: site.namespace.clone(),
+            namespace,
         };
         let runtime = Runtime::new().map_err(Error::unusable)?;
         let cluster = runtime.block_on(Cluster::connect(&options)).map_err(Error::unusable)?;
-        site.namespace = Some(cluster.namespace().to_owned());
-        Ok(Connection { cluster, runtime })
+        Ok(Connection { cluster, runtime: runtime.into() })
     }
 }
 
 impl Connection {
-    /// What the cluster says of the site.
-    pub(crate) fn site(&self) -> Result<ClusterSite, Error> {
-        self.ask(async |cluster| cluster.site().await)
+    pub(crate) fn namespace(&self) -> &str {
+        self.cluster.namespace()
     }
 
-    /// The same for a check, which needs a release that kfpod knows, and the object store.
-    pub(crate) fn site_with_store(&self) -> Result<ClusterSite, Error> {
-        let mut found = self.site()?;
-        found.site.backends.iter_mut().for_each(|own| *own = known_release(*own, &Stderr));
-        self.ask(async |cluster| cluster.add_store(&mut found).await)?;
-        Ok(found)
+    pub(crate) fn in_namespace(&self, name: &str) -> Result<Self, Error> {
+        let cluster = self.cluster.in_namespace(name);
+        let cluster =
+            cluster.map_err(|error| Error::unusable(format_args!("the namespace {error}")))?;
+        Ok(Self { cluster, runtime: self.runtime.clone() })
     }
 
     /// Waits for the answer, and then clears the line of [`progress`].

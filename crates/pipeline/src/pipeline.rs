@@ -18,8 +18,10 @@ use crate::{Argument, Arguments, Error};
 pub struct Pipeline {
     spec: Arc<Spec>,
     pub(crate) run_inputs: BTreeMap<String, Argument>,
-    pub(crate) namespace: Option<String>,
-    pub(crate) service_account: Option<String>,
+    /// That of the run or the `PipelineVersion` that holds it.
+    pub namespace: Option<String>,
+    /// That of the run that holds it.
+    pub service_account: Option<String>,
 }
 
 impl Pipeline {

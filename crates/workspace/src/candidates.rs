@@ -1,6 +1,6 @@
 //! The files that `kfpod check` looks at.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
@@ -47,9 +47,11 @@ enum Found {
     Named,
     /// The user or the project's `include` named it among files of any kind.
     NamedAmongOthers,
+    /// The user named it, and it is a list that was read already: a pipe can be read only once.
+    List(Vec<u8>),
     Folder,
     /// It is a folder that cannot be searched, for this reason.
-    ClosedFolder(String),
+    UnreadableFolder(String),
 }
 
 impl Candidate {
@@ -67,6 +69,10 @@ impl Candidate {
         Self::each_once(candidates)
     }
 
+    pub(crate) fn list(path: &Path, bytes: Vec<u8>) -> Self {
+        Self { path: path.to_owned(), found: Found::List(bytes) }
+    }
+
     /// The files that the project's `include` names, and its other Python that defines pipelines.
     pub(crate) fn included(project: &Project) -> Result<Vec<Self>, Error> {
         let (mut candidates, mut used) = (Vec::new(), BTreeSet::new());
@@ -74,7 +80,9 @@ impl Candidate {
             let entries = project.includes(&file.path);
             used.extend(entries.iter().map(|entry| &entry.written));
             if entries.is_empty() {
-                candidates.extend(file.has_unnamed_pipelines().then_some(file));
+                // An entry may match what is inside a folder that cannot be read.
+                let is_unreadable = matches!(file.found, Found::UnreadableFolder(_));
+                candidates.extend((is_unreadable || file.has_unnamed_pipelines()).then_some(file));
             } else if python::is_source(&file.path) {
                 candidates.extend(file.as_included(project));
             } else {
@@ -115,17 +123,24 @@ impl Candidate {
         paths.map(|path| Self { path, found: Found::NamedAmongOthers }).collect()
     }
 
-    fn each_once(mut candidates: Vec<Self>) -> Vec<Self> {
+    /// A file keeps its first place, and counts as named if it is named at all.
+    fn each_once(candidates: Vec<Self>) -> Vec<Self> {
         let named = candidates.iter().filter(|file| file.is_named());
         let imported: BTreeSet<_> = named
             .filter_map(|file| Some(without_dot(&PythonFile::named(&file.path)?.path)))
             .collect();
-        let mut seen = BTreeSet::new();
-        candidates.retain(|file| {
-            (file.is_named() || !imported.contains(&file.path))
-                && seen.insert(without_dot(&file.path))
-        });
-        candidates
+        let (mut kept, mut places) = (Vec::<Self>::new(), BTreeMap::new());
+        for file in
+            candidates.into_iter().filter(|file| file.is_named() || !imported.contains(&file.path))
+        {
+            let place = *places.entry(without_dot(&file.path)).or_insert(kept.len());
+            match kept.get_mut(place) {
+                None => kept.push(file),
+                Some(first) if file.is_named() => first.found = file.found,
+                Some(_) => {}
+            }
+        }
+        kept
     }
 
     /// Its path without a `:NAME`.
@@ -139,7 +154,7 @@ impl Candidate {
 
     /// A file that the user names as a pipeline is checked, whatever the project excludes.
     pub(crate) fn may_be_excluded(&self) -> bool {
-        !matches!(self.found, Found::Named)
+        !matches!(self.found, Found::Named | Found::List(_))
     }
 
     fn has_unnamed_pipelines(&self) -> bool {
@@ -164,7 +179,7 @@ impl Candidate {
             Err(error) => error.io_error().map(|cause| {
                 let cause = std::error::Error::source(cause).unwrap_or(cause).to_string();
                 let path = path_of(&error).unwrap_or(folder).to_owned();
-                Self { path, found: Found::ClosedFolder(cause) }
+                Self { path, found: Found::UnreadableFolder(cause) }
             }),
         })
     }
@@ -247,9 +262,9 @@ impl Candidate {
     fn read_compiled(&self) -> Result<Option<Read>, Error> {
         /// How much of a file that is past the limit tells what it is.
         const START: u64 = 1 << 20;
-        let (path, may_be_skipped) = (&self.path, !matches!(self.found, Found::Named));
+        let (path, may_be_skipped) = (&self.path, self.may_be_excluded());
         match (&self.found, path.metadata()) {
-            (Found::ClosedFolder(cause), _) => return Err(input::unusable_file(path, cause)),
+            (Found::UnreadableFolder(cause), _) => return Err(input::unusable_file(path, cause)),
             // Reading a pipe could take for ever.
             (Found::Folder, Ok(file)) if !file.is_file() => return Ok(None),
             (_, Ok(file))
@@ -262,7 +277,10 @@ impl Candidate {
             }
             _ => {}
         }
-        let input = Input::read(path)?;
+        let input = match &self.found {
+            Found::List(bytes) => Input::new(path, bytes.clone()),
+            _ => Input::read(path)?,
+        };
         let read = Pipeline::read(&input.bytes);
         if read.is_err() && !may_be_skipped && crate::saved_pods::holds_pods(&input) {
             return Ok(Some(Read::Whole(Content::Pods(Box::new(input)))));
@@ -287,7 +305,7 @@ fn path_of(error: &ignore::Error) -> Option<&Path> {
     }
 }
 
-fn without_dot(path: &Path) -> PathBuf {
+pub(crate) fn without_dot(path: &Path) -> PathBuf {
     path.strip_prefix(".").unwrap_or(path).to_owned()
 }
 

@@ -1,11 +1,11 @@
 //! Checks files and folders into one report.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use kfpod_check::{ClusterQuestions, Finding, Report, check_site, merge_findings};
+use kfpod_check::{Finding, Report, check_site, merge_findings};
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Arguments, Pipeline, Site};
+use kfpod_pipeline::{Arguments, Pipeline, Run, Site};
 use rayon::prelude::*;
 
 use crate::candidates::{Candidate, Content};
@@ -16,9 +16,13 @@ use crate::message::{Error, ErrorKind, Listener};
 use crate::pipeline_file::PipelineFile;
 use crate::project::Project;
 
-/// Puts a run's questions to a cluster, and returns what the answers show.
-pub type AskCluster<'a> =
-    &'a (dyn Fn(&Pipeline, &ClusterQuestions) -> Result<Vec<Finding>, Error> + Sync);
+/// A cluster that has a say in a check.
+pub trait AskCluster: Sync {
+    /// Where the pipeline runs: the stated site, with the cluster's values wherever it has none.
+    fn site_of(&self, pipeline: &Pipeline) -> Result<Site, Error>;
+    /// What the cluster's answers show of a run at that site.
+    fn findings(&self, run: &Run) -> Result<Vec<Finding>, Error>;
+}
 
 /// How to check a set of files.
 pub struct Check<'a> {
@@ -29,13 +33,13 @@ pub struct Check<'a> {
     /// Each value goes to the pipelines that have a use for it.
     pub arguments: &'a Arguments,
     /// Which rules are left out, and which are errors.
-    pub levels: &'a Levels,
+    pub levels: Levels,
     /// Skips named files that are no pipelines, as is done in folders.
     pub only_pipelines: bool,
     /// Skips named Python files that the project's `include` does not name.
     pub only_included: bool,
     /// The cluster to ask, if any.
-    pub cluster: Option<AskCluster<'a>>,
+    pub cluster: Option<&'a dyn AskCluster>,
     /// Gets Python's output, and the errors of each file that cannot be checked, in the files' order.
     pub listener: &'a dyn Listener,
 }
@@ -49,7 +53,18 @@ struct Checked {
     refusal: Option<Error>,
 }
 
-impl Check<'_> {
+impl<'a> Check<'a> {
+    /// Takes the project's levels, skips no named file and asks no cluster.
+    pub fn new(
+        project: &'a Project,
+        site: &'a Site,
+        arguments: &'a Arguments,
+        listener: &'a dyn Listener,
+    ) -> Self {
+        let (levels, only_pipelines, only_included, cluster) = Default::default();
+        Self { project, site, arguments, levels, only_pipelines, only_included, cluster, listener }
+    }
+
     /// Adds every file to the report. With no path, those are the files that the project includes, or
     /// else those of the working folder. It returns the worst refusal of a file, and fails for what
     /// concerns the whole run.
@@ -99,7 +114,12 @@ impl Check<'_> {
         let expects_more = !self.only_pipelines
             && !self.only_included
             && excluded + report.count(Severity::Error) == 0;
-        report.reweigh(|finding| self.levels.severity(&project.settings, finding));
+        let mut of_site = HashSet::new();
+        report.reweigh(|finding| {
+            let is_new =
+                !finding.is_about_site || of_site.insert((finding.rule, finding.message.clone()));
+            self.levels.severity(&project.settings, finding).filter(|_| is_new)
+        });
         match (worst, report.files() + report.pods(), unused.first()) {
             (None, 0, _) if expects_more => Err(Error::unusable(match report.not_imported_files() {
                 Some(files) => format!("no compiled pipeline was found, and kfpod did not check {files}"),
@@ -114,14 +134,23 @@ impl Check<'_> {
 
     /// The findings of one pipeline, as [`Self::run`] reports them. Each names its file.
     pub fn findings_of(&self, file: &PipelineFile) -> Result<Vec<Finding>, Error> {
-        let mut report = Report::of_pipelines(&file.name, 1, self.findings(file, self.arguments)?);
-        self.project.ignore(&mut report, &file.task_paths());
-        report.reweigh(|finding| self.levels.severity(&self.project.settings, finding));
-        let mut findings = report.into_findings();
+        let mut findings =
+            self.report_of(file, self.findings(file, self.arguments)?).into_findings();
         for finding in &mut findings {
             finding.location.file.get_or_insert_with(|| file.name.clone());
         }
         Ok(findings)
+    }
+
+    /// The report of one pipeline, after the project's ignores and the levels.
+    pub(crate) fn report_of(&self, file: &PipelineFile, findings: Vec<Finding>) -> Report {
+        let mut report = Report::of_pipelines(&file.name, 1, findings);
+        report.set_site(self.site);
+        if self.project.has_ignores() {
+            self.project.ignore(&mut report, &file.task_paths());
+        }
+        report.reweigh(|finding| self.levels.severity(&self.project.settings, finding));
+        report
     }
 
     fn check(
@@ -200,12 +229,16 @@ impl Check<'_> {
         file: &PipelineFile,
         arguments: &Arguments,
     ) -> Result<Vec<Finding>, Error> {
-        let mut findings = check_site(&file.pipeline, arguments, self.site, None)
+        let of_cluster = self.cluster.map(|cluster| cluster.site_of(&file.pipeline)).transpose()?;
+        let site = of_cluster.as_ref().unwrap_or(self.site);
+        let mut findings = check_site(&file.pipeline, arguments, site, None)
             .map_err(|error| file.refuse(error))?;
-        kfpod_sdk::mark_fixable(&file.pipeline, arguments, self.site, None, &mut findings);
-        if let Some(ask) = self.cluster {
-            let run = file.compose(arguments, &self.site.or_newest())?;
-            findings.extend(ask(&file.pipeline, &ClusterQuestions::about(&run))?);
+        // `fix` cannot change a binary file.
+        if file.pipeline.text().is_some() {
+            kfpod_sdk::mark_fixable(&file.pipeline, arguments, site, None, &mut findings);
+        }
+        if let Some(cluster) = self.cluster {
+            findings.extend(cluster.findings(&file.compose(arguments, &site.or_newest())?)?);
             findings.sort_by_key(|finding| (finding.location.line, finding.location.column));
         }
         Ok(match &file.source_map {

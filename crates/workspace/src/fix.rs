@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use kfpod_check::{Report, SourceMap};
+use kfpod_check::Report;
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Site, Stage};
 use kfpod_sdk::{Editor, Repair};
@@ -29,18 +29,17 @@ pub struct Fixed {
 impl Fixed {
     /// Reads or compiles a file, and repairs it for the site's releases.
     pub fn new(path: &Path, site: &Site, listener: &dyn Listener) -> Result<Self, Error> {
-        let (original, source_map, arguments): (_, Option<SourceMap>, _) =
-            match PythonFile::named(path) {
-                Some(python) => {
-                    let traced = python.compile(listener)?;
-                    (
-                        Input::new(Path::new("<compiled>"), traced.text.into()),
-                        Some(traced.source_map),
-                        traced.arguments,
-                    )
-                }
-                None => (Input::read(path)?, None, Default::default()),
-            };
+        let (original, source_map, arguments) = match PythonFile::named(path) {
+            Some(python) => {
+                let traced = python.compile(listener)?;
+                (
+                    Input::new(Path::new("<compiled>"), traced.text.into()),
+                    Some(traced.source_map),
+                    traced.arguments,
+                )
+            }
+            None => (Input::read(path)?, None, Default::default()),
+        };
         let refuse = |error| match error {
             kfpod_sdk::Error::Pipeline(faults) => {
                 Error::in_file(&original.name, Spec::text_of(&original.bytes).as_ref(), faults)
@@ -63,16 +62,8 @@ impl Check<'_> {
         // A component's own code never stops a repair.
         let of_code = findings.iter_mut().filter(|finding| finding.stage == Some(Stage::Component));
         of_code.for_each(|finding| finding.severity = finding.severity.min(Severity::Warning));
-        let mut report = Report::of_pipelines(&file.name, 1, findings);
-        report.set_site(self.site);
-        if self.project.has_ignores() {
-            self.project.ignore(&mut report, &file.task_paths());
-        }
-        report.reweigh(|finding| {
-            self.levels
-                .severity(&self.project.settings, finding)
-                .filter(|severity| *severity > Severity::Note)
-        });
+        let mut report = self.report_of(file, findings);
+        report.reweigh(|finding| Some(finding.severity).filter(|own| *own > Severity::Note));
         Ok(report)
     }
 }

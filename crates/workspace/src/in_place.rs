@@ -18,6 +18,9 @@ pub struct LockedFile<'a> {
 impl<'a> LockedFile<'a> {
     /// Waits for a run that holds the file.
     pub fn lock(path: &'a Path, listener: &dyn Listener) -> Result<Self, Error> {
+        if path == Path::new("-") {
+            return Err(Error::unusable("--in-place needs a file, and not standard input"));
+        }
         if !fs::metadata(path).map_err(|cause| unusable_file(path, cause))?.is_file() {
             return Err(unusable_file(path, "--in-place needs a regular file"));
         }

@@ -25,7 +25,7 @@ pub(crate) struct List {
 pub(crate) struct Listed {
     pub(crate) file: PipelineFile,
     /// Of a run that refers to a version, that version without the run's values.
-    pub(crate) version: Option<PipelineFile>,
+    version: Option<PipelineFile>,
     pub(crate) place: Place,
 }
 
@@ -69,7 +69,7 @@ impl Listed {
                 finding.move_to_run(&version.name, text, record.span.clone());
             }
         }
-        for finding in &mut findings {
+        for finding in findings.iter_mut().filter(|finding| !finding.is_about_site) {
             finding.message = format!("{}: {}", record.label, finding.message);
         }
         Ok(findings)

@@ -1,11 +1,12 @@
 //! The problems of a run, as messages that point into the pipeline's file.
 
+use std::collections::HashSet;
+
 use kfpod_driver::Severity;
 use kfpod_pipeline::{
     Arguments, Error as RunError, List, Problem, Release, Run, Selection, Site, Unresolved,
     Violation,
 };
-use std::collections::HashSet;
 
 use crate::message::{Error, Listener, Message};
 use crate::pipeline_file::PipelineFile;

@@ -1,7 +1,7 @@
 //! A file of pods, as kubectl prints them, for `check --policy`.
 
 use kfpod_check::{Report, check_saved_pods};
-use kfpod_document::{Fault, Node};
+use kfpod_document::{Fault, Node, objects};
 use kfpod_pipeline::Site;
 
 use crate::input::Input;
@@ -12,8 +12,7 @@ fn pods_in(input: &Input) -> Option<Vec<&Node>> {
     let has_kind = |node: &Node, kind| node.get("kind").and_then(Node::as_text) == Some(kind);
     let mut pods = Vec::new();
     for document in input.documents().ok()?.iter().filter(|document| !document.is_null()) {
-        let items = document.get("items").unwrap_or(document).as_list();
-        let items = items.unwrap_or(std::slice::from_ref(document));
+        let items = Vec::from_iter(objects(std::slice::from_ref(document)));
         // The API server leaves out the kind of each item.
         if !has_kind(document, "PodList") && !items.iter().all(|item| has_kind(item, "Pod")) {
             return None;

@@ -1,16 +1,17 @@
 //! A run's objects and logs in a folder, and its causes in the author's file.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use kfpod_diagnose::{Cause, LOG_BYTES, Object, RunObjects, failed_pods};
-use kfpod_document::{Fault, Text, write_json};
+use kfpod_document::{Fault, Text, objects, write_json};
 use kfpod_driver::Severity;
 use kfpod_k8s::validate;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use crate::cluster_files::read_list;
 use crate::input::{self, Input, unusable_file};
 use crate::message::{Error, ErrorKind, Listener, Message};
 use crate::pipeline_file::PipelineFile;
@@ -38,34 +39,34 @@ pub fn read_run(path: &Path, wanted: Option<&str>) -> Result<RunObjects, Error> 
 }
 
 fn read_objects(path: &Path) -> Result<Vec<Object>, Error> {
+    /// A list, or one object.
     #[derive(Deserialize)]
-    struct List {
-        items: Vec<Object>,
+    struct Document {
+        items: Option<Vec<Object>>,
+        #[serde(flatten)]
+        rest: Map<String, Value>,
     }
-    let mut rest = input::open(path)?;
-    let start =
-        input::read_start(&mut rest, STREAMED_BYTES).map_err(|error| unusable_file(path, error))?;
-    let is_streamed =
-        start.len() as u64 == STREAMED_BYTES && start.trim_ascii_start().starts_with(b"{");
-    let whole = io::Cursor::new(start).chain(rest);
-    if is_streamed {
-        let list = serde_json::from_reader::<_, List>(BufReader::new(whole));
-        return list.map(|list| list.items).map_err(|error| unusable_file(path, error));
-    }
-    input::parse_large(path, whole, Input::MAX_BYTES, |text| {
+    let object = |item: Value| {
+        serde_json::from_value(item).map_err(|error| {
+            Fault::new(format!("holds something that is no Kubernetes object: {error}"))
+        })
+    };
+    let stream = |json| {
+        let mut all = Vec::new();
+        for document in serde_json::Deserializer::from_reader(json).into_iter() {
+            match document.map_err(|error| Fault::new(error.to_string()))? {
+                Document { items: Some(items), .. } => all.extend(items),
+                Document { rest, .. } => all.push(object(rest.into())?),
+            }
+        }
+        Ok(all)
+    };
+    read_list(path, STREAMED_BYTES, Input::MAX_BYTES, stream, |text| {
         let documents = text.documents()?;
-        let items = documents.iter().filter(|document| !document.is_null()).flat_map(|document| {
-            document
-                .get("items")
-                .and_then(|items| items.as_list())
-                .unwrap_or(std::slice::from_ref(document))
-        });
-        let object = |item: Value| {
-            serde_json::from_value(item).map_err(|error| {
-                Fault::new(format!("holds something that is no Kubernetes object: {error}"))
-            })
-        };
-        items.map(|item| object(item.to_json())).collect()
+        objects(&documents)
+            .filter(|item| !item.is_null())
+            .map(|item| object(item.to_json()))
+            .collect()
     })
 }
 

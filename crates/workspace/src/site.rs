@@ -7,8 +7,8 @@ use kfpod_pipeline::{Site, WorkspaceDefaults};
 use kfpod_policy::SitePolicy;
 use kfpod_stock::Release;
 
-use crate::cluster_files::read_limit_ranges;
 use crate::input::Input;
+use crate::limit_ranges::read_limit_ranges;
 use crate::message::{Error, Listener, Message};
 use crate::project::Project;
 

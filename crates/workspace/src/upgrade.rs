@@ -1,24 +1,58 @@
 //! Compares every pipeline of a folder or a list, before and after a change.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kfpod_check::{Diff, Side, UpgradeReport};
-use kfpod_pipeline::{Arguments, Site};
+use kfpod_pipeline::{Arguments, Pipeline, Site};
 use kfpod_spec::Listing;
 use rayon::prelude::*;
 
-use crate::candidates::{Candidate, Content};
+use crate::candidates::{Candidate, Content, without_dot};
 use crate::input::{self, Input};
 use crate::lists::Place;
 use crate::message::{Error, Listener};
 use crate::pipeline_file::PipelineFile;
 use crate::project::Project;
+use crate::python::PythonFile;
+
+/// One side of a comparison.
+pub enum Compared {
+    /// A compiled file or Python.
+    One(Box<PipelineFile>),
+    /// A folder or a list.
+    Several(Pipelines),
+}
+
+/// The files of a folder, or a list of versions or runs.
+pub struct Pipelines {
+    root: PathBuf,
+    files: Vec<Candidate>,
+}
+
+impl Compared {
+    /// Reads a file only once, so it can be a pipe. The project's excludes apply to a folder.
+    pub fn read(path: &Path, project: &Project, listener: &dyn Listener) -> Result<Self, Error> {
+        let several = |files| Ok(Self::Several(Pipelines { root: path.to_owned(), files }));
+        if path.is_dir() {
+            let mut files = Candidate::all(&[path.to_owned()], false);
+            files.retain(|file| !project.excludes(&file.path));
+            return several(files);
+        }
+        if PythonFile::named(path).is_some() {
+            return Ok(Self::One(PipelineFile::read(path, listener)?.into()));
+        }
+        let input = Input::read(path)?;
+        let read = Pipeline::read(&input.bytes);
+        if read.is_err() && Listing::read(&input.bytes).is_some() {
+            return several(vec![Candidate::list(path, input.bytes)]);
+        }
+        Ok(Self::One(PipelineFile::new(input, read)?.with_warnings(listener).into()))
+    }
+}
 
 /// How to compare a set of pipelines.
 pub struct Upgrade<'a> {
-    /// Its excludes apply.
-    pub project: &'a Project,
     /// The site before the change and after it, each with one release.
     pub sites: [Site; 2],
     /// Each value goes to the pipelines that have a use for it.
@@ -37,20 +71,18 @@ struct Entry {
 type Key = (String, Option<String>, usize);
 
 impl Upgrade<'_> {
-    /// Whether a file holds versions or runs that are read item by item.
-    pub fn is_list(path: &Path) -> bool {
-        path.is_file() && Input::read(path).is_ok_and(|file| Listing::read(&file.bytes).is_some())
-    }
-
     /// The report, and why some pipelines are not in it. Without `new`, only the site changes.
     pub fn run(
         &self,
-        old: &Path,
-        new: Option<&Path>,
+        old: &Pipelines,
+        new: Option<&Pipelines>,
     ) -> Result<(UpgradeReport, Option<Error>), Error> {
+        if new.is_some_and(|new| new.root.is_dir() != old.root.is_dir()) {
+            return Err(Error::unusable("a folder can be compared only with a folder"));
+        }
         let mut refusal = None;
         let olds = self.read(old, &mut refusal)?;
-        let other = new.map(|path| self.read(path, &mut refusal)).transpose()?;
+        let other = new.map(|new| self.read(new, &mut refusal)).transpose()?;
         let news = other.as_ref().unwrap_or(&olds);
         let used = olds.values().chain(news.values());
         let used: BTreeSet<String> = used
@@ -96,12 +128,10 @@ impl Upgrade<'_> {
 
     fn read(
         &self,
-        root: &Path,
+        Pipelines { root, files: candidates }: &Pipelines,
         refusal: &mut Option<Error>,
     ) -> Result<BTreeMap<Key, Entry>, Error> {
-        let mut candidates = Candidate::all(&[root.to_owned()], false);
-        candidates.retain(|file| !(file.may_be_excluded() && self.project.excludes(&file.path)));
-        let read = Candidate::visit(&candidates, self.listener, |candidate, content| {
+        let read = Candidate::visit(candidates, self.listener, |candidate, content| {
             Ok(match content {
                 Content::Pipelines(files) => {
                     files.into_iter().map(|file| Ok((file, None))).collect()
@@ -124,8 +154,8 @@ impl Upgrade<'_> {
         });
         let (mut entries, mut counts, mut is_empty) = (BTreeMap::new(), BTreeMap::new(), true);
         for (candidate, files) in candidates.iter().zip(read) {
-            let inner = candidate.path.strip_prefix(root.strip_prefix(".").unwrap_or(root));
-            let inner = inner.unwrap_or(&candidate.path).display().to_string();
+            let path = without_dot(&candidate.path);
+            let inner = path.strip_prefix(without_dot(root)).unwrap_or(&path).display().to_string();
             for outcome in files.unwrap_or_else(|error| vec![Err(error)]) {
                 is_empty = false;
                 match outcome {

@@ -20,5 +20,6 @@ pub(super) fn of(answer: &Answer, namespace: &str) -> Option<(Rule, (String, Str
 /// The finding for an answer that is about the whole run.
 pub(super) fn finding(answer: &Answer, namespace: &str, pipeline: &Pipeline) -> Option<Finding> {
     let (rule, words) = of(answer, namespace)?;
-    Some(Finding::new(rule, rule.severity(), words, Location::of(pipeline, paths::component(None))))
+    let at = Location::of(pipeline, paths::component(None));
+    Some(Finding { is_about_site: true, ..Finding::new(rule, rule.severity(), words, at) })
 }

@@ -218,7 +218,7 @@ impl Report {
     }
 
     /// Gives each finding the severity that `level` returns for it. `None` drops the finding.
-    pub fn reweigh(&mut self, level: impl Fn(&Finding) -> Option<Severity>) {
+    pub fn reweigh(&mut self, mut level: impl FnMut(&Finding) -> Option<Severity>) {
         self.entries.retain_mut(|entry| {
             level(&entry.finding).map(|severity| entry.finding.severity = severity).is_some()
         });

@@ -1,17 +1,20 @@
 //! `kfpod check`.
 
+mod namespaces;
+
 use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
-use kfpod_check::{ClusterQuestions, Format, Report};
+use kfpod_check::{Format, Report};
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Pipeline, Site};
+use kfpod_pipeline::Site;
 use kfpod_workspace::{AskCluster, Error, ErrorKind, Levels, Project, Repository, RuleName};
 
+use self::namespaces::Namespaces;
 use crate::arguments::{SiteFlags, ValueFlags};
-use crate::cluster::{ClusterFlags, Connection, progress};
-use crate::messages::{Stderr, already_told, say};
+use crate::cluster::ClusterFlags;
+use crate::messages::{Stderr, already_told};
 use crate::output;
 
 #[derive(Args)]
@@ -101,7 +104,7 @@ impl Check {
     fn check_all(
         &self,
         project: &Project,
-        mut site: Site,
+        site: Site,
         report: &mut Report,
     ) -> Result<Option<ErrorKind>, Error> {
         report.set_site(&site);
@@ -109,38 +112,24 @@ impl Check {
             return Err(Error::unusable("the flags for the cluster need --cluster"));
         }
         let values = self.values.resolve(project)?;
-        let connection = self.cluster.then(|| self.connection.connect(&mut site)).transpose()?;
-        let found = connection.as_ref().map(Connection::site_with_store).transpose()?;
-        if let Some(found) = &found {
-            found.why_no_release().into_iter().for_each(|reason| say(Severity::Note, reason));
-            site = found.fill(site);
-            report.set_site(&site);
-        }
-        let stated = &site.backends;
-        let ask = connection.zip(found).map(|(connection, found)| {
-            move |pipeline: &Pipeline, questions: &ClusterQuestions| {
-                let show =
-                    |done, all| progress(format_args!("asking the cluster: {done} of {all}"));
-                let of_run = connection
-                    .ask(async |cluster| cluster.answer(pipeline, questions, &show).await)?;
-                Ok([found.findings(pipeline, stated), of_run].concat())
-            }
-        });
+        let connect =
+            || Namespaces::new(self.connection.connect(site.namespace.clone())?, site.clone());
+        let cluster = self.cluster.then(connect).transpose()?;
+        let site = cluster.as_ref().map_or(site, Namespaces::default_site);
         let check = kfpod_workspace::Check {
-            project,
-            site: &site,
-            arguments: &values.arguments,
-            levels: &Levels {
+            levels: Levels {
                 allow: self.allow.clone(),
                 deny: self.deny.clone(),
                 deny_warnings: self.deny_warnings,
             },
             only_pipelines: self.only_pipelines,
             only_included: self.only_included,
-            cluster: ask.as_ref().map(|ask| ask as AskCluster),
-            listener: &Stderr,
+            cluster: cluster.as_ref().map(|cluster| cluster as &dyn AskCluster),
+            ..kfpod_workspace::Check::new(project, &site, &values.arguments, &Stderr)
         };
-        check.run(&self.paths, report)
+        let outcome = check.run(&self.paths, report);
+        cluster.into_iter().for_each(|cluster| cluster.finish(report));
+        outcome
     }
 
     fn format(&self) -> Format {

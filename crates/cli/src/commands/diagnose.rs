@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use kfpod_diagnose::{Diagnosis, RunObjects};
 use kfpod_driver::Severity;
 use kfpod_k8s::validate;
-use kfpod_workspace::{AuthorsFile, Error, ErrorKind, Project, SiteOverrides, read_run, save_run};
+use kfpod_workspace::{AuthorsFile, Error, ErrorKind, Project, read_run, save_run};
 use serde_json::json;
 
 use crate::arguments::namespace;
@@ -119,12 +119,8 @@ impl Diagnose {
                 "--run chooses among saved objects, and there is no file or folder {name}"
             )));
         }
-        let overrides = SiteOverrides {
-            namespace: self.namespace.clone(),
-            without_project_policy: true,
-            ..Default::default()
-        };
-        let mut site = overrides.resolve(&Project::discover()?, &Stderr)?;
-        self.cluster.connect(&mut site)?.ask(async |cluster| cluster.run(name).await)
+        let project = Project::discover()?;
+        let namespace = self.namespace.as_deref().or(project.namespace()).map(str::to_owned);
+        self.cluster.connect(namespace)?.ask(async |cluster| cluster.run(name).await)
     }
 }

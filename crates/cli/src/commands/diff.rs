@@ -1,6 +1,6 @@
 //! `kfpod diff`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use kfpod_check::{Side, UpgradeReport};
@@ -8,12 +8,13 @@ use kfpod_driver::Severity;
 use kfpod_pipeline::Site;
 use kfpod_stock::Release;
 use kfpod_workspace::{
-    Error, ErrorKind, Listener, PipelineFile, Project, Upgrade, known_release, read_policy,
+    Compared, Error, ErrorKind, PipelineFile, Pipelines, Project, Upgrade, known_release,
+    read_policy,
 };
 use serde_json::json;
 
 use crate::arguments::{SiteFlags, ValueFlags, newest_unless_stated};
-use crate::messages::{Stderr, already_told, say};
+use crate::messages::{Stderr, already_told, say, tell};
 use crate::output::{self, Format};
 
 #[derive(Args)]
@@ -54,18 +55,57 @@ impl Diff {
         let mut after = before.clone();
         after.backends.splice(..0, self.to_backend.map(|own| known_release(own, &Stderr)));
         after.policy = self.to_policy.as_deref().map(read_policy).transpose()?.or(after.policy);
-        if self.old.is_dir() || self.new.as_deref().is_some_and(Path::is_dir) {
-            return self.report(&project, &before, &after);
+        let read = |path: &PathBuf| Compared::read(path, &project, &Stderr);
+        let (old, new) = (read(&self.old), self.new.as_ref().map(read).transpose());
+        let sites = || [newest_unless_stated(&before), after.or_newest()];
+        // The status 1 says that there are changes, so every error has 2.
+        match (old, new) {
+            (Ok(Compared::One(old)), Ok(None)) => self.diff(&project, sites(), [&old, &old]),
+            (Ok(Compared::One(old)), Ok(Some(Compared::One(new)))) => {
+                self.diff(&project, sites(), [&old, &new])
+            }
+            (Ok(Compared::Several(old)), Ok(None)) => self.report(&project, sites(), &old, None),
+            (Ok(Compared::Several(old)), Ok(Some(Compared::Several(new)))) => {
+                self.report(&project, sites(), &old, Some(&new))
+            }
+            (old, new) => {
+                let is_report = matches!(old, Ok(Compared::Several(_)))
+                    || matches!(new, Ok(Some(Compared::Several(_))));
+                let empty = if is_report {
+                    UpgradeReport::default().to_json()
+                } else {
+                    json!({"tasks": []})
+                };
+                let error = old.and(new).err().unwrap_or_else(|| {
+                    Error::unusable(
+                        "a folder can be compared only with a folder, and a list only with a list",
+                    )
+                });
+                self.format.answer(empty, || Err(error.into_unusable()))
+            }
         }
-        let old = PipelineFile::read(&self.old, &Stderr);
-        if old.is_err() && Upgrade::is_list(&self.old) {
-            return self.report(&project, &before, &after);
-        }
-        // The status 1 says that there are changes.
-        let diff = self
-            .format
-            .answer(json!({"tasks": []}), || self.diff(old?, &project, before, after))
-            .map_err(Error::into_unusable)?;
+    }
+
+    fn diff(
+        &self,
+        project: &Project,
+        sites: [Site; 2],
+        files: [&PipelineFile; 2],
+    ) -> Result<(), Error> {
+        let work = || {
+            let given = self.values.resolve(project)?.arguments;
+            let known = files.map(|file| given.known_to(&file.pipeline));
+            let is_known =
+                |name: &String| known.iter().any(|own| own.names().any(|own| own == *name));
+            if let Some(name) = given.names().find(|name| !is_known(name)) {
+                return Err(Error::unusable(format_args!(
+                    "neither pipeline has an input or output {name:?}"
+                )));
+            }
+            let [old, new] = [0, 1].map(|side| files[side].compose(&known[side], &sites[side]));
+            Ok(kfpod_check::Diff::between(Side::on_backend(&old?), Side::on_backend(&new?)))
+        };
+        let diff = self.format.answer(json!({"tasks": []}), work).map_err(Error::into_unusable)?;
         diff.left_out.iter().for_each(|rule| say(Severity::Warning, rule));
         match self.format {
             Format::Human => output::print(&diff)?,
@@ -74,25 +114,23 @@ impl Diff {
         if diff.tasks.is_empty() { Ok(()) } else { Err(already_told(ErrorKind::Invalid)) }
     }
 
-    fn report(&self, project: &Project, before: &Site, after: &Site) -> Result<(), Error> {
+    fn report(
+        &self,
+        project: &Project,
+        sites: [Site; 2],
+        old: &Pipelines,
+        new: Option<&Pipelines>,
+    ) -> Result<(), Error> {
         let work = || {
-            if self.new.as_deref().is_some_and(|new| new.is_dir() != self.old.is_dir()) {
-                return Err(Error::unusable("a folder can be compared only with a folder"));
-            }
             let arguments = &self.values.resolve(project)?.arguments;
-            let sites = [newest_unless_stated(before), after.or_newest()];
-            Upgrade { project, sites, arguments, listener: &Stderr }
-                .run(&self.old, self.new.as_deref())
+            Upgrade { sites, arguments, listener: &Stderr }.run(old, new)
         };
         let (report, refusal) = self
             .format
             .answer(UpgradeReport::default().to_json(), work)
             .map_err(Error::into_unusable)?;
         report.left_out().iter().for_each(|rule| say(Severity::Warning, rule));
-        refusal
-            .iter()
-            .flat_map(|error| &error.messages)
-            .for_each(|own| Stderr.message(own.clone()));
+        refusal.iter().flat_map(|error| &error.messages).for_each(tell);
         match self.format {
             Format::Human => output::print(&report)?,
             Format::Json => output::print_json(&report.to_json())?,
@@ -101,31 +139,5 @@ impl Diff {
             .map(|_| ErrorKind::Unusable)
             .or(report.has_changes().then_some(ErrorKind::Invalid));
         kind.map_or(Ok(()), |kind| Err(already_told(kind)))
-    }
-
-    fn diff(
-        &self,
-        old: PipelineFile,
-        project: &Project,
-        before: Site,
-        after: Site,
-    ) -> Result<kfpod_check::Diff, Error> {
-        let other =
-            self.new.as_deref().map(|path| PipelineFile::read(path, &Stderr)).transpose()?;
-        let (new, given) =
-            (other.as_ref().unwrap_or(&old), self.values.resolve(project)?.arguments);
-        let known: Vec<String> = [&old, new]
-            .iter()
-            .flat_map(|file| given.known_to(&file.pipeline).names().collect::<Vec<_>>())
-            .collect();
-        if let Some(name) = given.names().find(|name| !known.contains(name)) {
-            return Err(Error::unusable(format_args!(
-                "neither pipeline has an input or output {name:?}"
-            )));
-        }
-        let sites = [newest_unless_stated(&before), after.or_newest()];
-        let [old, new] = [(&old, &sites[0]), (new, &sites[1])]
-            .map(|(file, site)| file.compose(&given.known_to(&file.pipeline), site));
-        Ok(kfpod_check::Diff::between(Side::on_backend(&old?), Side::on_backend(&new?)))
     }
 }

@@ -1,11 +1,14 @@
 //! `kfpod fix`.
 
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 
 use clap::Args;
 use kfpod_check::Format;
 use kfpod_driver::Severity;
-use kfpod_workspace::{Check, Error, ErrorKind, Fixed, Levels, LockedFile, PythonFile};
+use kfpod_sdk::Repair;
+use kfpod_spec::abbreviated;
+use kfpod_workspace::{Check, Error, ErrorKind, Fixed, LockedFile, PythonFile};
 
 use crate::arguments::{SiteFlags, ValueFlags};
 use crate::messages::{Stderr, already_told, tell};
@@ -36,9 +39,6 @@ pub(crate) struct Fix {
 
 impl Fix {
     pub(crate) fn run(self) -> Result<(), Error> {
-        if self.in_place && self.pipeline == Path::new("-") {
-            return Err(Error::unusable("--in-place needs a file, and not standard input"));
-        }
         if self.in_place && PythonFile::named(&self.pipeline).is_some() {
             return Err(Error::unusable(
                 "a Python file is not changed; without --in-place, fix prints the compiled pipeline, and `kfpod.compile` writes it",
@@ -61,25 +61,27 @@ impl Fix {
             Some(locked) => locked.replace(&fixed.original.bytes, &fixed.editor)?,
             None => output::print_file(fixed.editor.as_bytes())?,
         }
-        let verb = if self.check { "would repair" } else { "repaired" };
-        fixed.repairs.iter().for_each(|repair| tell(format_args!("{verb} {repair}")));
+        tell_repairs(if self.check { "would repair" } else { "repaired" }, &fixed.repairs);
         if !is_changed {
             tell("nothing to repair");
         }
 
-        let check = Check {
-            project: &project,
-            site: &site,
-            arguments: &arguments,
-            levels: &Levels::default(),
-            only_pipelines: false,
-            only_included: false,
-            cluster: None,
-            listener: &Stderr,
-        };
-        let report = check.remaining(&fixed)?;
+        let report = Check::new(&project, &site, &arguments, &Stderr).remaining(&fixed)?;
         report.write(Format::Human).lines().for_each(tell);
         let fails = if self.check { is_changed } else { report.count(Severity::Error) > 0 };
         if fails { Err(already_told(ErrorKind::Invalid)) } else { Ok(()) }
+    }
+}
+
+/// One line for each change, with the tasks that got it.
+fn tell_repairs(verb: &str, repairs: &[Repair]) {
+    let mut tasks: HashMap<&str, BTreeSet<&str>> = HashMap::new();
+    for Repair { task, change } in repairs {
+        tasks.entry(change).or_default().insert(task);
+    }
+    for Repair { change, .. } in repairs {
+        let Some(tasks) = tasks.remove(&**change).map(Vec::from_iter) else { continue };
+        let each = if tasks.len() > 1 { "each of " } else { "" };
+        tell(format_args!("{verb} {each}{}: {change}", abbreviated(&tasks)));
     }
 }

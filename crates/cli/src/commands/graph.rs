@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use kfpod_driver::Severity;
 use kfpod_graph::Error as GraphError;
-use kfpod_workspace::{Check, Error, Levels, Message, PipelineFile};
+use kfpod_workspace::{Check, Error, Message, PipelineFile};
 use serde_json::json;
 
 use crate::arguments::{SiteFlags, ValueFlags};
@@ -57,16 +57,7 @@ impl Graph {
             let run = file.compose(&arguments, &site)?;
             Ok((file, arguments, run))
         })?;
-        let check = Check {
-            project: &project,
-            site: &site,
-            arguments: &arguments,
-            levels: &Levels::default(),
-            only_pipelines: false,
-            only_included: false,
-            cluster: None,
-            listener: &Stderr,
-        };
+        let check = Check::new(&project, &site, &arguments, &Stderr);
         let graph = format.answer(empty(), || {
             let graph = kfpod_graph::Graph::new(&run, &self.tasks).map_err(refuse)?;
             if !is_json {

@@ -32,10 +32,11 @@ impl Init {
             return Err(Error::unusable("the flags for the cluster need --cluster"));
         }
         let project = NewProject::here()?;
-        let mut site = Site { namespace: self.namespace.clone(), ..Site::default() };
-        if self.cluster {
-            site = self.read_cluster(site)?;
-        }
+        let site = if self.cluster {
+            self.read_cluster()?
+        } else {
+            Site { namespace: self.namespace, ..Site::default() }
+        };
         let written = project.write(&site)?.join(" and ");
         output::print(match site.backend() {
             Some(release) => format!("Wrote {written}, with the backend {}.\n", release.name()),
@@ -44,8 +45,11 @@ impl Init {
     }
 
     /// Fails unless it finds exactly one API server. Anything else that is missing is a warning.
-    fn read_cluster(&self, mut site: Site) -> Result<Site, Error> {
-        let found = self.connection.connect(&mut site)?.site()?;
+    fn read_cluster(&self) -> Result<Site, Error> {
+        let found = self
+            .connection
+            .connect(self.namespace.clone())?
+            .ask(async |cluster| cluster.site().await)?;
         let reason = found.why_no_release();
         if found.servers.len() != 1 {
             return Err(Error::unusable(format_args!(

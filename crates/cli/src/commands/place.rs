@@ -1,6 +1,5 @@
 //! `kfpod place`.
 
-use crate::arguments::newest_unless_stated;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args};
@@ -13,7 +12,7 @@ use kfpod_workspace::{
 };
 use serde_json::json;
 
-use crate::arguments::{SiteFlags, ValueFlags};
+use crate::arguments::{SiteFlags, ValueFlags, newest_unless_stated};
 use crate::cluster::{ClusterFlags, progress};
 use crate::messages::{Stderr, already_told, say};
 use crate::output::{self, Format};
@@ -63,9 +62,9 @@ pub(crate) struct PlacePods {
 
 impl PlacePods {
     pub(crate) fn run(self) -> Result<(), Error> {
-        let (project, mut site) = self.site.resolve()?;
+        let (project, site) = self.site.resolve()?;
         let placements =
-            self.format.answer(json!({"tasks": []}), || self.placements(&project, &mut site))?;
+            self.format.answer(json!({"tasks": []}), || self.placements(&project, site))?;
         match self.format {
             Format::Human => output::print(&placements)?,
             Format::Json => output::print_json(&placements)?,
@@ -78,21 +77,26 @@ impl PlacePods {
         }
     }
 
-    fn placements(&self, project: &Project, site: &mut Site) -> Result<Placements, Error> {
+    fn placements(&self, project: &Project, mut site: Site) -> Result<Placements, Error> {
         if self.nodes.is_some() && !self.now && self.cluster.are_given() {
             return Err(Error::unusable(
                 "--nodes cannot be used with --kubeconfig or --context, unless --now asks that cluster",
             ));
         }
         let subject = self.read()?;
-        let connection =
-            (self.nodes.is_none() || self.now).then(|| self.cluster.connect(site)).transpose()?;
+        if let Subject::Pipeline(file) = &subject {
+            site.namespace = site.namespace.or_else(|| file.pipeline.namespace.clone());
+        }
+        let connect = || self.cluster.connect(site.namespace.clone());
+        let connection = (self.nodes.is_none() || self.now).then(connect).transpose()?;
+        site.namespace =
+            connection.as_ref().map(|own| own.namespace().to_owned()).or(site.namespace);
         let pods = match subject {
             Subject::Pods(pods) => pods,
             Subject::Pipeline(file) => {
                 let run = file.compose(
                     &self.values.resolve(project)?.arguments,
-                    &newest_unless_stated(site),
+                    &newest_unless_stated(&site),
                 )?;
                 let pods =
                     PodsToPlace::of(&run, &self.tasks).map_err(|error| file.refuse(error))?;

@@ -1,6 +1,5 @@
 //! `kfpod render`.
 
-use kfpod_pipeline::Arguments;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -8,7 +7,7 @@ use kfpod_document::to_yaml;
 use kfpod_driver::k8s_openapi::api::core::v1::Pod;
 use kfpod_k8s::manifest::PodSpecPatch;
 use kfpod_pipeline::{
-    List, Manifest, Origins, Run, Selection, TASK_ANNOTATION, UNRESOLVED_ANNOTATION,
+    Arguments, List, Manifest, Origins, Run, Selection, TASK_ANNOTATION, UNRESOLVED_ANNOTATION,
 };
 use kfpod_workspace::{Error, PipelineFile};
 use serde_json::json;

@@ -68,9 +68,6 @@ impl Set {
                 "nothing to set: give a CONFIG, --extras, --policy, --backend or --via-webhook",
             ));
         }
-        if self.in_place && self.pipeline == Path::new("-") {
-            return Err(Error::unusable("--in-place needs a file, and not standard input"));
-        }
         let python = PythonFile::named(&self.pipeline);
         if python.is_some() && (self.in_place || self.check) {
             return Err(Error::unusable(

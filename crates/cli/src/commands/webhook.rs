@@ -66,17 +66,17 @@ fn permissions(text: &str) -> Result<BTreeSet<Permission>, UnknownPermission> {
 
 impl Webhook {
     pub(crate) fn run(self) -> Result<(), Error> {
-        let mut policy = WebhookOptions::default();
-        policy.defaults = self.defaults.options();
+        let mut options = WebhookOptions::default();
+        options.defaults = self.defaults.options();
         if !self.allow.is_empty() {
-            policy.allowed = self.allow.into_iter().flatten().collect();
+            options.allowed = self.allow.into_iter().flatten().collect();
         }
         // For its messages. The server reads the file by itself.
         self.policy.as_deref().map(kfpod_workspace::read_policy).transpose()?;
-        policy.site_file = self.policy;
-        policy.audit = self.audit;
+        options.site_file = self.policy;
+        options.audit = self.audit;
         daemon::run(&self.listen, &self.log, CONNECTION_THREADS, |listener, stop| {
-            kfpod_webhook::serve(listener, &self.tls_cert, &self.tls_key, policy, stop)
+            kfpod_webhook::serve(listener, &self.tls_cert, &self.tls_key, options, stop)
         })
     }
 }

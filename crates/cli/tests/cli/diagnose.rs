@@ -108,3 +108,14 @@ fn without_the_sdk_a_traceback_is_found_in_the_text_if_one_line_has_its_code() {
     }
     two_runs(log).run("diagnose runs --run bad --pipeline gone.py").assert_refuses(2, "gone.py");
 }
+
+#[test]
+fn a_long_file_may_be_several_answers_of_kubectl() {
+    let other = json!({"kind": "ConfigMap", "data": {"a": "x".repeat(5 << 20)}});
+    let text = format!(
+        "{}\n{}\n",
+        json!({"kind": "List", "items": [other]}),
+        workflow("good", "Succeeded")
+    );
+    assert_eq!(Sandbox::new().pipe("diagnose -", text).text(), "The run good succeeded\n");
+}

@@ -55,3 +55,23 @@ fn a_setting_that_the_release_lacks_is_never_dropped() {
     let outcome = Sandbox::new().pipe("fix - --backend 2.14.4", &text);
     assert_eq!((outcome.status, outcome.stdout), (1, text.into_bytes()));
 }
+
+#[test]
+fn one_change_is_told_once_with_its_tasks() {
+    let others = ["a", "b", "c", "d"]
+        .map(|name| format!("{name}: {{componentRef: {{name: body}}}}, "))
+        .concat();
+    let text = pipeline("db")
+        .replace("tasks: {for-loop-1", &format!("tasks: {{{others}for-loop-1"))
+        .replace(
+            "secret: {parameterType: STRING}, tag: {parameterType: STRING}}}, dag",
+            "secret: {parameterType: STRING, defaultValue: x}}}, dag",
+        );
+    let outcome = Sandbox::new().pipe("fix - --backend 2.5.0 --check", text);
+    let told =
+        Vec::from_iter(outcome.stderr.lines().filter(|line| line.contains("passes the default")));
+    assert_eq!(
+        told,
+        ["would repair each of a, b, c and 1 more: it passes the default of \"secret\""]
+    );
+}

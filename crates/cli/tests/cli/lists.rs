@@ -145,3 +145,25 @@ fn the_upgrade_report_has_failures_and_then_each_change_once() {
         .run("diff old --to-backend 2.17.0");
     assert!(outcome.status == 2 && outcome.stderr.contains("refers to version v1"), "{outcome:?}");
 }
+
+#[test]
+fn the_upgrade_report_takes_a_list_from_a_pipe() {
+    let list = json!({"pipeline_versions": [version(1, ""), version(2, "")]}).to_string();
+    let sandbox = Sandbox::new().file("one.yaml", looping(PLAIN, ""));
+    assert_eq!(
+        sandbox.pipe("diff - --backend 2.17.0 --to-backend 2.17.0", &list).text(),
+        "Compared 2 pipelines: 0 newly failing, 0 newly working, 2 unchanged.\n"
+    );
+    let sandbox = sandbox.file("list.json", &list);
+    assert!(sandbox.pipe("diff ./list.json -", &list).text().ends_with("2 unchanged.\n"));
+    sandbox.pipe("diff - one.yaml", &list).assert_refuses(2, "a list only with a list");
+}
+
+#[test]
+fn an_item_is_marked_as_fixable() {
+    let newer =
+        "secretAsEnv: [{secretName: a, optional: false, keyToEnv: [{secretKey: a, envVar: A}]}]";
+    let list = json!({"pipeline_versions": [version(1, newer), version(2, DOTTED)]});
+    let outcome = Sandbox::new().pipe("check - --backend 2.14.4", list.to_string());
+    assert!(outcome.stdout.ends_with(b"`kfpod fix` repairs 1 finding.\n"), "{outcome:?}");
+}

@@ -188,3 +188,13 @@ fn a_ci_report_names_files_from_the_root_of_the_checkout() {
         }
     }
 }
+
+#[test]
+fn a_named_file_is_checked_even_if_a_folder_has_it_too() {
+    let sandbox = Sandbox::new()
+        .file("good.yaml", looping("image: a, command: [a]", ""))
+        .file("bad.yaml", looping("image: a, command: [a]", "imagePullPolicy: Sometimes"))
+        .file("kfpod.toml", "exclude = ['bad.yaml']");
+    assert_eq!(sandbox.run("check .").status, 0);
+    assert_eq!(sandbox.run("check . bad.yaml").status, 1);
+}

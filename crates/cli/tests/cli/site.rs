@@ -124,3 +124,23 @@ fn a_bad_site_is_refused_at_its_key() {
         sandbox().file("kfpod.toml", text).run("check plain.yaml").assert_refuses(2, cause);
     }
 }
+
+#[test]
+fn a_limit_range_that_would_bind_nothing_is_refused() {
+    let range = "kind: LimitRange\nspec:\n  limits:\n  - {type: Container, max: {cpu: 100m, memory: 9000000000}}\n";
+    let run = |text: &str| {
+        sandbox().file("l.yaml", text).run("check plain.yaml --backend 2.17.0 --limit-range l.yaml")
+    };
+    assert_eq!(run(range).status, 1);
+    assert_eq!(run("{kind: List, items: []}").status, 0);
+    run("").assert_refuses(2, "l.yaml: is empty");
+    for (right, wrong) in [
+        ("spec", "specs"),
+        ("limits", "limit"),
+        ("max", "Max"),
+        ("Container", "container"),
+        ("100m", "100 m"),
+    ] {
+        run(&range.replace(right, wrong)).assert_refuses(2, &format!("{wrong:?}"));
+    }
+}

@@ -166,3 +166,37 @@ fn nothing_is_written_on_an_error() {
     assert_eq!(project.read("limit-ranges.json").as_deref(), Some("mine"));
     assert_eq!(project.read("kfpod.toml"), None);
 }
+
+#[test]
+fn each_item_is_checked_in_its_own_namespace_and_the_site_is_told_once() {
+    let (old, new) =
+        (openshift_ai("site-old", "server:2.5.0"), openshift_ai("site-new", "server:2.15.0"));
+    old.run("create secret generic lake --from-literal token=a");
+    let config = json!({"secretAsVolume": [{"secretName": "lake", "mountPath": "/s"}]});
+    let project = Project::new().task("a", json!({}), config);
+    let run = |id: &str, namespace: &Namespace| json!({"recurring_run_id": id, "namespace": namespace.name, "pipeline_spec": project.pipeline});
+    let list = json!({"recurringRuns": [run("r1", &old), run("r2", &old), run("r3", &new)]});
+    let check = |flags: &str| {
+        let command = format!("check --cluster --format json {flags}");
+        let outcome = project.run_on("runs.json", &list.to_string(), &command);
+        serde_json::from_str::<Value>(&outcome.stdout).expect(&outcome.stderr)
+    };
+    let messages = |report: &Value, part: &str| -> Vec<String> {
+        let all =
+            report["findings"].as_array().unwrap().iter().filter_map(|own| own["message"].as_str());
+        all.filter(|message| message.contains(part)).map(str::to_owned).collect()
+    };
+
+    let report = check("");
+    assert_eq!(report["backends"], json!(["2.5.0", "2.15.0"]));
+    let missing = messages(&report, "\"lake\"");
+    assert!(
+        matches!(&missing[..], [one] if one.starts_with("recurring run r3: ") && one.contains(&new.name)),
+        "{report}"
+    );
+
+    let report = check(&format!("-n {} --backend 2.16.1", old.name));
+    assert_eq!(messages(&report, "\"lake\""), [""; 0]);
+    let other = messages(&report, "the cluster runs KFP 2.5.0");
+    assert!(matches!(&other[..], [one] if one.starts_with("this check is for")), "{report}");
+}

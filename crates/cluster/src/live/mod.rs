@@ -10,6 +10,7 @@ mod store;
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use kfpod_k8s::validate;
@@ -61,7 +62,7 @@ impl ClusterError {
 pub struct Cluster {
     client: Client,
     namespace: String,
-    requests: Semaphore,
+    requests: Arc<Semaphore>,
 }
 
 impl Cluster {
@@ -85,8 +86,16 @@ impl Cluster {
         match tokio::time::timeout(FIRST_ANSWER, client.apiserver_version()).await {
             Err(_) => Err(ClusterError(format!("cannot {reach}: no answer in {FIRST_ANSWER:?}"))),
             Ok(Err(error)) if !is_status(&error, 403) => Err(failed(error)),
-            Ok(_) => Ok(Self { client, namespace, requests: Semaphore::new(REQUESTS_AT_ONCE) }),
+            Ok(_) => {
+                Ok(Self { client, namespace, requests: Semaphore::new(REQUESTS_AT_ONCE).into() })
+            }
         }
+    }
+
+    /// The same connection, for another namespace.
+    pub fn in_namespace(&self, name: &str) -> Result<Self, validate::Violation> {
+        let (client, requests) = (self.client.clone(), self.requests.clone());
+        validate::dns_label(name).map(|()| Self { client, namespace: name.to_owned(), requests })
     }
 }
 

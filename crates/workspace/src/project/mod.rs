@@ -114,6 +114,11 @@ impl Project {
         }))
     }
 
+    /// The namespace of its runs.
+    pub fn namespace(&self) -> Option<&str> {
+        self.settings.namespace.as_deref()
+    }
+
     pub(crate) fn root(&self) -> &Path {
         &self.root
     }

@@ -1,0 +1,56 @@
+//! A file of LimitRanges. People also type these, and a misspelt bound would bind nothing.
+
+use std::path::Path;
+
+use kfpod_document::{Fault, Node, objects};
+use kfpod_driver::k8s_openapi::api::core::v1::LimitRange;
+use kfpod_k8s::validate::{self, Quantity};
+
+use crate::input::{self, Input};
+use crate::message::Error;
+
+const ITEM_FIELDS: [&str; 6] =
+    ["type", "max", "min", "default", "defaultRequest", "maxLimitRequestRatio"];
+
+pub(crate) fn read_limit_ranges(path: &Path) -> Result<Vec<LimitRange>, Error> {
+    let read = input::parse_large(path, input::open(path)?, Input::MAX_BYTES, |text| {
+        let documents = text.documents()?;
+        if documents.is_empty() {
+            return Err(Fault::new("is empty; write it with kubectl get limitranges -o yaml"));
+        }
+        let ranges = kfpod_policy::read_limit_ranges(text)?;
+        objects(&documents).try_for_each(validate_range).map(|()| ranges)
+    });
+    read.map_err(Error::into_unusable)
+}
+
+fn validate_range(range: &Node) -> Result<(), Fault> {
+    only_fields(range, &["apiVersion", "kind", "metadata", "spec"])?;
+    let Some(spec) = range.get("spec") else { return Ok(()) };
+    only_fields(spec, &["limits"])?;
+    for item in spec.get("limits").and_then(Node::as_list).unwrap_or_default() {
+        only_fields(item, &ITEM_FIELDS)?;
+        let written = item.get("type");
+        let kind = written.and_then(Node::as_text).unwrap_or_default();
+        // Kubernetes leaves a type with a domain to extensions.
+        if !kind.contains('/') {
+            validate::one_of(kind, &["Container", "Pod", "PersistentVolumeClaim"]).map_err(
+                |error| Fault::new(format!("the type {error}")).at(written.unwrap_or(item).span()),
+            )?;
+        }
+        let bounds = item.entries().into_iter().flatten().filter_map(|(_, bound)| bound.entries());
+        for (_, amount) in bounds.flatten() {
+            let text = amount.as_text().map_or_else(|| amount.to_json().to_string(), str::to_owned);
+            text.parse::<Quantity>()
+                .map_err(|error| Fault::new(error.to_string()).at(amount.span()))?;
+        }
+    }
+    Ok(())
+}
+
+fn only_fields(map: &Node, fields: &[&str]) -> Result<(), Fault> {
+    map.entries().into_iter().flatten().try_for_each(|(name, value)| {
+        validate::one_of(name, fields)
+            .map_err(|error| Fault::new(format!("the field {error}")).at(value.span()))
+    })
+}
