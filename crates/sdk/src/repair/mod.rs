@@ -16,6 +16,7 @@ mod newer_fields;
 mod none;
 mod pod_metadata;
 mod reads;
+mod texts;
 
 use std::collections::HashSet;
 
