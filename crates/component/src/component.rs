@@ -48,6 +48,11 @@ impl<'c> Component<'c> {
         self.source
     }
 
+    /// The name of the function that the executor calls.
+    pub fn function(&self) -> &'c str {
+        self.function
+    }
+
     /// Reads the install command and the source.
     pub fn analyze(&self) -> Analysis {
         let install = Install::read(self.install.unwrap_or_default());

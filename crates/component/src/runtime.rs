@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use kfpod_k8s::image::Reference;
 use ruff_python_stdlib::builtins::{is_python_builtin, python_magic_globals};
 use ruff_python_stdlib::sys::is_known_standard_library;
 
@@ -61,10 +62,12 @@ pub(crate) fn has_word(words: &str, word: &str) -> bool {
 
 /// The minor version of Python 3 in an official image of Docker Hub.
 pub(crate) fn official_python(image: &str) -> Option<u8> {
-    let hosts = ["docker.io/", "index.docker.io/", "registry-1.docker.io/"];
-    let name = hosts.iter().find_map(|host| image.strip_prefix(host)).unwrap_or(image);
-    let tag = name.strip_prefix("library/").unwrap_or(name).strip_prefix("python:3.")?;
-    tag.split(['.', '-', '@']).next()?.parse().ok().filter(|minor| PYTHONS.contains(minor))
+    let image = Reference::of(image);
+    let tag = image
+        .tag?
+        .strip_prefix("3.")
+        .filter(|_| image.repository() == "docker.io/library/python")?;
+    tag.split(['.', '-']).next()?.parse().ok().filter(|minor| PYTHONS.contains(minor))
 }
 
 /// Whether any version of Python has the module.

@@ -31,7 +31,7 @@ const CLASSES: [(&str, &str); 8] = [
 ];
 
 pub(crate) fn faults(function: &Function, survey: &Survey) -> Vec<Fault> {
-    let mut faults = results(function, survey);
+    let mut faults = results(function);
     faults.extend(paths(function, survey));
     faults.extend(attributes(function, survey));
     faults
@@ -158,7 +158,7 @@ fn wrong_result(
     })
 }
 
-fn results(function: &Function, survey: &Survey) -> Vec<Fault> {
+fn results(function: &Function) -> Vec<Fault> {
     let Function { definition, bindings, returns, reaches_its_end, .. } = function;
     let annotation = definition.returns.as_deref();
     let values: Vec<_> = returns
@@ -166,10 +166,8 @@ fn results(function: &Function, survey: &Survey) -> Vec<Fault> {
         .filter_map(|(it, always_runs)| Some((it.value.as_deref()?, *always_runs)))
         .filter(|(value, _)| !value.is_none_literal_expr())
         .collect();
-    let is_shared = |value: &Expr| last_name(value).is_some_and(|it| survey.nonlocals.contains(it));
     let mut faults: Vec<Fault> = values
         .iter()
-        .filter(|(value, _)| !is_shared(value))
         .filter_map(|&(value, always_runs)| {
             Some(output(wrong_result(value, annotation, bindings)?, value.range(), always_runs))
         })

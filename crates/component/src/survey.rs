@@ -13,8 +13,10 @@ pub(crate) struct Survey<'a> {
     pub(crate) makes_names: bool,
     /// It may read variables without naming them.
     pub(crate) reads_locals: bool,
-    /// It runs an installer, or extends the import path.
+    /// It runs an installer, clones a repository, or extends the import path.
     pub(crate) adds_modules: bool,
+    /// The modules whose files it names, as it does to write one, or that it looks for before an import.
+    pub(crate) own_modules: HashSet<&'a str>,
     /// It changes the environment by names that its text does not show.
     pub(crate) sets_variables: bool,
     pub(crate) globals: HashSet<&'a str>,
@@ -46,10 +48,13 @@ impl<'a> Survey<'a> {
         survey
     }
 
-    fn add_text(&mut self, text: &str) {
-        let is_installer = |word| has_word("pip pip3 uv conda mamba apt-get easy_install", word);
-        let has_installer = text.split([' ', '/']).any(is_installer);
-        self.adds_modules |= has_installer && (text.contains("install") || !text.contains(' '));
+    fn add_text(&mut self, text: &'a str) {
+        let words = || text.split(|next: char| !next.is_alphanumeric() && !"_-.".contains(next));
+        let has = |names| words().any(|word| has_word(names, word));
+        // A program stands alone in a list of arguments.
+        self.adds_modules |= has("pip pip3 uv conda mamba apt apt-get easy_install git")
+            && (text.contains("install") || has("clone") || !text.contains(char::is_whitespace));
+        self.own_modules.extend(words().filter_map(|word| word.strip_suffix(".py")));
     }
 }
 
@@ -97,8 +102,11 @@ impl<'a> Visitor<'a> for Survey<'a> {
                 self.reads_locals |= is_plain && has_word("exec eval locals vars", name);
                 self.adds_modules |= has_word("addsitedir chdir", name);
                 self.sets_variables |= name == "load_dotenv";
-                if has_word("isinstance type", name) {
-                    self.tested_names.extend(it.arguments.args.first().and_then(last_name));
+                let first = it.arguments.args.first();
+                match name {
+                    "isinstance" | "type" => self.tested_names.extend(first.and_then(last_name)),
+                    "find_spec" => self.own_modules.extend(first.and_then(string)),
+                    _ => {}
                 }
             }
             Expr::Subscript(it) if string(&it.slice).is_some() && it.ctx.is_load() => {

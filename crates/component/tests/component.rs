@@ -66,6 +66,10 @@ fn results_match_the_signature() {
         ("def f() -> Model:\n pass", ""),
         ("def f() -> float:\n return 1", ""),
         ("def f() -> str:\n n = 1\n return n", "WrongType"),
+        (
+            "def f() -> int:\n global n\n n = ''\n def g():\n  global n\n  n = 1\n g()\n return n",
+            "",
+        ),
         ("def f():\n return 'a'", "Undeclared"),
         ("def f() -> NamedTuple('O', a=int, b=int):\n return (1,)", "WrongLength"),
         ("def f() -> NamedTuple('O', a=int):\n return NamedTuple('O', b=int)(1)", "MissingField"),
@@ -81,6 +85,7 @@ fn imports_need_the_image_or_a_package() {
         ("python:3.12", "six", "numpy", "MissingModule?"),
         ("python:3.12", "our-own", "numpy", ""),
         ("team/python:3.12", "", "numpy", ""),
+        ("registry.hub.docker.com/library/python:3.12@sha256:0f", "", "numpy", "MissingModule"),
         ("python:3.13", "", "cgi", "OtherPythonsModule"),
         ("python:3.8", "", "os", "UnsupportedPython"),
         ("own", "'numpy=>1'", "os", "InvalidRequirement"),
@@ -88,6 +93,23 @@ fn imports_need_the_image_or_a_package() {
     ] {
         let source = format!("def f():\n import {module}");
         assert_eq!(faults(image, packages, &source), expected, "{image} {packages}");
+    }
+}
+
+#[test]
+fn code_that_provides_or_tests_for_a_module_may_import_it() {
+    for (before, expected) in [
+        (r"run('cd /a;pip\tinstall lake')", ""),
+        (r"run('ls\npip install lake')", ""),
+        ("run(['git', 'clone', 'https://git.example/lake'])", ""),
+        ("open('./lake.py', 'w')", ""),
+        ("if not run.find_spec('lake'): return", ""),
+        ("run('python other.py'), run('git status')", "MissingModule"),
+        ("import sys\n if sys.version_info < (3, 13): return", ""),
+        ("import sys\n if sys.version_info >= (3, 12): return", ""),
+        ("import sys\n if sys.version_info >= (3, 13): return", "MissingModule"),
+    ] {
+        assert_faults(&[(&format!("def f(run):\n {before}\n import lake"), expected)]);
     }
 }
 

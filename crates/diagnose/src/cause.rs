@@ -90,11 +90,21 @@ pub struct Cause {
     /// if only a log, which is missing, could tell.
     #[serde(skip)]
     pub(crate) fault: Option<String>,
-    /// The stage at which `check` would report it.
     #[serde(skip)]
-    pub(crate) stage: Option<Stage>,
+    pub(crate) symptom: Option<Symptom>,
     #[serde(skip)]
     pub(crate) frame: Option<Frame>,
+}
+
+/// What a finding of `check` has to foresee, to explain a cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Symptom {
+    /// The run stops at this stage, before the component starts.
+    Stage(Stage),
+    /// Python raises an exception of this class.
+    Exception(String),
+    PipFails,
+    MissingOutput,
 }
 
 impl Cause {
@@ -114,7 +124,7 @@ impl Cause {
             line: None,
             pod: None,
             fault: Some(String::new()),
-            stage: None,
+            symptom: None,
             frame: None,
         }
     }
@@ -134,13 +144,13 @@ impl Cause {
         Self { fault: Some(fault.into()), ..self }
     }
 
-    pub(crate) fn at(self, stage: Stage) -> Self {
-        Self { stage: Some(stage), ..self }
+    pub(crate) fn with(self, symptom: Symptom) -> Self {
+        Self { symptom: Some(symptom), ..self }
     }
 }
 
 /// The first few words of a message that are no ids, names or values.
-pub(crate) fn gist(message: &str) -> String {
+pub(crate) fn first_words(message: &str) -> String {
     let words = message.split_whitespace().map(|word| word.trim_end_matches([':', ',']));
     let plain = words.filter(|word| word.chars().all(|next| next.is_ascii_alphabetic()));
     Vec::from_iter(plain.take(5)).join(" ")

@@ -6,11 +6,11 @@ use kfpod_pipeline::Stage;
 use kfpod_stock::Role;
 use serde::Serialize;
 
-use crate::cause::{Cause, CauseKind};
+use crate::cause::{Cause, CauseKind, Symptom};
 use crate::run::RunObjects;
 use crate::secrets::Secrets;
 use crate::step::{Step, order, steps};
-use crate::{ended, pipeline, waiting};
+use crate::{ended, rules, waiting};
 
 const MAX_EVIDENCE: usize = 8;
 const MAX_CHARACTERS: usize = 2000;
@@ -85,10 +85,7 @@ impl Diagnosis {
         if causes.is_empty() && state == State::Failed {
             causes.push(unexplained(run));
         }
-        if causes.iter().any(|cause| cause.stage.is_some()) {
-            let findings = run.compose().map(|run| kfpod_check::findings(&run)).unwrap_or_default();
-            causes.iter_mut().for_each(|cause| pipeline::explain(cause, &findings));
-        }
+        rules::explain(&mut causes, run);
         for cause in &mut causes {
             for text in cause.evidence.iter_mut().chain([&mut cause.message, &mut cause.help]) {
                 *text = shortened(secrets.mask(text));
@@ -189,7 +186,7 @@ fn unexplained(run: &RunObjects) -> Cause {
         Cause::new(CauseKind::Unknown, "the run failed, and none of its pods shows why", help)
             .seen([format!("the Workflow's phase is {}", status.phase), status.message.clone()])
             .seen(errors.take(MAX_EVIDENCE).map(|node| node.message.as_str()));
-    cause.at(Stage::Argo)
+    cause.with(Symptom::Stage(Stage::Argo))
 }
 
 /// Joins the iterations of a task that meet one fault, and then the tasks that one thing outside them stops.

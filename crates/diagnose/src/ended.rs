@@ -5,7 +5,7 @@ use kfpod_pipeline::Stage;
 use kfpod_stock::Role;
 use kfpod_stock::pod::{ARGO_INIT, ARGO_WAIT, LAUNCHER};
 
-use crate::cause::{Cause, CauseKind, gist};
+use crate::cause::{Cause, CauseKind, Symptom, first_words};
 use crate::log::Log;
 use crate::step::Step;
 
@@ -94,7 +94,7 @@ fn evicted(step: &Step) -> Option<Cause> {
         .into_iter()
         .filter_map(|reason| step.events(reason).next());
     let cause = Cause::new(CauseKind::Evicted, format!("the pod was taken away: {reason}"), help);
-    Some(cause.seen(of_argo).seen(events.map(str::trim)).of_fault(gist(reason)))
+    Some(cause.seen(of_argo).seen(events.map(str::trim)).of_fault(first_words(reason)))
 }
 
 fn out_of_memory(step: &Step) -> Option<Cause> {
@@ -137,7 +137,9 @@ fn system_pod(step: &Step, code: i32, log: Option<&Log>) -> Cause {
             let cause = Cause::new(kind, format!("the program ended with exit code {code}"), help);
             Cause {
                 fault: None,
-                ..cause.seen(log.iter().flat_map(|log| last_lines(log)).copied()).at(stage)
+                ..cause
+                    .seen(log.iter().flat_map(|log| last_lines(log)).copied())
+                    .with(Symptom::Stage(stage))
             }
         }
     }
@@ -160,8 +162,8 @@ fn kfp_error(error: &str, stage: Stage) -> Cause {
     } else {
         "correct the input or the setting that the error names"
     };
-    let cause = Cause::new(CauseKind::KfpError, error, help).of_fault(gist(error));
-    if is_site { cause } else { cause.at(stage) }
+    let cause = Cause::new(CauseKind::KfpError, error, help).of_fault(first_words(error));
+    if is_site { cause } else { cause.with(Symptom::Stage(stage)) }
 }
 
 /// A task's `main`, in which the launcher runs the command.
@@ -197,7 +199,12 @@ fn command(step: &Step, code: i32, log: Option<&Log>) -> Option<Cause> {
             _ if error.contains("failed to read output parameter") => {
                 let help = "make the command write each of its `dsl.OutputPath` files, or return each output that the function declares";
                 let message = "the command did not write an output parameter in its declared type";
-                return Some(failed(message.into(), help).seen([error]).of_fault("output"));
+                return Some(
+                    failed(message.into(), help)
+                        .seen([error])
+                        .of_fault("output")
+                        .with(Symptom::MissingOutput),
+                );
             }
             _ if error.contains("executable file not found") || error.contains("fork/exec ") => {
                 let help =
@@ -233,6 +240,7 @@ fn command(step: &Step, code: i32, log: Option<&Log>) -> Option<Cause> {
             ..failed(format!("the component raised {}", exception.text), help)
                 .seen(place)
                 .of_fault(fault)
+                .with(Symptom::Exception(class.to_owned()))
         });
     }
     let pip = log.pip_errors();
@@ -246,5 +254,6 @@ fn command(step: &Step, code: i32, log: Option<&Log>) -> Option<Cause> {
         failed("pip could not install the component's packages".into(), help)
             .seen(pip.into_iter().take(LAST_LINES))
             .of_fault("pip")
+            .with(Symptom::PipFails)
     })
 }

@@ -13,9 +13,9 @@ pub(crate) struct Log<'a> {
 }
 
 /// An uncaught exception of Python.
-pub(crate) struct Exception<'a> {
+pub(crate) struct Exception {
     /// Such as `KeyError: 'amount'`.
-    pub(crate) text: &'a str,
+    pub(crate) text: String,
     /// The last frame in the component's own source.
     pub(crate) frame: Option<Frame>,
 }
@@ -61,7 +61,7 @@ impl<'a> Log<'a> {
 
     /// Of chained tracebacks the last counts. One that the component caught and printed does not
     /// start in the SDK's executor, and does not count.
-    pub(crate) fn exception(&self) -> Option<Exception<'a>> {
+    pub(crate) fn exception(&self) -> Option<Exception> {
         let is_start = |line: &&str| {
             line.ends_with("Traceback (most recent call last):") && !line.starts_with(' ')
         };
@@ -84,7 +84,11 @@ impl<'a> Log<'a> {
                 code: code.map(|code| code.trim().to_owned()),
             })
         });
-        Some(Exception { text: lines[end], frame })
+        // Its message can start with a line break.
+        let more = lines.get(end + 1).filter(|_| lines[end].ends_with(':'));
+        let text =
+            Vec::from_iter([lines[end]].into_iter().chain(more.map(|line| line.trim()))).join(" ");
+        Some(Exception { text, frame })
     }
 
     /// pip's errors, if it failed before the function started.

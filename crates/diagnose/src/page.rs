@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use kfpod_graph::{Graph, Outcome, State};
+use kfpod_policy::argo_names::{task_of, without_attempts};
 use kfpod_spec::TaskPath;
 
 use crate::diagnosis::Diagnosis;
-use crate::node_name::{plain, task_of};
 use crate::run::RunObjects;
 use crate::step::steps;
 
@@ -24,7 +24,8 @@ pub enum PageError {
 impl Diagnosis {
     /// One HTML file that loads nothing. Of a pipeline that is too large to draw, it shows the causes' tasks.
     pub fn html(&self, objects: &RunObjects) -> Result<String, PageError> {
-        let run = objects.compose().ok_or(PageError::NoPipeline)?;
+        let (pipeline, site) = objects.pipeline().ok_or(PageError::NoPipeline)?;
+        let run = pipeline.compose(&Default::default(), site).map_err(|_| PageError::NoPipeline)?;
         let causes = self.causes.iter().map(|cause| kfpod_graph::Cause {
             text: cause.to_string(),
             tasks: cause.tasks.clone(),
@@ -46,12 +47,12 @@ impl Diagnosis {
 fn states(run: &RunObjects) -> HashMap<TaskPath, State> {
     let mut states = HashMap::new();
     for node in run.workflow.status.nodes.values().filter(|node| node.r#type == "Skipped") {
-        let name = plain(&node.name, &run.workflow.metadata.name);
+        let name = without_attempts(&node.name, &run.workflow.metadata.name);
         // Argo skips the pod of a task whose result is in the cache.
         let is_cached = name.ends_with(".executor") && node.phase == "Skipped";
         if !name.ends_with("-driver") {
             states.insert(
-                task_of(&name, false),
+                task_of(&name, false).into(),
                 if is_cached { State::Succeeded } else { State::Skipped },
             );
         }

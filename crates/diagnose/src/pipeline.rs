@@ -1,26 +1,21 @@
-//! Reads the pipeline back from its Workflow, and lets `check` name the rule behind a cause.
+//! Reads the pipeline back from its Workflow.
 
-use kfpod_check::Finding;
-use kfpod_driver::Severity;
-use kfpod_pipeline::{Arguments, Pipeline, Run, Site, Stage};
-use kfpod_spec::TaskPath;
+use kfpod_pipeline::{Pipeline, Site};
 use serde_json::{Value, json};
 
-use crate::cause::Cause;
 use crate::objects::Workflow;
 use crate::run::RunObjects;
-use crate::secrets::Secrets;
+use crate::secrets::{MASK, Secrets};
 
 impl RunObjects {
-    /// The pipeline that the Workflow holds, with the run's values and release, and with its secrets masked.
-    /// `None` if it is not
-    /// one that KFP 2 compiled, or is past kfpod's limits.
-    pub(crate) fn compose(&self) -> Option<Run> {
+    /// The pipeline that the Workflow holds, with the run's values and with its secrets masked, and the
+    /// run's site. `None` if it is not one that KFP 2 compiled, or is past kfpod's limits.
+    pub(crate) fn pipeline(&self) -> Option<(Pipeline, Site)> {
         let backends = Vec::from_iter(self.release().map(|release| release.known()));
         let namespace =
             Some(self.workflow.metadata.namespace.clone()).filter(|name| !name.is_empty());
         let site = Site { backends, namespace, ..Site::default() };
-        read_back(&self.workflow)?.compose(&Arguments::default(), site.or_newest()).ok()
+        Some((read_back(&self.workflow)?, site.or_newest()))
     }
 }
 
@@ -55,6 +50,16 @@ fn read_back(workflow: &Workflow) -> Option<Pipeline> {
     let mut both =
         json!({"file": {"pipelineSpec": spec, "platformSpec": platform}, "inputs": inputs});
     Secrets::of(workflow).mask_json(&mut both);
+    // A component's source has to stay valid Python, so a built-in name stands for the mask there.
+    let executors = both.pointer_mut("/file/pipelineSpec/deploymentSpec/executors");
+    for executor in
+        executors.and_then(Value::as_object_mut).into_iter().flat_map(|all| all.values_mut())
+    {
+        let command = executor.pointer_mut("/container/command").and_then(Value::as_array_mut);
+        if let Some(Value::String(source)) = command.and_then(|words| words.last_mut()) {
+            *source = source.replace(MASK, "Ellipsis");
+        }
+    }
     let inputs = both["inputs"].as_object().cloned().unwrap_or_default();
     Some(Pipeline::read(both["file"].to_string().as_bytes()).ok()?.with_inputs(inputs))
 }
@@ -68,26 +73,4 @@ fn resolve(workflow: &Workflow, argument: &str) -> Option<Value> {
         _ => argument,
     };
     serde_json::from_str(text).ok()
-}
-
-/// Gives a cause the rule and the help of the error that stops its task at the same stage.
-pub(crate) fn explain(cause: &mut Cause, findings: &[Finding]) {
-    let is_same = |found: &TaskPath, task: &TaskPath| {
-        found == task
-            || (found.contains("[*]") && found.without_iterations() == task.without_iterations())
-    };
-    let finding = findings.iter().find(|finding| {
-        finding.severity == Severity::Error
-            && finding.stage.is_some()
-            && finding.stage == cause.stage
-            && match cause.tasks.first() {
-                Some(task) => finding.tasks.iter().any(|found| is_same(found, task)),
-                // Argo's own error names no task.
-                None => finding.tasks.is_empty() || cause.stage == Some(Stage::Argo),
-            }
-    });
-    if let Some(finding) = finding {
-        cause.evidence.push(format!("kfpod check: {}", finding.message));
-        (cause.rule, cause.help) = (Some(finding.name()), finding.help.clone());
-    }
 }

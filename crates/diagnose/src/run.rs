@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use flate2::read::GzDecoder;
 use kfpod_driver::k8s_openapi::api::core::v1::Node;
-use kfpod_k8s::image::Reference;
+use kfpod_policy::argo_names::WORKFLOW_LABEL;
 use kfpod_spec::abbreviated;
 use kfpod_stock::Release;
 use kfpod_stock::pod::RUN_ID_LABEL;
@@ -15,9 +15,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::objects::{self, Claim, Event, Object, Pod, Workflow};
+use crate::release::release_of_image;
 use crate::secrets::Secrets;
 
-const WORKFLOW_LABEL: &str = "workflows.argoproj.io/workflow";
 /// On a saved Workflow: [`RunObjects::unread`], a line for each.
 const UNREAD: &str = "kfpod/unread";
 const MAX_NODES_BYTES: u64 = 500 << 20;
@@ -163,7 +163,7 @@ impl RunObjects {
                 .into_iter()
                 .chain(&own.init_containers)
         });
-        containers.find_map(|own| Reference::of(&own.image).tag?.parse().ok())
+        containers.find_map(|own| release_of_image(&own.image))
     }
 
     /// The objects as a Kubernetes `List`, and each pod's log, with credentials masked.

@@ -1,13 +1,14 @@
 //! Masks what a run's own names mark as secret, beside the credentials that are known by their form.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use kfpod_document::mask_credentials;
 use serde_json::Value;
 
 use crate::objects::Workflow;
 
-const MASK: &str = "********";
+pub(crate) const MASK: &str = "********";
 /// A shorter value would also match unrelated text, so it is masked only where its name stands.
 const SHORTEST: usize = 6;
 
@@ -80,20 +81,30 @@ fn is_secret_name(name: &str) -> bool {
         "passphrase",
         "token",
         "apikey",
-        "api_key",
-        "access_key",
-        "secret_key",
-        "private_key",
-        "client_secret",
+        "accesskey",
+        "secretkey",
+        "privatekey",
+        "clientsecret",
+        "apisecret",
     ];
-    let lower = name.to_ascii_lowercase().replace('-', "_");
-    ENDS.iter().any(|end| lower.ends_with(end)) || name.ends_with("SECRET")
+    let letters = name.to_ascii_lowercase().replace(['-', '_'], "");
+    (ENDS.iter().any(|end| letters.ends_with(end)) && name != "secretKey")
+        || name.ends_with("SECRET")
 }
 
-/// Visits each variable's value, parameter's value, constant and default that has a secret's name.
+/// Visits the value of each variable, parameter and command-line option that has a secret's name.
 fn each_secret(json: &mut Value, visit: &mut dyn FnMut(&mut String)) {
     match json {
-        Value::Array(items) => items.iter_mut().for_each(|item| each_secret(item, visit)),
+        Value::Array(items) => {
+            let mut follows_option = false;
+            for item in items {
+                match item {
+                    Value::String(text) if follows_option && !text.starts_with('-') => visit(text),
+                    _ => each_secret(item, visit),
+                }
+                follows_option = item.as_str().is_some_and(is_secret_option);
+            }
+        }
         Value::Object(map) => {
             let is_variable = map.get("name").and_then(Value::as_str).is_some_and(is_secret_name);
             for (key, value) in map {
@@ -111,25 +122,53 @@ fn each_secret(json: &mut Value, visit: &mut dyn FnMut(&mut String)) {
     }
 }
 
-/// Masks JSON Web Tokens, and the value in `Bearer VALUE`, `password=VALUE` and `"token": "VALUE"`.
+fn is_secret_option(word: &str) -> bool {
+    word.starts_with("--") && !word.contains('=') && is_secret_name(word)
+}
+
+fn is_separator(next: char) -> bool {
+    next.is_whitespace() || "=:\"'&?,;(){}[]\\".contains(next)
+}
+
+fn first_word(text: &str) -> &str {
+    text.split(is_separator).next().unwrap_or(text)
+}
+
+/// Masks JSON Web Tokens, and each value that follows a secret's name.
 fn mask_labelled(text: &str) -> String {
-    let is_separator = |next: char| next.is_whitespace() || "=:\"'&?,;(){}[]\\".contains(next);
-    let (mut masked, mut label, mut between) =
-        (String::with_capacity(text.len()), "", String::new());
-    for piece in text.split_inclusive(is_separator) {
-        let word = piece.trim_end_matches(is_separator);
-        let is_assigned = matches!(&*between, "=" | "=\"" | "='" | "\": \"" | "\":\"" | "': '");
-        let is_secret = word.len() >= SHORTEST
-            && ((is_assigned && is_secret_name(label))
-                || (label == "Bearer" && between == " ")
-                || (word.starts_with("eyJ") && word.matches('.').count() >= 2));
-        masked.push_str(if is_secret { MASK } else { word });
-        masked.push_str(&piece[word.len()..]);
-        if !word.is_empty() {
-            label = word;
-            between.clear();
+    let (mut masked, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some(start) = rest.find(|next| !is_separator(next)) {
+        let word = first_word(&rest[start..]);
+        let is_token = word.starts_with("eyJ") && word.matches('.').count() >= 2;
+        masked.extend([&rest[..start], if is_token { MASK } else { word }]);
+        rest = &rest[start + word.len()..];
+        if let Some(value) = secret_after(word, rest).filter(|value| value.len() >= SHORTEST) {
+            masked.extend([&rest[..value.start], MASK]);
+            rest = &rest[value.end..];
         }
-        between.push_str(&piece[word.len()..]);
     }
-    masked
+    masked + rest
+}
+
+/// The bytes of VALUE in the `rest` of `Bearer VALUE`, `--token VALUE`, `token=VALUE`, `token = "VALUE"`
+/// or `"token": "VALUE"`. After a colon or a spaced `=`, a word without quotes is prose or code.
+fn secret_after(name: &str, rest: &str) -> Option<Range<usize>> {
+    let is_spaced = rest.starts_with(' ') && (name == "Bearer" || is_secret_option(name));
+    let value = if is_spaced {
+        &rest[1..]
+    } else {
+        let after_name = rest.trim_start_matches(['\\', '"', '\'', ']', ' ']);
+        after_name.strip_prefix(['=', ':']).filter(|_| is_secret_name(name))?
+    };
+    let quoted = value.trim_start_matches([' ', '\\']);
+    let (from, secret) = match quoted.strip_prefix(['"', '\'']) {
+        Some(inner) => {
+            let closed = inner.split_once(&quoted[..1]).filter(|(text, _)| !text.contains('\n'));
+            (inner, closed.map_or(first_word(inner), |(text, _)| text.trim_end_matches('\\')))
+        }
+        None if is_spaced || rest.starts_with('=') => (value, first_word(value)),
+        None => return None,
+    };
+    let start = rest.len() - from.len();
+    Some(start..start + secret.len())
 }

@@ -1,11 +1,12 @@
 //! Finds a cause in the author's pipeline.
 
+use kfpod_component::Component;
 use kfpod_spec::{Spec, paths};
 use kfpod_types::FieldPath;
-use serde_json::Value;
 
 use crate::cause::{Cause, CauseKind};
 use crate::log::Frame;
+use crate::secrets::MASK;
 
 impl Cause {
     /// The field of the pipeline that the cause is about. For an exception it is the component's
@@ -13,12 +14,11 @@ impl Cause {
     pub fn field_in(&self, pipeline: &Spec) -> Option<(FieldPath, Option<usize>)> {
         let task = self.tasks.first()?.without_iterations();
         let outline = pipeline.outline().ok()?;
-        let label = outline.iter().find(|own| own.path == task)?.executor;
-        let container = paths::container(label);
-        let below = self
-            .frame
-            .as_ref()
-            .and_then(|frame| lines_below_def(frame, &pipeline.find(&container)?.to_json()));
+        let task = outline.iter().find(|own| own.path == task)?;
+        let (label, own) = (task.executor, task.container);
+        let (container, component) =
+            (paths::container(label), Component::of(&own.image, &own.command, &own.args));
+        let below = self.frame.as_ref().and_then(|frame| lines_below_def(frame, component?));
         Some(match (below, self.cause) {
             (Some(_), _) => (container.field("command"), below),
             (None, CauseKind::Image) => (container.field("image"), None),
@@ -54,17 +54,13 @@ fn is_def_of(function: &str, line: &str) -> bool {
 
 /// Whether a traceback's code is this line. A masked credential matches anything.
 fn is_code_of(code: &str, written: &str) -> bool {
-    written.starts_with(code.split("********").next().unwrap_or(code))
+    written.starts_with(code.split(MASK).next().unwrap_or(code))
 }
 
 /// `None` if the frame is outside the function, or the code there is not what ran.
-fn lines_below_def(frame: &Frame, container: &Value) -> Option<usize> {
-    let words =
-        |key: &str| container[key].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let function = words("args").skip_while(|word| *word != "--function_to_execute").nth(1)?;
-    let is_def = |line: &str| is_def_of(function, line);
-    let (source, start) =
-        words("command").find_map(|word| Some((word, word.lines().position(is_def)?)))?;
+fn lines_below_def(frame: &Frame, component: Component) -> Option<usize> {
+    let source = component.source()?;
+    let start = source.lines().position(|line| is_def_of(component.function(), line))?;
     let index = frame.line.checked_sub(1)?;
     let written = source.lines().nth(index)?.trim();
     let is_same = |code: &String| is_code_of(code, written);

@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use kfpod_driver::MAIN;
+use kfpod_policy::argo_names::{NODE_NAME, attempts, task_of, without_attempts};
 use kfpod_spec::TaskPath;
 use kfpod_stock::Role;
 
-use crate::node_name::{attempts, plain, task_of};
 use crate::objects::{Claim, Container, Event, Node, Pod, PodSpec, Reason};
 use crate::run::RunObjects;
-
-const NODE_NAME: &str = "workflows.argoproj.io/node-name";
 
 /// The last attempt of one pod of the run.
 pub(crate) struct Step<'a> {
@@ -62,7 +60,7 @@ pub(crate) fn steps(run: &RunObjects) -> Vec<Step<'_>> {
     for (full_name, node) in of_nodes.chain(of_pods) {
         let numbers = |name| attempts(name).map(|(_, number)| number);
         let known = latest
-            .entry(plain(full_name, &run.workflow.metadata.name))
+            .entry(without_attempts(full_name, &run.workflow.metadata.name))
             .or_insert((full_name, node));
         if numbers(known.0).lt(numbers(full_name)) {
             *known = (full_name, node);
@@ -90,7 +88,7 @@ pub(crate) fn steps(run: &RunObjects) -> Vec<Step<'_>> {
                 (claim, failure.or(events.last()).copied())
             })
             .collect();
-        let task = task_of(&name, role == Role::Driver);
+        let task = task_of(&name, role == Role::Driver).into();
         let attempt = attempts(full_name).last().map_or(1, |(_, last)| last.saturating_add(1));
         steps.push(Step {
             task,

@@ -5,7 +5,7 @@ use kfpod_pipeline::Stage;
 use kfpod_stock::Role;
 use kfpod_stock::pod::{ARGO_INIT, ARGO_WAIT, LAUNCHER};
 
-use crate::cause::{Cause, CauseKind, gist};
+use crate::cause::{Cause, CauseKind, Symptom, first_words};
 use crate::step::Step;
 
 /// The API server's answer to Argo, for a node that has no pod.
@@ -37,9 +37,10 @@ pub(crate) fn refusal(step: &Step) -> Option<Cause> {
     } else {
         let help = "change the setting that the refusal names; `kfpod check --cluster` asks the API server before a run";
         let message = format!("the API server refuses the pod: {reason}");
-        let cause = Cause::new(CauseKind::Refused, message, own_or(help)).of_fault(gist(reason));
+        let cause =
+            Cause::new(CauseKind::Refused, message, own_or(help)).of_fault(first_words(reason));
         // Without the cluster, `check` knows only validation.
-        if *sign == INVALID { cause.at(Stage::Pod) } else { cause }
+        if *sign == INVALID { cause.with(Symptom::Stage(Stage::Pod)) } else { cause }
     })
 }
 
@@ -270,5 +271,5 @@ fn image(step: &Step, wait: &Wait) -> Option<Cause> {
         .seen([format!("{}: {answer}", wait.reason)])
         .seen(step.events("FailedToRetrieveImagePullSecret").next())
         .of_fault(what);
-    Some(if is_invalid { cause.at(Stage::Pod) } else { cause })
+    Some(if is_invalid { cause.with(Symptom::Stage(Stage::Pod)) } else { cause })
 }

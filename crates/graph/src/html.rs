@@ -134,7 +134,7 @@ impl Graph<'_> {
     fn links(&self, heading: &str, nodes: &[usize]) -> Markup {
         html! {
             @if !nodes.is_empty() {
-                                p.links {
+                p.links {
                     span { (heading) }
                     @for index in nodes {
                         @let node = &self.nodes[*index];

@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 
-use crate::annotation::{self, EXTRAS_KEY};
 use kfpod_driver::Severity;
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, PersistentVolumeClaim, PodTemplateSpec};
 use kfpod_stock::{Role, own};
@@ -10,11 +9,12 @@ use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::PodExtras;
 use kfpod_types::kfpod::v1::pod_extras::mount;
 
+use crate::annotation::{self, EXTRAS_KEY};
 use crate::extras::{self, Merge};
 use crate::mirror::Mirrors;
 use crate::owners::Owners;
 use crate::record::Record;
-use crate::rule::{Rule, Shaping, bare_pod};
+use crate::rule::{PodState, Rule, bare_pod};
 use crate::selector::Answer;
 use crate::uses::{self, List, Use};
 use crate::{
@@ -124,8 +124,8 @@ impl SitePolicy {
         }
         let limits = main_of(pod).and_then(|(_, main)| amounts::of(main, amounts::LIMITS));
         let own_limits = limits.iter().flat_map(|limits| limits.keys().cloned()).collect();
-        let mut shaping = Shaping { has_own_account, own_limits, mirrors: &mirrors };
-        chosen.iter().for_each(|rule| rule.shape((pod, role), &mut shaping, context, outcome));
+        let mut state = PodState { has_own_account, own_limits, mirrors: &mirrors };
+        chosen.iter().for_each(|rule| rule.add_settings((pod, role), &mut state, context, outcome));
         let subject =
             if role == Role::Task { "the pod".to_owned() } else { format!("KFP's {role} pod") };
         for rule in &chosen {
@@ -285,7 +285,7 @@ fn check_authors_part(
 /// A pod with only the rule's settings, and whether they name an account.
 fn added_by(rule: &Rule, mirrors: &Mirrors, context: &dyn Context) -> (PodTemplateSpec, bool) {
     let mut pod = bare_pod();
-    let mut shaping = Shaping { has_own_account: false, own_limits: Vec::new(), mirrors };
-    rule.shape((&mut pod, Role::Task), &mut shaping, context, &mut Outcome::default());
-    (pod, shaping.has_own_account)
+    let mut state = PodState { has_own_account: false, own_limits: Vec::new(), mirrors };
+    rule.add_settings((&mut pod, Role::Task), &mut state, context, &mut Outcome::default());
+    (pod, state.has_own_account)
 }

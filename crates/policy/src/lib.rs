@@ -26,6 +26,7 @@
 mod amounts;
 pub mod annotation;
 mod apply;
+pub mod argo_names;
 mod checks;
 mod conditions;
 mod context;

@@ -6,6 +6,7 @@ use kfpod_stock::Role;
 use kfpod_stock::pod::RUN_ID_LABEL;
 use serde_json::Value;
 
+use crate::argo_names::{NODE_NAME, WORKFLOW_LABEL, task_of, without_attempts};
 use crate::{Context, Outcome, Received, SitePolicy};
 
 /// A pod of a cluster.
@@ -30,18 +31,14 @@ impl<'a> LivePod<'a> {
 
     /// The name of its run's Workflow.
     pub fn workflow(self) -> Option<&'a str> {
-        self.json["metadata"]["labels"]["workflows.argoproj.io/workflow"].as_str()
+        self.json["metadata"]["labels"][WORKFLOW_LABEL].as_str()
     }
 
-    /// The name of the task that it runs or is the driver of, from the name of Argo's node.
-    pub fn task(self) -> Option<&'a str> {
-        let node =
-            self.json["metadata"]["annotations"]["workflows.argoproj.io/node-name"].as_str()?;
-        let mut steps =
-            Vec::from_iter(node.split('.').skip(2).filter_map(|step| step.split('(').next()));
-        steps.pop_if(|last| *last == "executor");
-        let mut names = steps.into_iter().map(|step| step.strip_suffix("-driver").unwrap_or(step));
-        names.rfind(|name| !["iteration", "iteration-iterations", "iteration-item"].contains(name))
+    /// The path of the task that it runs or is the driver of.
+    pub fn task(self) -> Option<String> {
+        let node = self.json["metadata"]["annotations"][NODE_NAME].as_str()?;
+        let name = without_attempts(node, self.workflow().unwrap_or_default());
+        Some(task_of(&name, name.ends_with("-driver"))).filter(|task| !task.is_empty())
     }
 
     /// The value of one of the workflow's variables, as written between the braces.

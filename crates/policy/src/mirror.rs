@@ -81,7 +81,9 @@ pub(crate) struct Mirrors<'a>(pub(crate) Vec<&'a Mirror>);
 impl Mirrors<'_> {
     /// The image's new name, with the entry that gives it. An image that is in a mirror stays there.
     pub(crate) fn find(&self, image: &str) -> Option<(String, &FieldPath)> {
-        if self.0.iter().any(|mirror| mirror.from != mirror.to && image.starts_with(&mirror.to))
+        let mut moving = self.0.iter().filter(|mirror| mirror.from != mirror.to);
+        if moving
+            .any(|mirror| image.starts_with(&mirror.to) || full_name(image).starts_with(&mirror.to))
             || image::fault(image).is_some()
         {
             return None;

@@ -7,6 +7,7 @@ use kfpod_driver::MAIN;
 use kfpod_driver::k8s_openapi::api::core::v1::{
     Container, PodSpec, ResourceRequirements, Toleration,
 };
+use kfpod_k8s::image::Reference;
 use kfpod_k8s::validate::Quantity;
 use kfpod_stock::pod::{ARGO_INIT, ARGO_WAIT};
 use serde::Deserialize;
@@ -149,9 +150,7 @@ fn main_of(spec: &mut PodSpec) -> Option<&mut Container> {
 }
 
 fn default_pull_policy(image: &str) -> &'static str {
-    let (name, digest) =
-        image.split_once('@').map_or((image, None), |(name, digest)| (name, Some(digest)));
-    let tag = name.rsplit('/').next().and_then(|last| last.split_once(':')).map(|(_, tag)| tag);
+    let Reference { tag, digest, .. } = Reference::of(image);
     if matches!((tag, digest), (Some("latest"), _) | (None, None)) {
         "Always"
     } else {

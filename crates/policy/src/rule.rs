@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-use crate::annotation::{self, WorkflowValues};
 use kfpod_document::Fault;
 use kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec;
 use kfpod_driver::{Applied, Code, Settings, Severity};
@@ -11,6 +10,7 @@ use kfpod_stock::{Release, Role};
 use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::site_policy;
 
+use crate::annotation::{self, WorkflowValues};
 use crate::conditions::Conditions;
 use crate::extras::{self, Merge};
 use crate::mirror::{Mirror, Mirrors};
@@ -31,7 +31,7 @@ pub(crate) struct Rule {
 }
 
 /// What the rules for one pod share while they add their settings.
-pub(crate) struct Shaping<'a> {
+pub(crate) struct PodState<'a> {
     /// Whether somebody chose the pod's account.
     pub(crate) has_own_account: bool,
     /// The resources for which the main container came with a limit.
@@ -153,10 +153,10 @@ impl Rule {
     }
 
     /// Adds `set` and `extras` to the pod.
-    pub(crate) fn shape(
+    pub(crate) fn add_settings(
         &self,
         (pod, role): (&mut PodTemplateSpec, Role),
-        shaping: &mut Shaping,
+        state: &mut PodState,
         context: &dyn Context,
         outcome: &mut Outcome,
     ) {
@@ -169,14 +169,14 @@ impl Rule {
             // The rule's own init containers are mirrored first, so that a second pass finds them equal.
             let mut settings = match self.settings.as_deref() {
                 Some(settings)
-                    if config.init_containers.is_empty() || shaping.mirrors.0.is_empty() =>
+                    if config.init_containers.is_empty() || state.mirrors.0.is_empty() =>
                 {
                     settings.clone()
                 }
                 _ => {
                     let mut config = config.clone();
                     for container in &mut config.init_containers {
-                        if let Some((copy, _)) = shaping.mirrors.find(&container.image) {
+                        if let Some((copy, _)) = state.mirrors.find(&container.image) {
                             container.image = copy;
                         }
                     }
@@ -212,15 +212,15 @@ impl Rule {
             let written = Merge {
                 extras,
                 overrides,
-                has_own_account: shaping.has_own_account,
-                own_limits: &shaping.own_limits,
+                has_own_account: state.has_own_account,
+                own_limits: &state.own_limits,
                 unknown_amounts,
             }
             .into_pod(spec);
             outcome
                 .origins
                 .extend(written.into_iter().map(|(to, from)| (to, source("extras", &from))));
-            shaping.has_own_account |= !extras.service_account_name.is_empty();
+            state.has_own_account |= !extras.service_account_name.is_empty();
         }
     }
 

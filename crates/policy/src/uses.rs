@@ -7,6 +7,7 @@ use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kfpod_stock::own;
 use kfpod_types::FieldPath;
 use kfpod_types::kfpod::v1::site_policy::Uses;
+use serde_json::{Value, json};
 
 use crate::globs::{self, Subject};
 use crate::owners::Owners;
@@ -81,14 +82,14 @@ pub(crate) struct Use {
     /// It is an image that would count as KFP's own if `launcherImages` had it.
     pub(crate) may_be_launcher: bool,
     /// All else that decides what the pod gets from it. `None` for a volume that nothing mounts.
-    manner: Option<String>,
+    details: Option<Value>,
 }
 
 impl Use {
     /// Whether it gives the pod nothing that `other` does not.
     pub(crate) fn is_within(&self, other: &Self) -> bool {
         (self.list, &self.value) == (other.list, &other.value)
-            && (self.manner.is_none() || self.manner == other.manner)
+            && (self.details.is_none() || self.details == other.details)
     }
 }
 
@@ -123,19 +124,16 @@ pub(crate) fn of(
             let Some(&index) = by_name.get(mount.name.as_str()) else { continue };
             is_mounted[index] = true;
             if is_authors && !own::is_mount(mount, &volumes[index]) {
-                let manner = format!(
-                    "{:?}",
-                    (
-                        &container.name,
-                        &mount.mount_path,
-                        &mount.sub_path,
-                        mount.read_only == Some(true)
-                    )
-                );
+                let details = json!([
+                    container.name,
+                    mount.mount_path,
+                    mount.sub_path,
+                    mount.read_only == Some(true)
+                ]);
                 of_volume(
                     &volumes[index],
                     at.clone().field("volumeMounts").index(position),
-                    Some(manner),
+                    Some(details),
                     &mut uses,
                 );
             }
@@ -145,28 +143,23 @@ pub(crate) fn of(
         of_volume(volume, of_spec("volumes").index(index), None, &mut uses);
     }
 
-    let mut add = |list, value: &str, field, manner: String| {
+    let mut add = |list, value: &str, field, details: Value| {
         uses.push(Use {
             list,
             value: value.to_owned(),
             field,
             may_be_launcher: false,
-            manner: Some(manner),
+            details: Some(details),
         });
     };
     for (index, secret) in spec.image_pull_secrets.iter().flatten().enumerate() {
-        add(
-            List::Secrets,
-            &secret.name,
-            of_spec("imagePullSecrets").index(index),
-            "pull".to_owned(),
-        );
+        add(List::Secrets, &secret.name, of_spec("imagePullSecrets").index(index), json!("pull"));
     }
     for (index, toleration) in
         spec.tolerations.iter().flatten().enumerate().filter(|(_, own)| !context.is_of_cluster(own))
     {
         let key = toleration.key.as_deref().unwrap_or_default();
-        add(List::Tolerations, key, of_spec("tolerations").index(index), format!("{toleration:?}"));
+        add(List::Tolerations, key, of_spec("tolerations").index(index), json!(toleration));
     }
     let account = spec
         .service_account_name
@@ -177,15 +170,15 @@ pub(crate) fn of(
         (List::PriorityClasses, "priorityClassName", &spec.priority_class_name),
         (List::RuntimeClasses, "runtimeClassName", &spec.runtime_class_name),
     ] {
-        name.iter().for_each(|name| add(list, name, of_spec(field), String::new()));
+        name.iter().for_each(|name| add(list, name, of_spec(field), Value::Null));
     }
     uses
 }
 
 fn of_container(container: &Container, at: &FieldPath, uses: &mut Vec<Use>) {
-    let mut add = |list, value: &String, field, manner: &dyn std::fmt::Debug| {
-        let manner = Some(format!("{} {manner:?}", container.name));
-        uses.push(Use { list, value: value.clone(), field, may_be_launcher: false, manner });
+    let mut add = |list, value: &String, field, details: Value| {
+        let details = Some(json!([container.name, details]));
+        uses.push(Use { list, value: value.clone(), field, may_be_launcher: false, details });
     };
     // The main container's command can be large, and no policy sets it.
     let is_main = container.name == kfpod_driver::MAIN;
@@ -193,34 +186,38 @@ fn of_container(container: &Container, at: &FieldPath, uses: &mut Vec<Use>) {
     container
         .image
         .iter()
-        .for_each(|image| add(List::Images, image, at.clone().field("image"), &command));
+        .for_each(|image| add(List::Images, image, at.clone().field("image"), json!(command)));
     for (index, variable) in container.env.iter().flatten().enumerate() {
         let Some(source) = &variable.value_from else { continue };
         let secret = source.secret_key_ref.iter().map(|key| (List::Secrets, &key.name, &key.key));
         let map =
             source.config_map_key_ref.iter().map(|key| (List::ConfigMaps, &key.name, &key.key));
         for (list, name, key) in secret.chain(map) {
-            add(list, name, at.clone().field("env").index(index), &(&variable.name, key));
+            add(list, name, at.clone().field("env").index(index), json!([variable.name, key]));
         }
     }
     for (index, source) in container.env_from.iter().flatten().enumerate() {
         let secret = source.secret_ref.iter().map(|secret| (List::Secrets, &secret.name));
         let map = source.config_map_ref.iter().map(|map| (List::ConfigMaps, &map.name));
         for (list, name) in secret.chain(map).filter(|_| !own::is_env_source(source)) {
-            add(list, name, at.clone().field("envFrom").index(index), &"all");
+            add(list, name, at.clone().field("envFrom").index(index), json!("all"));
         }
     }
 }
 
-fn of_volume(volume: &Volume, field: FieldPath, manner: Option<String>, uses: &mut Vec<Use>) {
+fn of_volume(volume: &Volume, field: FieldPath, details: Option<Value>, uses: &mut Vec<Use>) {
     let of_driver = volume.csi.as_ref().and_then(|csi| csi.node_publish_secret_ref.as_ref());
     // A driver's secret opens whatever the volume's attributes name.
-    let manner = manner.map(|manner| format!("{manner} {:?}", volume.csi));
+    let details = details.map(|details| json!([details, volume.csi]));
     if let Some(template) =
         volume.ephemeral.as_ref().and_then(|own| own.volume_claim_template.as_ref())
     {
         let made = of_claim(template.metadata.as_ref(), &template.spec).into_iter();
-        uses.extend(made.map(|used| Use { field: field.clone(), manner: manner.clone(), ..used }));
+        uses.extend(made.map(|used| Use {
+            field: field.clone(),
+            details: details.clone(),
+            ..used
+        }));
     }
     for (list, value) in [
         (List::Secrets, volume.secret.as_ref().and_then(|secret| secret.secret_name.clone())),
@@ -237,7 +234,7 @@ fn of_volume(volume: &Volume, field: FieldPath, manner: Option<String>, uses: &m
             value,
             field: field.clone(),
             may_be_launcher: false,
-            manner: manner.clone(),
+            details: details.clone(),
         }));
     }
 }
@@ -263,7 +260,7 @@ pub(crate) fn of_claim(
     let uses = [(List::StorageClasses, class), (List::Claims, (of_spec("dataSource"), original))];
     let named = uses.into_iter().filter_map(|(list, (field, name))| {
         let value = name.filter(|name| !name.is_empty())?.clone();
-        Some(Use { list, value, field, may_be_launcher: false, manner: None })
+        Some(Use { list, value, field, may_be_launcher: false, details: None })
     });
     named.collect()
 }

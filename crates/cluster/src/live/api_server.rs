@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use kfpod_diagnose::{release_of_image, release_of_tag};
 use kfpod_driver::k8s_openapi::api::apps::v1::Deployment;
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, Volume};
 use kfpod_k8s::image::Reference;
@@ -157,26 +158,4 @@ impl ApiServer {
 fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
     let mut members = object.as_object()?.iter();
     members.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
-}
-
-/// The tags of OpenShift AI's images count its own versions, and those of Open Data Hub its operator's.
-fn release_of_image(image: &str) -> Option<Release> {
-    let Reference { path, tag, .. } = Reference::of(image);
-    let (tag, name) = (tag?, path.rsplit('/').next()?);
-    let of_openshift = tag.strip_prefix("rhoai-").or(name.starts_with("odh-").then_some(tag));
-    match of_openshift {
-        Some(version) => {
-            let mut parts = version.trim_start_matches('v').split(['.', '-']);
-            format!("openshift-ai-{}.{}", parts.next()?, parts.next()?).parse().ok()
-        }
-        None if name.starts_with("ds-pipelines") => None,
-        None => release_of_tag(tag),
-    }
-}
-
-/// A rebuild adds a suffix, as in `2.5.0-8f2a1c7`. A pre-release is not yet that release.
-fn release_of_tag(tag: &str) -> Option<Release> {
-    let (number, suffix) = tag.split_once('-').unwrap_or((tag, ""));
-    let is_early = ["alpha", "beta", "rc"].iter().any(|word| suffix.starts_with(word));
-    number.parse().ok().filter(|_| !is_early)
 }

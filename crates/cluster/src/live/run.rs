@@ -14,7 +14,7 @@ use kube::api::{ListParams, LogParams};
 use kube::core::Request;
 use serde::de::DeserializeOwned;
 
-use super::{Cluster, ClusterError, causes, is_status, permitted};
+use super::{Cluster, ClusterError, causes, is_status};
 
 const MAX_LOGS: usize = 50;
 const LOG_LINES: i64 = 2000;
@@ -31,20 +31,20 @@ impl Cluster {
         if !run.is_offloaded() {
             of_run = of_run.fields("status.phase!=Succeeded");
         }
-        run.pods = self.kept("pods", of_run, |_: &Pod| true, &mut unread).await?;
+        run.pods = self.kept("pods", of_run, |_: &Pod| true, &mut unread).await;
         let subjects = run.subjects();
         if !subjects.is_empty() {
             let is_ours = |event: &Event| subjects.contains(event.subject());
             let warnings = ListParams::default().fields("involvedObject.kind=Pod,type=Warning");
-            run.events = self.kept("events", warnings, is_ours, &mut unread).await?;
+            run.events = self.kept("events", warnings, is_ours, &mut unread).await;
             if run.pods.iter().any(Pod::is_unscheduled) {
                 let of_claims =
                     ListParams::default().fields("involvedObject.kind=PersistentVolumeClaim");
-                run.events.extend(self.kept("events", of_claims, is_ours, &mut unread).await?);
+                run.events.extend(self.kept("events", of_claims, is_ours, &mut unread).await);
                 let is_ours = |claim: &Claim| subjects.contains(claim.name());
                 run.claims = self
                     .kept("persistentvolumeclaims", ListParams::default(), is_ours, &mut unread)
-                    .await?;
+                    .await;
                 match self.nodes(&|_| ()).await {
                     Ok(nodes) => run.nodes = nodes,
                     Err(error) => {
@@ -114,20 +114,24 @@ impl Cluster {
         }
     }
 
-    /// Those of the namespace's objects that `keep` chooses, or none if the user may not list them.
+    /// Those of the namespace's objects that `keep` chooses, or none if they cannot be listed.
     async fn kept<T: DeserializeOwned>(
         &self,
         plural: &str,
         params: ListParams,
         keep: impl Fn(&T) -> bool,
         unread: &mut Vec<String>,
-    ) -> Result<Vec<T>, ClusterError> {
+    ) -> Vec<T> {
         let path = format!("/api/v1/namespaces/{}/{plural}", self.namespace);
         let add = |all: &mut Vec<T>, page: Vec<T>| all.extend(page.into_iter().filter(&keep));
-        let answer =
-            permitted(self.list(path, params, add).await, format_args!("list the {plural}"))?;
-        unread.extend(answer.is_none().then(|| self.forbidden("list", plural)));
-        Ok(answer.unwrap_or_default())
+        self.list(path, params, add).await.unwrap_or_else(|error| {
+            unread.push(if is_status(&error, 403) {
+                self.forbidden("list", plural)
+            } else {
+                format!("cannot list the {plural}: {}", causes::of_request(&error))
+            });
+            Vec::new()
+        })
     }
 
     fn forbidden(&self, verb: &str, resource: &str) -> String {

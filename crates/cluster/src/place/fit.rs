@@ -9,11 +9,12 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
 };
 use kfpod_k8s::requests::{self, Amounts};
 use kfpod_k8s::validate::{self, label_matches};
+use serde::Serialize;
 
 use super::Placement;
 
 /// All of a pod that decides where it can go.
-#[derive(Debug, PartialEq)]
+#[derive(Serialize)]
 pub(super) struct Constraints {
     selector: BTreeMap<String, String>,
     /// Alternatives. None at all means any node.

@@ -15,7 +15,7 @@ use fit::Constraints;
 use kfpod_driver::k8s_openapi::api::core::v1::{Node, Pod, Toleration};
 use kfpod_pipeline::{TASK_ANNOTATION, UNRESOLVED_ANNOTATION};
 use kfpod_spec::without_iterations;
-use now::Now;
+use now::OccupiedNodes;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -44,7 +44,7 @@ pub struct Placement {
     /// When none fits: each single need that no node meets, and what the nodes have instead.
     pub near_misses: Vec<String>,
     /// The fields that were taken to allow any node, because a value in them is not known.
-    pub not_judged: Vec<String>,
+    pub unchecked: Vec<String>,
     /// With the pods on the nodes: those of `fits` that can take it beside them.
     pub fits_now: Option<Vec<String>>,
     /// Each other node of `fits`, with what the pod waits for there.
@@ -73,33 +73,33 @@ impl Placements {
     /// the nodes it also checks free room and required pod affinity.
     pub fn new(pods: &PodsToPlace, nodes: &[Node], options: &PlaceOptions) -> Self {
         let unresolved = unresolved_fields(pods);
-        let now = options.occupants.as_ref().map(|occupants| Now::new(nodes, occupants));
+        let now = options.occupants.as_ref().map(|occupants| OccupiedNodes::new(nodes, occupants));
         let adds_tolerations = options
             .extended_resource_toleration
             .unwrap_or_else(|| nodes.iter().any(is_of_gke_or_eks));
         let (mut known, mut has_added_tolerations) =
             (HashMap::<String, Arc<Placement>>::new(), false);
-        let mut place = |pod: &Pod, not_judged: BTreeSet<&str>| {
+        let mut place = |pod: &Pod, unchecked: BTreeSet<&str>| {
             let mut constraints = Constraints::of(pod.spec.as_ref()?);
             has_added_tolerations |= adds_tolerations && constraints.tolerate_extended_resources();
             // An unknown term or toleration could admit any node.
-            if not_judged.contains("nodeAffinity") {
+            if unchecked.contains("nodeAffinity") {
                 constraints.required.clear();
             }
-            if not_judged.contains("tolerations") {
+            if unchecked.contains("tolerations") {
                 constraints
                     .tolerations
                     .push(Toleration { operator: Some("Exists".to_owned()), ..Default::default() });
             }
-            let newcomer = now.as_ref().map(|now| now.newcomer(pod));
+            let pending = now.as_ref().map(|now| now.pending(pod));
             let remarks = remarks::of(pod, now.is_some());
             let placement = known
-                .entry(format!("{constraints:?} {not_judged:?} {newcomer:?} {remarks:?}"))
+                .entry(serde_json::to_string(&(&constraints, &unchecked, &pending, &remarks)).ok()?)
                 .or_insert_with(|| {
                     let mut placement = Placement { remarks, ..constraints.place(nodes) };
-                    placement.not_judged = not_judged.iter().map(ToString::to_string).collect();
-                    if let Some((now, newcomer)) = now.as_ref().zip(newcomer.as_ref()) {
-                        now.check(newcomer, &constraints.requests, &mut placement);
+                    placement.unchecked = unchecked.iter().map(ToString::to_string).collect();
+                    if let Some((now, pending)) = now.as_ref().zip(pending.as_ref()) {
+                        now.check(pending, &constraints.requests, &mut placement);
                     }
                     Arc::new(placement)
                 });
@@ -111,9 +111,9 @@ impl Placements {
                 .or(pod.metadata.name.as_ref())
                 .cloned()
                 .unwrap_or_default();
-            let not_judged = annotation(UNRESOLVED_ANNOTATION)
+            let unchecked = annotation(UNRESOLVED_ANNOTATION)
                 .and_then(|_| unresolved.get(&without_iterations(&task)));
-            Some((task, place(pod, not_judged.cloned().unwrap_or_default())?))
+            Some((task, place(pod, unchecked.cloned().unwrap_or_default())?))
         });
         let tasks = tasks.collect();
         let system_pods = pods.system_pods.iter().filter_map(|system| {
@@ -148,7 +148,8 @@ impl Serialize for Placements {
             waiting: Option<&'a BTreeMap<String, Vec<String>>>,
             rejected: &'a BTreeMap<String, Vec<String>>,
             near_misses: &'a [String],
-            not_judged: &'a [String],
+            #[serde(rename = "notJudged")]
+            unchecked: &'a [String],
             #[serde(skip_serializing_if = "<[String]>::is_empty")]
             remarks: &'a [String],
         }
@@ -159,12 +160,12 @@ impl Serialize for Placements {
                 waiting,
                 rejected,
                 near_misses,
-                not_judged,
+                unchecked,
                 remarks,
                 ..
             } = placement;
             let (fits_now, waiting) = (fits_now.as_deref(), fits_now.as_ref().map(|_| waiting));
-            Entry { name, fits, fits_now, waiting, rejected, near_misses, not_judged, remarks }
+            Entry { name, fits, fits_now, waiting, rejected, near_misses, unchecked, remarks }
         }
         let mut map = serializer.serialize_map(None)?;
         let tasks = self.tasks.iter().map(|(task, own)| entry(Name::Task(task), own));

@@ -8,6 +8,7 @@ use kfpod_driver::k8s_openapi::api::core::v1::{
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kfpod_k8s::requests::{self, Amounts};
 use kfpod_k8s::validate::label_matches;
+use serde::Serialize;
 
 use super::Placement;
 use super::fit::{label, name};
@@ -19,8 +20,8 @@ type Labels = BTreeMap<String, String>;
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 /// All of a pod that matters beside other pods, but for its requests.
-#[derive(Debug)]
-pub(super) struct Newcomer<'a> {
+#[derive(Serialize)]
+pub(super) struct PendingPod<'a> {
     /// Only if it is among the other pods.
     name: Option<&'a str>,
     namespace: &'a str,
@@ -32,14 +33,14 @@ pub(super) struct Newcomer<'a> {
     is_gated: bool,
 }
 
-pub(super) struct Now<'a> {
+pub(super) struct OccupiedNodes<'a> {
     nodes: HashMap<&'a str, (&'a Node, Vec<&'a Occupant>)>,
     names: HashSet<(&'a str, &'a str)>,
     /// The bound pods that keep others away.
     repelling: Vec<(&'a Node, &'a Occupant)>,
 }
 
-impl<'a> Now<'a> {
+impl<'a> OccupiedNodes<'a> {
     pub(super) fn new(nodes: &'a [Node], Occupants(all): &'a Occupants) -> Self {
         let mut nodes: HashMap<_, _> =
             nodes.iter().map(|node| (name(node), (node, Vec::new()))).collect();
@@ -58,7 +59,7 @@ impl<'a> Now<'a> {
         }
     }
 
-    pub(super) fn newcomer<'p>(&self, pod: &'p Pod) -> Newcomer<'p> {
+    pub(super) fn pending<'p>(&self, pod: &'p Pod) -> PendingPod<'p> {
         let namespace = pod.metadata.namespace.as_deref().unwrap_or("default");
         let affinity = pod.spec.as_ref().and_then(|spec| spec.affinity.as_ref());
         let near = affinity.and_then(|own| {
@@ -73,7 +74,7 @@ impl<'a> Now<'a> {
                 .required_during_scheduling_ignored_during_execution
                 .as_deref()
         });
-        Newcomer {
+        PendingPod {
             name: pod
                 .metadata
                 .name
@@ -94,9 +95,9 @@ impl<'a> Now<'a> {
     }
 
     /// Splits the nodes that the pod fits into those with room for it now, and the others.
-    pub(super) fn check(&self, pod: &Newcomer, requests: &Amounts, placement: &mut Placement) {
+    pub(super) fn check(&self, pod: &PendingPod, requests: &Amounts, placement: &mut Placement) {
         let affinity = Affinity::of(pod, self);
-        placement.not_judged.extend(affinity.is_incomplete.then(|| "namespaceSelector".to_owned()));
+        placement.unchecked.extend(affinity.is_incomplete.then(|| "namespaceSelector".to_owned()));
         let mut fits_now = Vec::new();
         for (node, others) in placement.fits.iter().filter_map(|name| self.nodes.get(name.as_str()))
         {
@@ -144,7 +145,7 @@ impl<'a> Now<'a> {
     }
 }
 
-impl Newcomer<'_> {
+impl PendingPod<'_> {
     fn is(&self, other: &Occupant) -> bool {
         self.name == Some(&other.name) && self.namespace == other.namespace
     }
@@ -166,7 +167,7 @@ struct Affinity<'a> {
 }
 
 impl<'a> Affinity<'a> {
-    fn of(pod: &Newcomer<'a>, now: &Now<'a>) -> Self {
+    fn of(pod: &PendingPod<'a>, now: &OccupiedNodes<'a>) -> Self {
         let domain = |node: &'a Node, term: &'a PodAffinityTerm| {
             Some((term.topology_key.as_str(), label(node, &term.topology_key)?))
         };

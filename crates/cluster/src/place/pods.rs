@@ -1,14 +1,12 @@
 //! Pods from a file or a cluster, cut down to what scheduling reads.
 
-use kfpod_driver::k8s_openapi::api::core::v1::{
-    ContainerPort, PodSchedulingGate, PodStatus, TopologySpreadConstraint, Volume,
-};
 use std::collections::{BTreeMap, HashSet};
 use std::io::BufRead;
 
 use kfpod_document::{Fault, Text, objects};
 use kfpod_driver::k8s_openapi::api::core::v1::{
-    Affinity, Container, Node, Pod, PodAffinityTerm, PodSpec, ResourceRequirements, Toleration,
+    Affinity, Container, ContainerPort, Node, Pod, PodAffinityTerm, PodSchedulingGate, PodSpec,
+    PodStatus, ResourceRequirements, Toleration, TopologySpreadConstraint, Volume,
 };
 use kfpod_driver::k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kfpod_driver::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -16,7 +14,7 @@ use kfpod_k8s::requests::{self, Amounts};
 use kfpod_k8s::validate;
 use kfpod_pipeline::{Problem, Run, Selection, SystemPod};
 use kfpod_types::FieldPath;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
@@ -139,7 +137,7 @@ impl From<ListedPod> for Pod {
 }
 
 /// A port of the node that a pod takes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(super) struct HostPort {
     pub(super) number: i32,
     pub(super) protocol: String,

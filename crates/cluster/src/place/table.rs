@@ -138,10 +138,10 @@ fn write_rows<'a>(f: &mut fmt::Formatter<'_>, placement: &'a Placement) -> fmt::
         .iter()
         .try_for_each(|miss| writeln!(f, "  near miss: {}", printable(miss)))?;
     placement.remarks.iter().try_for_each(|remark| writeln!(f, "  {}", printable(remark)))?;
-    placement.not_judged.iter().try_for_each(|part| match part.as_str() {
+    placement.unchecked.iter().try_for_each(|part| match part.as_str() {
         "namespaceSelector" => {
-            writeln!(f, "  not judged: pod affinity that selects namespaces by their labels")
+            writeln!(f, "  not checked: pod affinity that selects namespaces by their labels")
         }
-        _ => writeln!(f, "  not judged: a value in {part} is not known before the run"),
+        _ => writeln!(f, "  not checked: a value in {part} is not known before the run"),
     })
 }

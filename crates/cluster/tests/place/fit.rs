@@ -166,7 +166,7 @@ fn an_unknown_value_rejects_no_node_and_is_named() {
     ] {
         let placement = place("", &format!("{field}: {config}"), &[node]);
         assert_eq!(placement.fits, ["n1"], "{field}");
-        assert_eq!(placement.not_judged, [field]);
+        assert_eq!(placement.unchecked, [field]);
     }
 }
 
@@ -174,12 +174,12 @@ fn an_unknown_value_rejects_no_node_and_is_named() {
 fn an_unknown_amount_is_named() {
     let placement = place("resourceCpuLimit: \"{{$.inputs.parameters['later']}}\"", "", &[plain()]);
     assert_eq!(placement.fits, ["n1"]);
-    assert_eq!(placement.not_judged, ["resources"]);
+    assert_eq!(placement.unchecked, ["resources"]);
 }
 
 #[test]
 fn an_unknown_value_elsewhere_changes_nothing() {
     let config = format!("imagePullSecret: [{{secretNameParameter: {LATER}}}]");
     let placement = place("", &config, &[tainted("NoSchedule")]);
-    assert_eq!((placement.fits.len(), placement.not_judged.len()), (0, 0));
+    assert_eq!((placement.fits.len(), placement.unchecked.len()), (0, 0));
 }

@@ -27,12 +27,12 @@ impl<'a> Walker<'a> {
             Expr::BoolOp(it) => {
                 let Some((first, rest)) = it.values.split_first() else { return };
                 self.expression(first);
-                self.perhaps(|walker| rest.iter().for_each(|value| walker.expression(value)));
+                self.conditionally(|walker| rest.iter().for_each(|value| walker.expression(value)));
             }
             Expr::If(it) => {
                 self.expression(&it.test);
-                self.perhaps(|walker| walker.expression(&it.body));
-                self.perhaps(|walker| walker.expression(&it.orelse));
+                self.conditionally(|walker| walker.expression(&it.body));
+                self.conditionally(|walker| walker.expression(&it.orelse));
             }
             Expr::Lambda(it) => {
                 let mut bindings = Bindings::default();
@@ -58,10 +58,10 @@ impl<'a> Walker<'a> {
     }
 
     /// Walks a part of an expression that a condition guards, which may be what makes it safe.
-    pub(super) fn perhaps(&mut self, walk: impl FnOnce(&mut Self)) {
+    pub(super) fn conditionally(&mut self, walk: impl FnOnce(&mut Self)) {
         let mut from = self.frame.state.clone();
         let is_live = from.is_live;
-        from.trust();
+        from.assume_all_bound();
         self.frame.state = self.branch(from, walk);
         self.frame.state.is_live = is_live;
     }
@@ -76,7 +76,7 @@ impl<'a> Walker<'a> {
         parts.clone().for_each(|part| assigned.visit_expr(part));
         assigned.names.keys().for_each(|name| self.set(name, Local::Bound));
         self.enter(ScopeKind::Inline, targets);
-        self.perhaps(|walker| parts.for_each(|part| walker.expression(part)));
+        self.conditionally(|walker| parts.for_each(|part| walker.expression(part)));
         self.scopes.pop();
     }
 

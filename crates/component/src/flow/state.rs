@@ -34,7 +34,7 @@ impl State {
     }
 
     /// Takes each variable that some path binds as bound.
-    pub(super) fn trust(&mut self) {
+    pub(super) fn assume_all_bound(&mut self) {
         let doubtful = self.locals.iter_mut().filter(|local| **local == Local::OnSomePaths);
         doubtful.for_each(|local| *local = Local::Bound);
     }

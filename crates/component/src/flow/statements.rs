@@ -5,7 +5,7 @@ use std::mem::{replace, take};
 use ruff_python_ast::helpers::any_over_expr;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{
-    ExceptHandler, Expr, Number, Parameters, Stmt, StmtFunctionDef, StmtIf, StmtMatch, StmtTry,
+    CmpOp, ExceptHandler, Expr, Int, Parameters, Stmt, StmtFunctionDef, StmtIf, StmtMatch, StmtTry,
     StmtWith, TypeParams,
 };
 use ruff_text_size::TextRange;
@@ -16,14 +16,23 @@ use crate::fault::FaultKind;
 use crate::scope::{Bindings, imported};
 use crate::survey::last_name;
 
-/// The value of a condition that is the same in every run.
-fn constant(test: &Expr) -> Option<bool> {
+/// The value of a condition that is the same in every run on this minor version of Python 3.
+fn constant(test: &Expr, python: Option<u8>) -> Option<bool> {
+    let int = |expr: &Expr| expr.as_number_literal_expr()?.value.as_int().map(Int::as_u8);
     match test {
         Expr::BooleanLiteral(it) => Some(it.value),
-        Expr::NumberLiteral(it) => match &it.value {
-            Number::Int(int) => Some(int.as_u8() != Some(0)),
-            _ => None,
-        },
+        Expr::NumberLiteral(_) => Some(int(test)? != Some(0)),
+        Expr::Compare(it) if last_name(&it.left) == Some("version_info") => {
+            let ([op], [Expr::Tuple(version)]) = (&*it.ops, &*it.comparators) else { return None };
+            let [major, minor] = &version.elts[..] else { return None };
+            // `version_info` has more than two items, so it is never equal.
+            let is_later = (3, python?) >= (int(major)??, int(minor)??);
+            match op {
+                CmpOp::Gt | CmpOp::GtE => Some(is_later),
+                CmpOp::Lt | CmpOp::LtE => Some(!is_later),
+                _ => None,
+            }
+        }
         _ => (last_name(test) == Some("TYPE_CHECKING")).then_some(false),
     }
 }
@@ -79,24 +88,26 @@ impl<'a> Walker<'a> {
             }
             Stmt::Assert(it) => {
                 self.expression(&it.test);
-                it.msg.iter().for_each(|message| self.perhaps(|walker| walker.expression(message)));
-                self.frame.state.is_live &= constant(&it.test) != Some(false);
+                it.msg
+                    .iter()
+                    .for_each(|message| self.conditionally(|walker| walker.expression(message)));
+                self.frame.state.is_live &= constant(&it.test, self.runtime.python) != Some(false);
             }
             Stmt::Break(_) => self.frame.breaks.join(take(&mut self.frame.state)),
             Stmt::Continue(_) => self.frame.state.is_live = false,
-            Stmt::If(it) => self.conditions(it),
-            Stmt::Match(it) => self.cases(it),
+            Stmt::If(it) => self.if_statement(it),
+            Stmt::Match(it) => self.match_statement(it),
             Stmt::For(it) => {
                 self.expression(&it.iter);
                 self.expression(&it.target);
-                self.repeat(&it.body, &it.orelse, None);
+                self.loop_body(&it.body, &it.orelse, None);
             }
             Stmt::While(it) => {
                 self.expression(&it.test);
-                self.repeat(&it.body, &it.orelse, constant(&it.test));
+                self.loop_body(&it.body, &it.orelse, constant(&it.test, self.runtime.python));
             }
-            Stmt::Try(it) => self.attempt(it),
-            Stmt::With(it) => self.with(it),
+            Stmt::Try(it) => self.try_statement(it),
+            Stmt::With(it) => self.with_statement(it),
             Stmt::Import(it) => it.names.iter().for_each(|it| self.import(&it.name, it.range)),
             Stmt::ImportFrom(it) => match &it.module {
                 Some(module) if it.level == 0 => {
@@ -117,6 +128,7 @@ impl<'a> Walker<'a> {
             let kind = FaultKind::AuthoringName { name: path.into() };
             self.report(kind, range, Caught::IMPORT, is_certain);
         } else if !self.survey.adds_modules
+            && !self.survey.own_modules.contains(path.split('.').next().unwrap_or(path))
             && let Some((kind, is_certain)) = self.runtime.import_fault(path)
         {
             self.report(kind, range, Caught::IMPORT, is_certain);
@@ -143,9 +155,10 @@ impl<'a> Walker<'a> {
         if is_top {
             self.is_in_entry = is_entry;
         }
-        let (frame, bindings) = self.body(Bindings::of(&it.body), Some(&it.parameters), |walker| {
-            walker.visit_body(&it.body)
-        });
+        let (frame, mut bindings) =
+            self.body(Bindings::of(&it.body), Some(&it.parameters), |walker| {
+                walker.visit_body(&it.body)
+            });
         self.scopes.pop();
         self.set(&it.name, Local::Bound);
         if it.is_async || bindings.is_generator || !it.decorator_list.is_empty() {
@@ -157,6 +170,10 @@ impl<'a> Walker<'a> {
         }
         if is_entry {
             self.bodies[0].calls.push(frame.body);
+            // Another function can assign to these.
+            for name in self.survey.globals.iter().chain(&self.survey.nonlocals) {
+                bindings.names.entry(name).and_modify(|binding| binding.value = None);
+            }
             self.function = Some(Function {
                 definition: it,
                 bindings,
@@ -187,7 +204,7 @@ impl<'a> Walker<'a> {
         (replace(&mut self.frame, outer), bindings)
     }
 
-    fn conditions(&mut self, it: &'a StmtIf) {
+    fn if_statement(&mut self, it: &'a StmtIf) {
         let others = it.elif_else_clauses.iter().map(|it| (it.test.as_ref(), &it.body[..]));
         let (mut after, mut names, branches) = (State::default(), Vec::new(), self.frame.branches);
         for (test, body) in std::iter::once((Some(&*it.test), &it.body[..])).chain(others) {
@@ -204,9 +221,9 @@ impl<'a> Walker<'a> {
             }
             // A variable that an earlier test of the same name left unbound is likely bound here.
             if is_repeated {
-                self.frame.state.trust();
+                self.frame.state.assume_all_bound();
             }
-            let value = test.map_or(Some(true), constant);
+            let value = test.map_or(Some(true), |test| constant(test, self.runtime.python));
             if value != Some(false) {
                 after.join(self.branch(self.frame.state.clone(), |walker| walker.visit_body(body)));
             }
@@ -218,7 +235,7 @@ impl<'a> Walker<'a> {
         self.frame.state.join(after);
     }
 
-    fn cases(&mut self, it: &'a StmtMatch) {
+    fn match_statement(&mut self, it: &'a StmtMatch) {
         self.expression(&it.subject);
         let mut after = State::default();
         for case in &it.cases {
@@ -231,7 +248,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Gives a value to each variable without one that the block can bind.
-    fn assume(&mut self, block: &'a [Stmt], local: Local) {
+    fn assume_bound(&mut self, block: &'a [Stmt], local: Local) {
         for (name, binding) in Bindings::of(block).names {
             if let Some(index) = self.local(name)
                 && binding.count > binding.updates
@@ -244,8 +261,8 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn repeat(&mut self, body: &'a [Stmt], orelse: &'a [Stmt], test: Option<bool>) {
-        self.assume(body, Local::Bound);
+    fn loop_body(&mut self, body: &'a [Stmt], orelse: &'a [Stmt], test: Option<bool>) {
+        self.assume_bound(body, Local::Bound);
         let outer = take(&mut self.frame.breaks);
         if test != Some(false) {
             self.branch(self.frame.state.clone(), |walker| walker.visit_body(body));
@@ -260,7 +277,7 @@ impl<'a> Walker<'a> {
     /// Walks a block under handlers, and gives the state in which they start.
     fn guarded(&mut self, block: &'a [Stmt], caught: Caught) -> State {
         let (before, outer) = (self.frame.state.clone(), self.frame.caught);
-        self.assume(block, Local::OnSomePaths);
+        self.assume_bound(block, Local::OnSomePaths);
         let interrupted = replace(&mut self.frame.state, before);
         self.frame.caught = outer.and(caught);
         self.visit_body(block);
@@ -268,7 +285,7 @@ impl<'a> Walker<'a> {
         interrupted
     }
 
-    fn attempt(&mut self, it: &'a StmtTry) {
+    fn try_statement(&mut self, it: &'a StmtTry) {
         let handlers = it.handlers.iter().map(|ExceptHandler::ExceptHandler(handler)| handler);
         let caught = handlers.clone().map(|it| it.type_.as_deref().map_or(Caught::ALL, caught_by));
         let interrupted = self.guarded(&it.body, caught.fold(Caught::NOTHING, Caught::and));
@@ -280,7 +297,7 @@ impl<'a> Walker<'a> {
                 handler.name.iter().for_each(|name| walker.set(name, Local::Bound));
                 // It may know how far the block got.
                 if !handler.body.last().is_some_and(Stmt::is_pass_stmt) && it.body.len() > 1 {
-                    walker.frame.state.trust();
+                    walker.frame.state.assume_all_bound();
                 }
                 walker.visit_body(&handler.body);
                 handler.name.iter().for_each(|name| walker.set(name, Local::Unbound));
@@ -290,16 +307,16 @@ impl<'a> Walker<'a> {
         self.frame.state = if is_live { after } else { interrupted };
         if !it.finalbody.is_empty() {
             it.handlers.iter().for_each(|ExceptHandler::ExceptHandler(handler)| {
-                self.assume(&handler.body, Local::Bound);
+                self.assume_bound(&handler.body, Local::Bound);
             });
-            self.assume(&it.orelse, Local::Bound);
-            self.frame.state.trust();
+            self.assume_bound(&it.orelse, Local::Bound);
+            self.frame.state.assume_all_bound();
             self.visit_body(&it.finalbody);
         }
         self.frame.state.is_live &= is_live;
     }
 
-    fn with(&mut self, it: &'a StmtWith) {
+    fn with_statement(&mut self, it: &'a StmtWith) {
         it.items.iter().for_each(|item| self.visit_with_item(item));
         let calls = it.items.iter().filter_map(|item| item.context_expr.as_call_expr());
         let guards = calls.filter(|it| matches!(last_name(&it.func), Some("suppress" | "raises")));

@@ -33,6 +33,12 @@ ERROR rate: 0.1
 }
 
 #[test]
+fn a_message_that_starts_on_the_next_line_is_kept() {
+    let output = "Traceback (most recent call last):\nImportError: \nAutoModel needs torch\n";
+    task(&ending(output, STATUS_1)).assert("component-error", "ImportError: AutoModel needs torch");
+}
+
+#[test]
 fn a_traceback_that_the_component_caught_is_not_blamed() {
     let output = "[KFP Executor]\nTraceback (most recent call last):\n  File \"a.py\", line 1\nOSError: retrying\ngiving up";
     let cause = task(&ending(output, STATUS_1)).cause();

@@ -157,6 +157,85 @@ fn check_names_the_rule_from_the_pipeline_in_each_releases_workflow() {
 }
 
 #[test]
+fn a_components_rule_explains_only_the_failure_that_it_foresees() {
+    let source = "def train(n: int) -> int:\n    print('é\\n', token=n.secret)\n    if n: import yaml\n    if n > 1: return LIMIT + 1 / n\n";
+    let install = "python3 -m pip install 'kfp==2.15.0' '--no-deps' && python3 -m pip install 'six' && \"$0\" \"$@\"\n";
+    let container = json!({
+        "image": "python:3.12",
+        "command": ["sh", "-c", install, "sh", "-ec", "ephemeral_component.py", source],
+        "args": ["--function_to_execute", "train"],
+    });
+    let raises = |line, exception| {
+        let frame = format!("  File \"/tmp/ephemeral_component.py\", line {line}, in train");
+        let output = format!("Traceback (most recent call last):\n{frame}\n{exception}\n");
+        ending(&output, "failed to execute component: exit status 1")
+    };
+    for (log, rule) in [
+        (
+            raises(3, "ModuleNotFoundError: No module named 'yaml'"),
+            Some("component-missing-module"),
+        ),
+        (raises(4, "NameError: name 'LIMIT' is not defined"), Some("component-undefined-name")),
+        (raises(4, "ZeroDivisionError: division by zero"), None),
+        (raises(2, "NameError: name 'other' is not defined"), None),
+        (ending("", "failed to read output parameter name=\"Output\""), Some("component-output")),
+    ] {
+        let run = Run::new("Failed").node("root.train.executor", "Failed", FAILED).log(&log);
+        let cause = with_pipeline(run, "2.15.0", container.clone(), json!({})).cause();
+        assert_eq!(cause.rule.as_deref(), rule, "{log}");
+    }
+}
+
+#[test]
+fn the_release_comes_from_a_rebuilt_image_too() {
+    let run = with_pipeline(Run::new("Running"), "2.5.0-8f2a1c7", json!({}), json!({}));
+    assert_eq!(Diagnosis::of(&run.objects()).run.backend.as_deref(), Some("2.5.0"));
+}
+
+#[test]
+fn the_argo_name_of_each_task_of_a_run_leads_back_to_it() {
+    let pipeline = kfpod_pipeline::Pipeline::read(
+        b"
+root: {dag: {tasks: {for-loop-1: {componentRef: {name: body}, parameterIterator: {items: {raw: '[1, 2]'}, itemInput: n}}}}}
+components:
+  step: {executorLabel: step}
+  body:
+    inputDefinitions: {parameters: {n: {parameterType: NUMBER_INTEGER}}}
+    dag:
+      tasks:
+        a: {componentRef: {name: step}}
+        b: {componentRef: {name: step}, dependentTasks: [a], triggerPolicy: {strategy: ALL_UPSTREAM_TASKS_COMPLETED}}
+deploymentSpec: {executors: {step: {container: {image: trainer}}}}
+",
+    );
+    let run = pipeline.unwrap().compose(&Default::default(), Default::default()).unwrap();
+    let tasks = Vec::from_iter(run.nodes().filter(|node| node.kind() == kfpod_spec::TaskKind::Pod));
+    assert_eq!(tasks.len(), 4);
+    for task in tasks {
+        let name = format!("{}.executor", task.argo_name());
+        let cause = Run::new("Failed").node(&name, "Failed", FAILED).cause();
+        assert_eq!(cause.tasks, [task.path().clone()], "{name}");
+    }
+}
+
+#[test]
+fn a_secret_is_masked_as_code_commands_and_logs_write_it() {
+    for (text, masked) in [
+        ("API_KEY = 'a&b c;d-123'", "API_KEY = '********'"),
+        (r#"env["DB_PASSWORD"] = "p(ssw0rd!""#, r#"env["DB_PASSWORD"] = "********""#),
+        (r#"\"clientSecret\":\"k-123456\","#, r#"\"clientSecret\":\"********\","#),
+        ("login --password k-123456 -v", "login --password ******** -v"),
+        ("given hunter-22", "given ********"),
+        ("unexpected token: newline", "unexpected token: newline"),
+        ("token = read_token()", "token = read_token()"),
+    ] {
+        let run = Run::new("Failed").node("root.train.executor", "Failed", FAILED).log(text);
+        let container = json!({"image": "trainer", "args": ["--db-password", "hunter-22"]});
+        assert_eq!(with_pipeline(run, "2.15.0", container, json!({})).cause().evidence, [masked]);
+    }
+}
+
+#[test]
 fn what_is_saved_has_no_secret_and_gives_the_same_answer() {
     let token = format!("ghp_{}", "aB3dE".repeat(8));
     let output = format!(

@@ -107,8 +107,7 @@ fn an_allowed_tag_does_not_admit_another_digest_or_a_lookalike_on_docker_hub() {
 
 #[test]
 fn a_launcher_is_kfps_only_by_what_no_author_can_forge() {
-    let text =
-        "{launcherImages: [own.example/kfp/*], rules: [{name: r, allow: {images: ['trainer:1']}}]}";
+    let text = "{launcherImages: [own.example/kfp/*], rules: [{name: r, mirror: {ghcr.io/: mirror.example/ghcr/}, allow: {images: ['trainer:1']}}]}";
     let policy = kfpod_policy::SitePolicy::read("site.yaml", text.as_bytes()).unwrap();
     let (stock, copy) = ("quay.io/argoproj/argoexec:v4", "launcher-v2, --copy, /launch");
     for (executor, launcher, command, is_kfps) in [
@@ -119,11 +118,10 @@ fn a_launcher_is_kfps_only_by_what_no_author_can_forge() {
         (stock, "own.example/kfp/start:1", copy, true),
         (stock, "ghcr.io/kubeflow/kfp-launcher:2.18.0", "", false),
         (stock, "registry.redhat.io/rhoai/odh-ml-pipelines-launcher-rhel9:v2", copy, true),
-        ("mirror.example/argo/argoexec:v4", "mirror.example/team/my-launcher:1", copy, false),
-        ("mirror.example/argo/argoexec:v4", "mirror.example/team/launcher:1", copy, false),
-        ("mirror.example/argo/argoexec:v4", "mirror.example/team/tool:kfp-launcher", copy, false),
-        ("mirror.example/argo/argoexec:v4", "mirror.example/argo/launcher:1", copy, true),
-        ("mirror.example/argo/argoexec:v4", "mirror.example/kfp/kfp-launcher:2", copy, true),
+        ("site.example/argo/argoexec:v4", "site.example/team/kfp-launcher:2", copy, false),
+        ("site.example/argoexec:v4", "site.example/kfp-launcher:2", copy, false),
+        (stock, "mirror.example/ghcr/kubeflow/kfp-launcher:2", copy, true),
+        (stock, "mirror.example/ghcr/team/kfp-launcher:2", copy, false),
     ] {
         let pod = format!(
             "{{metadata: {{annotations: {{pipelines.kubeflow.org/runtime-role: launcher}}}}, spec: {{

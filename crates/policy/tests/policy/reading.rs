@@ -95,12 +95,13 @@ fn a_live_pods_task_is_read_from_argos_node() {
         ("run.root.train-driver(0)", Some("train")),
         (
             "run.root.for-loop-2.iteration-iterations(3:3).iteration-item.train.executor",
-            Some("train"),
+            Some("for-loop-2[3]/train"),
         ),
+        ("run.root.spark-driver.executor", Some("spark-driver")),
         ("run.root.for-loop-2.iteration-driver", Some("for-loop-2")),
         ("run.root-driver", None),
     ] {
         let json = serde_json::json!({"metadata": {"annotations": {"workflows.argoproj.io/node-name": node}}});
-        assert_eq!(kfpod_policy::LivePod { json: &json, namespace: None }.task(), task);
+        assert_eq!(kfpod_policy::LivePod { json: &json, namespace: None }.task().as_deref(), task);
     }
 }

@@ -1,6 +1,9 @@
 //! From the name of an Argo node to the task that it belongs to.
 
-use kfpod_spec::TaskPath;
+/// The label of a pod that names its Workflow.
+pub const WORKFLOW_LABEL: &str = "workflows.argoproj.io/workflow";
+/// The annotation of a pod that names its node.
+pub const NODE_NAME: &str = "workflows.argoproj.io/node-name";
 
 /// Splits `a(3)`. An iteration, which is `a(3:3)`, is no attempt.
 fn split_attempt(step: &str) -> Option<(&str, u32)> {
@@ -10,17 +13,17 @@ fn split_attempt(step: &str) -> Option<(&str, u32)> {
 
 /// The name of each `Retry` node above a node, with the attempt of it that the node is in. A site can
 /// retry every level, as KFP 2.17 does, even the Workflow itself.
-pub(crate) fn attempts(name: &str) -> impl Iterator<Item = (&str, u32)> {
+pub fn attempts(name: &str) -> impl Iterator<Item = (&str, u32)> {
     name.match_indices(')').filter_map(|(end, _)| split_attempt(&name[..=end]))
 }
 
 /// A node's name without the Workflow's, and without attempts.
-pub(crate) fn plain(name: &str, workflow: &str) -> String {
+pub fn without_attempts(name: &str, workflow: &str) -> String {
     let steps = name.strip_prefix(workflow).unwrap_or(name).split('.').skip(1);
     Vec::from_iter(steps.map(|step| split_attempt(step).map_or(step, |(step, _)| step))).join(".")
 }
 
-/// The task of a node, by its [`plain`] name. That of the root driver is the empty path.
+/// The path of a node's task, by its name [`without_attempts`]. That of the root driver is the empty path.
 ///
 /// | Releases | A loop's driver | A task in its iteration 3 |
 /// |---|---|---|
@@ -28,7 +31,7 @@ pub(crate) fn plain(name: &str, workflow: &str) -> String {
 /// | Later | `L.iteration-driver` | `L.iteration-iterations(3:3).iteration-item.a` |
 ///
 /// KFP 2.4.0 writes `L-loop` for `L`.
-pub(crate) fn task_of(name: &str, is_driver: bool) -> TaskPath {
+pub fn task_of(name: &str, is_driver: bool) -> String {
     let name = name.strip_suffix(if is_driver { "-driver" } else { ".executor" }).unwrap_or(name);
     let mut steps = name.split('.').skip(1).peekable();
     let mut path: Vec<String> = Vec::new();
@@ -38,10 +41,13 @@ pub(crate) fn task_of(name: &str, is_driver: bool) -> TaskPath {
             path.pop();
             continue;
         }
-        let is_loop = step.starts_with("for-loop-");
         let inner = steps.next_if(|next| {
-            let is_last = *next == "iteration" && is_driver && name.ends_with(".iteration");
-            is_loop && !step.contains('(') && (is_last || next.starts_with("iteration-iterations"))
+            // A task of an inner pipeline can be called `iteration` too.
+            let is_loops_driver = step.starts_with("for-loop-")
+                && *next == "iteration"
+                && is_driver
+                && name.ends_with(".iteration");
+            !step.contains('(') && (is_loops_driver || next.starts_with("iteration-iterations("))
         });
         let task = step.split_once("-iterations(").map_or(step, |(task, _)| task);
         let task = task.strip_suffix("-loop").filter(|_| inner.is_some()).unwrap_or(task);
@@ -57,7 +63,7 @@ pub(crate) fn task_of(name: &str, is_driver: bool) -> TaskPath {
             None => task.to_owned(),
         });
     }
-    path.join("/").into()
+    path.join("/")
 }
 
 #[cfg(test)]
@@ -78,6 +84,11 @@ mod tests {
                 "root(0).for-loop-2(0).iteration-iterations(3:3)(0).iteration-item(0).a(0).executor(0)",
                 false,
                 "for-loop-2[3]/a",
+            ),
+            (
+                "root.shards.iteration-iterations(1:1).iteration-item.a.executor",
+                false,
+                "shards[1]/a",
             ),
             ("root.fit.b.onExit.a.executor", false, "fit/a"),
             ("root.for-loop-2-driver", true, "for-loop-2"),
@@ -101,7 +112,11 @@ mod tests {
                 "for-loop-1[1]/for-loop-2[10]/a",
             ),
         ] {
-            assert_eq!(task_of(&plain(&format!("w(0).{name}"), "w"), is_driver), task, "{name}");
+            assert_eq!(
+                task_of(&without_attempts(&format!("w(0).{name}"), "w"), is_driver),
+                task,
+                "{name}"
+            );
         }
     }
 }
