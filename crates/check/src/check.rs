@@ -33,8 +33,16 @@ pub fn check_site(
     site: &Site,
     limit: Option<&WorkLimit>,
 ) -> Result<Vec<Finding>, Error> {
-    let mut found = check_runs(pipeline, arguments, site, limit)?;
-    add_file_findings(&mut found, pipeline, site);
+    let of_runs = || check_runs(pipeline, arguments, site, limit);
+    let of_file = || file_findings(pipeline, site);
+    let (mut found, mut of_file) = if limit.is_some() {
+        (of_runs()?, of_file())
+    } else {
+        let (of_runs, of_file) = rayon::join(of_runs, of_file);
+        (of_runs?, of_file)
+    };
+    found.append(&mut of_file);
+    found.sort_by_key(|finding| (finding.location.line, finding.location.column));
     Ok(found)
 }
 
@@ -69,17 +77,17 @@ pub fn check_runs(
     Ok(releases::join(site, found?))
 }
 
-/// Adds what neither a release nor a run's values have a part in: the faults in the components' code,
+/// What neither a release nor a run's values have a part in: the faults in the components' code,
 /// and in the pipeline's inputs. An error among them fails every release that the site covers.
-fn add_file_findings(found: &mut Vec<Finding>, pipeline: &Pipeline, site: &Site) {
+fn file_findings(pipeline: &Pipeline, site: &Site) -> Vec<Finding> {
     let mut findings = Findings::new(pipeline, None);
     for rule in Rule::all() {
         let (Detect::File(find) | Detect::Once(find)) = rule.detect() else { continue };
         find(pipeline).into_iter().for_each(|hit| findings.add(rule, None, false, hit));
     }
-    found.extend(findings.finish());
+    let mut found = findings.finish();
     found.extend(components::findings(pipeline, &site.covered()));
-    found.sort_by_key(|finding| (finding.location.line, finding.location.column));
+    found
 }
 
 /// The findings of one run. [`check_site`] adds those of the components' code and the pipeline's inputs.

@@ -1,7 +1,6 @@
 //! Has each distinct Python component analysed once, and hands its faults to the rules.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use kfpod_component::{Analysis, Component, FaultKind, Place};
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Pipeline, Release, Stage};
@@ -19,9 +18,9 @@ use crate::rules::{
 
 /// Tasks that have the same fault in the same component share a finding.
 pub(crate) fn findings(pipeline: &Pipeline, releases: &[Release]) -> Vec<Finding> {
-    let mut analyses = HashMap::<Component, (usize, Analysis)>::new();
-    let (mut found, mut positions) = (Vec::<Finding>::new(), HashMap::new());
-    // Composing a run has already refused a pipeline with too many calls.
+    let mut analyses = HashMap::<Component, (usize, Analysis)>::default();
+    let (mut found, mut positions) = (Vec::<Finding>::new(), HashMap::default());
+    // Composing a run refuses a pipeline with too many calls.
     for task in pipeline.outline().unwrap_or_default() {
         let container = task.container;
         let Some(component) = Component::of(&container.image, &container.command, &container.args)

@@ -1,8 +1,6 @@
 //! Collects findings, one for each cause.
 
-use crate::rules::repairs::has_repair;
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Pipeline, Problem, Release, Stage, Violation, When};
 use kfpod_policy::{InputField, SitePolicy};
@@ -12,6 +10,7 @@ use kfpod_types::FieldPath;
 use crate::help::Help;
 use crate::rule::{Explanation, Hit};
 use crate::rules::explain;
+use crate::rules::repairs::has_repair;
 use crate::{Finding, Location, Rule, python};
 
 /// Hits of one rule and severity have one cause if they agree in any of these.
@@ -35,7 +34,7 @@ pub(crate) struct Findings<'p> {
 
 impl<'p> Findings<'p> {
     pub(crate) fn new(pipeline: &'p Pipeline, policy: Option<&'p SitePolicy>) -> Self {
-        Self { pipeline, policy, found: Vec::new(), index: HashMap::new() }
+        Self { pipeline, policy, found: Vec::new(), index: HashMap::default() }
     }
 
     pub(crate) fn add_problem(&mut self, problem: &Problem) {
@@ -164,7 +163,7 @@ impl<'p> Findings<'p> {
     /// The findings, in the order of the file.
     pub(crate) fn finish(mut self) -> Vec<Finding> {
         for finding in &mut self.found {
-            let mut seen = std::collections::HashSet::new();
+            let mut seen = foldhash::HashSet::default();
             finding.tasks.retain(|task| seen.insert(task.clone()));
             finding.task = finding.tasks.first().cloned();
         }

@@ -1,7 +1,6 @@
 //! One set of findings for several releases.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use kfpod_driver::Severity;
 use kfpod_pipeline::{Release, Site};
 
@@ -16,12 +15,12 @@ use crate::rules::{ignored_setting, unsupported_field};
 pub(crate) fn join(site: &Site, mut found: Vec<(Release, Vec<Finding>)>) -> Vec<Finding> {
     found.sort_by_key(|(release, _)| *release);
     found.dedup_by_key(|(release, _)| *release);
-    let (mut joined, mut positions) = (Vec::<Finding>::new(), HashMap::new());
+    let (mut joined, mut positions) = (Vec::<Finding>::new(), HashMap::default());
     // The newest comes first, so that its words stay unless an older one has worse to say.
     for (release, findings) in found.into_iter().rev() {
         let is_older_and_unstated = site.backends.is_empty() && release != Release::default();
         let ceiling = if is_older_and_unstated { Severity::Warning } else { Severity::Error };
-        let mut counts = HashMap::new();
+        let mut counts = HashMap::default();
         for mut finding in findings {
             // A field that one release refuses and another ignores is one cause.
             let rule = if finding.rule == Rule(&ignored_setting::RULE) {

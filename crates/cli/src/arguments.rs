@@ -40,7 +40,7 @@ pub(crate) struct SiteFlags {
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
 
-    /// The namespace in which the pipeline runs [default: with a cluster, the context's]
+    /// The namespace in which the pipeline runs [default: the run's own, or else with a cluster the context's]
     #[arg(short, long, value_parser = namespace)]
     namespace: Option<String>,
 

@@ -21,7 +21,7 @@ static VERSION: LazyLock<String> = LazyLock::new(|| {
     format!("{} (KFP schema {})", env!("CARGO_PKG_VERSION"), kfpod_types::KFP_SCHEMA_VERSION)
 });
 
-/// Shows and checks the pods of Kubeflow Pipelines (KFP) tasks, with no cluster.
+/// Checks a Kubeflow pipeline before it runs, fixes what KFP would get wrong, and diagnoses a failed run.
 ///
 /// A file named `-` is standard input. The exit status is 0 when done, 1 when the input has errors,
 /// and 2 for wrong usage or input that cannot be read.

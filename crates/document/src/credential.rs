@@ -55,9 +55,20 @@ fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
 }
 
+/// The words that are long enough for a token.
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.as_bytes().split(|byte| !is_in_word(*byte));
-    words.filter(|word| word.len() >= SHORTEST).filter_map(|word| str::from_utf8(word).ok())
+    let (bytes, mut start) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        // Looking back from where such a word would end, most bytes are never read.
+        while let Some(gap) =
+            bytes.get(start..start + SHORTEST)?.iter().rposition(|byte| !is_in_word(*byte))
+        {
+            start += gap + 1;
+        }
+        let length = bytes[start..].iter().take_while(|byte| is_in_word(**byte)).count();
+        start += length;
+        text.get(start - length..start)
+    })
 }
 
 /// The text with `*` over each byte of each token, private key and password in a URL, so that the
@@ -80,7 +91,8 @@ fn token_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
     let prefixes = TOKENS.iter().flat_map(|(_, prefixes, lengths)| {
         prefixes.iter().map(move |prefix| (*prefix, *lengths.end()))
     });
-    prefixes.flat_map(move |(prefix, longest)| {
+    // `contains` is far quicker to start than `match_indices`.
+    prefixes.filter(|(prefix, _)| text.contains(prefix)).flat_map(move |(prefix, longest)| {
         text.match_indices(prefix).filter_map(move |(start, _)| {
             let after = &text[start + prefix.len()..];
             let length = after.bytes().take(longest).take_while(|byte| is_in_word(*byte)).count();

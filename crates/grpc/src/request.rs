@@ -137,12 +137,19 @@ fn json(value: &prost_types::Value) -> Value {
 }
 
 impl v1::Defaults {
-    pub(crate) fn options(&self) -> Options {
+    /// `name` is their field in the request.
+    pub(crate) fn options(&self, name: &str) -> Result<Options, Rejection> {
+        for (field, id) in [("runAsUser", self.run_as_user), ("runAsGroup", self.run_as_group)] {
+            if id.is_some_and(|id| !(0..=i32::MAX.into()).contains(&id)) {
+                let reason = format!("must be from 0 to {}", i32::MAX);
+                return Err(Rejection::of(&format!("{name}.{field}"), reason));
+            }
+        }
         let mut options = Options::default();
         options.run_as_user = self.run_as_user;
         options.run_as_group = self.run_as_group;
         options.run_as_non_root = self.run_as_non_root;
         options.host_users = self.host_users;
-        options
+        Ok(options)
     }
 }

@@ -82,16 +82,8 @@ impl SiteFields {
             .then(|| SitePolicy::read("policy", &file))
             .transpose()
             .map_err(|faults| with_lines(&field, faults, Text::decode(&file).ok().as_ref()))?;
-        let stated = site.defaults.unwrap_or_default();
-        for (field, id) in [("runAsUser", stated.run_as_user), ("runAsGroup", stated.run_as_group)]
-        {
-            if id.is_some_and(|id| !(0..=i32::MAX.into()).contains(&id)) {
-                let reason = format!("must be from 0 to {}", i32::MAX);
-                return Err(Rejection::of(&under(&format!("defaults.{field}")), reason));
-            }
-        }
-        let (of_defaults, defaults) =
-            either("defaults", self.defaults.unwrap_or_default(), under("defaults"), stated)?;
+        let (own, stated) = (self.defaults.unwrap_or_default(), site.defaults.unwrap_or_default());
+        let (of_defaults, defaults) = either("defaults", own, under("defaults"), stated)?;
 
         let v1::WorkspaceDefaults { access_modes, storage_class } =
             site.workspace.unwrap_or_default();
@@ -115,7 +107,7 @@ impl SiteFields {
             backends,
             namespace,
             policy,
-            defaults: defaults.options(),
+            defaults: defaults.options(&of_defaults)?,
             workspace: WorkspaceDefaults { access_modes, storage_class },
             service_account: checked(
                 &under("serviceAccount"),

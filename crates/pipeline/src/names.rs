@@ -18,10 +18,13 @@ pub(crate) fn label(prefix: &str, name: &str) -> String {
 
 /// Lower-case letters and digits, with one `-` for each run of anything else.
 pub(crate) fn slug(text: &str) -> String {
-    let words = text
-        .split(|character: char| !character.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("-").to_ascii_lowercase()
+    let mut slug = String::with_capacity(text.len());
+    let words = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
+    for word in words.filter(|word| !word.is_empty()) {
+        slug.extend((!slug.is_empty()).then_some('-'));
+        slug.extend(word.iter().map(|byte| char::from(byte.to_ascii_lowercase())));
+    }
+    slug
 }
 
 /// A hash that is the same in every release, unlike the standard library's.

@@ -2,7 +2,6 @@
 
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, PodTemplateSpec};
 use kfpod_stock::own;
-use kfpod_stock::pod::LAUNCHER;
 
 use crate::globs::Globs;
 use crate::mirror::Mirrors;
@@ -21,20 +20,19 @@ impl Owners<'_> {
         pod: &PodTemplateSpec,
         context: &dyn Context,
     ) -> bool {
-        let image = container.image.as_deref().unwrap_or_default();
-        let may_be_replaced = container.name == LAUNCHER && own::allows_init_containers(pod);
-        context.has_init_container(&container.name)
-            || (may_be_replaced && !self.is_launcher(image))
-            || !(own::is_container(container, pod, &|_| true) || self.is_foreign(container, pod))
-    }
-
-    /// Only a publisher or the policy can vouch for an image. Authors may be able to push to any
-    /// other registry, even to that of Argo's executor.
-    fn is_launcher(&self, image: &str) -> bool {
-        let is_known = |image: &str| {
-            own::is_published_launcher(image) || self.launcher_images.find(image).is_some()
+        let is_listed = |image: &str| self.launcher_images.find(image).is_some();
+        let is_sites_launcher = |image: &str| {
+            is_listed(image)
+                || self
+                    .mirrors
+                    .originals(image)
+                    .any(|original| is_listed(&original) || own::is_published_launcher(&original))
+                // Without a list, this is the only sign of a site that has copied KFP's images.
+                || (self.launcher_images.is_empty() && own::is_beside_executor(image, pod))
         };
-        is_known(image) || self.mirrors.originals(image).any(|original| is_known(&original))
+        context.has_init_container(&container.name)
+            || !(own::is_container(container, pod, &is_sites_launcher)
+                || self.is_foreign(container, pod))
     }
 
     fn is_foreign(&self, container: &Container, pod: &PodTemplateSpec) -> bool {

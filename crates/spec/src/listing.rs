@@ -5,8 +5,8 @@ use std::sync::Arc;
 use kfpod_document::{Fault, Faults, Node, Text};
 
 use crate::Spec;
-use crate::file::{File, Format};
 use crate::file::records::{Page, Record, RecordKind, Records, at};
+use crate::file::{File, Format};
 
 /// The items of a file that [`Spec::read`] cannot take as one pipeline.
 #[derive(Debug)]

@@ -1,8 +1,8 @@
 //! What every release asks about the same parts of a file: how large they are, and whether they hold `{{`.
 
-use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
+use foldhash::HashMap;
 use kfpod_document::Node;
 use kfpod_types::FieldPath;
 

@@ -36,22 +36,24 @@ pub fn is_container(
     pod: &PodTemplateSpec,
     is_sites_launcher: &dyn Fn(&str) -> bool,
 ) -> bool {
-    let mut containers = pod.spec.iter().flat_map(|spec| &spec.containers);
-    let wait = containers.find(|other| other.name == ARGO_WAIT);
-    let executor = wait.and_then(|wait| wait.image.as_deref());
+    let executor = executor_image(pod);
     let image = container.image.as_deref().unwrap_or_default();
     match container.name.as_str() {
         ARGO_WAIT => executor == Some(image),
         ARGO_INIT => executor == Some(image) && runs(container, "argoexec", ARGO_INIT),
         LAUNCHER if !allows_init_containers(pod) => true,
         LAUNCHER => {
-            let is_mirrored = executor.is_some_and(|executor| have_one_owner(image, executor));
-            (is_published_launcher(image) || is_mirrored || is_sites_launcher(image))
+            (is_published_launcher(image) || is_sites_launcher(image))
                 && container.command.iter().chain(&container.args).flatten().next().is_some()
                 && runs(container, "launcher", "--copy")
         }
         _ => false,
     }
+}
+
+fn executor_image(pod: &PodTemplateSpec) -> Option<&str> {
+    let mut containers = pod.spec.iter().flat_map(|spec| &spec.containers);
+    containers.find(|container| container.name == ARGO_WAIT)?.image.as_deref()
 }
 
 /// Whether the pod may be of a release that gives an author init containers. Older ones lack this annotation.
@@ -108,8 +110,10 @@ fn runs(container: &Container, program: &str, word: &str) -> bool {
     })
 }
 
-/// Whether the image has the launcher's name, and is in the private registry of the executor's, or in its account of an open one.
-fn have_one_owner(launcher: &str, executor: &str) -> bool {
+/// Whether the image has the launcher's name, and is in the private registry of the pod's executor, or
+/// in its account of an open one.
+pub fn is_beside_executor(launcher: &str, pod: &PodTemplateSpec) -> bool {
+    let Some(executor) = executor_image(pod) else { return false };
     // KFP's own build calls it `launcher`, which is too common a name to trust in another folder.
     let (folder, name) =
         Reference::of(launcher).path.rsplit_once('/').unwrap_or(("", Reference::of(launcher).path));

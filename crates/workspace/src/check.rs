@@ -34,7 +34,7 @@ pub struct Check<'a> {
     pub arguments: &'a Arguments,
     /// Which rules are left out, and which are errors.
     pub levels: Levels,
-    /// Skips named files that are no pipelines, as is done in folders.
+    /// Skips named files that are not pipelines, as is done in folders.
     pub only_pipelines: bool,
     /// Skips named Python files that the project's `include` does not name.
     pub only_included: bool,
@@ -233,10 +233,7 @@ impl<'a> Check<'a> {
         let site = of_cluster.as_ref().unwrap_or(self.site);
         let mut findings = check_site(&file.pipeline, arguments, site, None)
             .map_err(|error| file.refuse(error))?;
-        // `fix` cannot change a binary file.
-        if file.pipeline.text().is_some() {
-            kfpod_sdk::mark_fixable(&file.pipeline, arguments, site, None, &mut findings);
-        }
+        kfpod_sdk::mark_fixable(&file.pipeline, arguments, site, None, &mut findings);
         if let Some(cluster) = self.cluster {
             findings.extend(cluster.findings(&file.compose(arguments, &site.or_newest())?)?);
             findings.sort_by_key(|finding| (finding.location.line, finding.location.column));

@@ -177,7 +177,10 @@ pub(crate) fn parse_large<T>(
 }
 
 fn read_bytes(path: &Path, source: impl Read, max_bytes: u64) -> Result<Vec<u8>, Error> {
-    let bytes = read_start(source, max_bytes + 1).map_err(|cause| unusable_file(path, cause))?;
+    let bytes = read_start(source, max_bytes + 1).map_err(|cause| match cause.kind() {
+        io::ErrorKind::IsADirectory => unusable_file(path, "is a folder; name one file here"),
+        _ => unusable_file(path, cause),
+    })?;
     if bytes.len() as u64 > max_bytes {
         return Err(unusable_file(
             path,

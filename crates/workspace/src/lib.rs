@@ -8,7 +8,6 @@ mod fix;
 mod in_place;
 mod input;
 mod levels;
-mod limit_ranges;
 mod lists;
 mod message;
 mod paths;

@@ -113,7 +113,7 @@ impl Error {
     }
 
     /// Adds its causes to those so far. The worse kind stays.
-    pub(crate) fn add_to(self, all: &mut Option<Self>) {
+    pub fn add_to(self, all: &mut Option<Self>) {
         let all = all.get_or_insert(Self { kind: self.kind, messages: Vec::new() });
         all.kind = all.kind.max(self.kind);
         all.messages.extend(self.messages);

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use kfpod_driver::k8s_openapi::api::core::v1::LimitRange;
 use kfpod_driver::{Options, Severity};
 use kfpod_pipeline::{Site, WorkspaceDefaults};
 use kfpod_policy::SitePolicy;
 use kfpod_stock::Release;
 
-use crate::input::Input;
-use crate::limit_ranges::read_limit_ranges;
+use crate::input::{self, Input};
 use crate::message::{Error, Listener, Message};
 use crate::project::Project;
 
@@ -85,4 +85,9 @@ pub fn known_release(release: Release, listener: &dyn Listener) -> Release {
 pub fn read_policy(path: &Path) -> Result<SitePolicy, Error> {
     let file = Input::read(path)?;
     SitePolicy::read(&file.name, &file.bytes).map_err(|faults| file.refuse(faults).into_unusable())
+}
+
+fn read_limit_ranges(path: &Path) -> Result<Vec<LimitRange>, Error> {
+    input::parse_large(path, input::open(path)?, Input::MAX_BYTES, kfpod_policy::read_limit_ranges)
+        .map_err(Error::into_unusable)
 }

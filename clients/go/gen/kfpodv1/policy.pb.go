@@ -32,7 +32,8 @@ type SitePolicy struct {
 	// The rules. Their settings are applied in this order.
 	Rules []*SitePolicy_Rule `protobuf:"bytes,1,rep,name=rules,proto3" json:"rules,omitempty"`
 	// Globs for the image of KFP's launcher, at a site that keeps it neither where
-	// it is published nor in a `mirror` of this policy.
+	// it is published nor in a `mirror` of this policy. While there is none, a launcher
+	// in the private registry of Argo's executor counts as KFP's too.
 	LauncherImages []string `protobuf:"bytes,2,rep,name=launcher_images,json=launcherImages,proto3" json:"launcher_images,omitempty"`
 	// The names of containers that another webhook adds, such as `istio-proxy`.
 	// `forbid`, `allow` and `max` leave them out, with the volumes that only they

@@ -13,7 +13,7 @@ pub(super) fn of(answer: &Answer, namespace: &str) -> Option<(Rule, (String, Str
         Detect::Answer(explain) => Some((rule, explain(answer, namespace)?)),
         _ => None,
     };
-    // That the cluster could not say comes last in the list, and goes first.
+    // Where two rules have words for an answer, the narrower one comes later in the list.
     Rule::all().filter_map(explain).last()
 }
 

@@ -167,11 +167,11 @@ impl fmt::Display for UpgradeReport {
                 "The report is incomplete: the errors name what could not be compared.".to_owned(),
             )?;
         }
+        let (failing, working) = (self.with(NEWLY_FAILS).count(), self.with(NEWLY_WORKS).count());
         line(format!(
-            "Compared {}: {} newly failing, {} newly working, {} unchanged.",
+            "Compared {}: {failing} newly failing, {working} newly working, {} with other changes, {} unchanged.",
             pipelines(self.compared.len()),
-            self.with(NEWLY_FAILS).count(),
-            self.with(NEWLY_WORKS).count(),
+            self.differing().saturating_sub(failing + working),
             self.compared.len() - self.differing(),
         ))
     }

@@ -129,7 +129,7 @@ impl Report {
         self.pods
     }
 
-    /// The report of a file that is no pipeline.
+    /// The report of a file that is not a pipeline.
     pub fn skipped() -> Self {
         Self { skipped: 1, ..Self::default() }
     }
@@ -273,8 +273,8 @@ impl Report {
         };
         line(
             self.skipped,
-            "Skipped 1 file that is no pipeline",
-            "Skipped # files that are no pipelines",
+            "Skipped 1 file that is not a pipeline",
+            "Skipped # files that are not pipelines",
         ) + &line(self.excluded, "Excluded 1 file", "Excluded # files")
             + &line(self.unchecked, "Could not check 1 file", "Could not check # files")
             + &self

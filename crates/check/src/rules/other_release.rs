@@ -32,6 +32,9 @@ fn explain(answer: &Answer, _: &str) -> Option<(String, String)> {
     let Answer::OtherRelease { stated, found } = answer else { return None };
     Some((
         format!("this check is for {}, and the cluster runs {}", named(stated), named(&[*found])),
-        format!("state {} as `backend` in the settings, or with `--backend`", found.name()),
+        format!(
+            "state {} as `backend` in the settings or with `--backend`; to check for an upgrade, add `--allow other-release`",
+            found.name()
+        ),
     ))
 }

@@ -56,12 +56,11 @@ impl Apply {
         ) {
             (Ok(config), Ok(documents), Ok(values)) => (config, documents, values),
             (config, documents, values) => {
-                let mut all = Error::invalid([]);
+                let mut all = None;
                 for error in [config.err(), documents.err(), values.err()].into_iter().flatten() {
-                    all.kind = all.kind.max(error.kind);
-                    all.messages.extend(error.messages);
+                    error.add_to(&mut all);
                 }
-                return Err(all);
+                return all.map_or(Ok(()), Err);
             }
         };
 

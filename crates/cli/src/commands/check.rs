@@ -40,7 +40,7 @@ pub(crate) struct Check {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     deny_warnings: Option<bool>,
 
-    /// Skip named files that are no pipelines, as is done in folders
+    /// Skip named files that are not pipelines, as is done in folders
     #[arg(long)]
     only_pipelines: bool,
 

@@ -52,15 +52,11 @@ fn backends() -> String {
         let names = distributions()
             .filter(|(_, shipped)| shipped.upstream() == release)
             .map(|(name, _)| name);
-        let default =
-            Release::in_use().any(|own| own == release).then(|| "(checked by default)".to_owned());
-        let row = format!(
-            "{:<8}{}",
-            release.to_string(),
-            names.chain(default).collect::<Vec<_>>().join(", ")
-        );
+        let mark = if Release::in_use().any(|own| own == release) { '*' } else { ' ' };
+        let row =
+            format!("{mark} {:<8}{}", release.to_string(), names.collect::<Vec<_>>().join(", "));
         format!("{}\n", row.trim_end())
     };
-    "--backend takes a release of KFP, or a distribution that ships it.\n\n".to_owned()
+    "--backend takes a release of KFP, or a distribution that ships it.\nWithout it, `check` covers those with a *.\n\n".to_owned()
         + &Release::all().map(row).collect::<String>()
 }

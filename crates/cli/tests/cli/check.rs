@@ -125,8 +125,7 @@ fn a_pipeline_that_cannot_be_read_is_never_skipped() {
         for arguments in [".", "--only-pipelines a.yaml b.yaml c.yaml"] {
             let outcome = sandbox.run(&format!("check --backend 2.18.0 {arguments}"));
             assert!(outcome.status == 2 && outcome.stderr.contains(cause), "{outcome:?}");
-            let counts =
-                "Skipped 1 file that is no pipeline.\nCould not check 1 file.\nChecked 1 pipeline";
+            let counts = "Skipped 1 file that is not a pipeline.\nCould not check 1 file.\nChecked 1 pipeline";
             assert!(outcome.stdout.starts_with(counts.as_bytes()), "{outcome:?}");
         }
     }

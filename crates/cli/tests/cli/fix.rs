@@ -16,9 +16,7 @@ fn pipeline(secret: &str) -> String {
 fn it_prints_the_result_and_tells_each_repair() {
     let sandbox = Sandbox::new().file("p.yaml", pipeline("db"));
     let outcome = sandbox.run("fix p.yaml --backend 2.14.4");
-    outcome.assert_warns(
-        "repaired for-loop-1/train: it says the same without secretAsEnv[0].optional",
-    );
+    outcome.assert_warns("repaired for-loop-1/train: secretAsEnv[0].optional is left out");
     let text = String::from_utf8(outcome.stdout).unwrap();
     assert!(text.starts_with("# Ours.\n") && !text.contains("optional"), "{text}");
     assert_eq!(sandbox.run("fix p.yaml --backend 2.15.0").stdout, pipeline("db").as_bytes());

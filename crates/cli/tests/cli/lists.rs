@@ -138,7 +138,7 @@ fn the_upgrade_report_has_failures_and_then_each_change_once() {
     );
     assert_eq!(
         sandbox.run("diff old old --backend 2.17.0").text(),
-        "Still fails: old/a-heals.yaml\nCompared 3 pipelines: 0 newly failing, 0 newly working, 3 unchanged.\n"
+        "Still fails: old/a-heals.yaml\nCompared 3 pipelines: 0 newly failing, 0 newly working, 0 with other changes, 3 unchanged.\n"
     );
     let outcome = sandbox
         .file("old/run.json", run("v1", "a").to_string())
@@ -152,7 +152,7 @@ fn the_upgrade_report_takes_a_list_from_a_pipe() {
     let sandbox = Sandbox::new().file("one.yaml", looping(PLAIN, ""));
     assert_eq!(
         sandbox.pipe("diff - --backend 2.17.0 --to-backend 2.17.0", &list).text(),
-        "Compared 2 pipelines: 0 newly failing, 0 newly working, 2 unchanged.\n"
+        "Compared 2 pipelines: 0 newly failing, 0 newly working, 0 with other changes, 2 unchanged.\n"
     );
     let sandbox = sandbox.file("list.json", &list);
     assert!(sandbox.pipe("diff ./list.json -", &list).text().ends_with("2 unchanged.\n"));

@@ -114,6 +114,9 @@ async fn load(options: &ConnectOptions) -> Result<Config, String> {
         Err(KubeconfigError::Parse(_)) => {
             Err("it is not valid YAML, or not a kubeconfig".to_owned())
         }
+        Err(KubeconfigError::ReadConfig(cause, path)) if is_named => {
+            Err(format!("{}: {cause}", path.display()))
+        }
         Err(error) if is_named => Err(error.to_string()),
         Err(error) => Config::incluster().map_err(|_| error.to_string()),
     }

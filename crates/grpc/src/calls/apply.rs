@@ -24,7 +24,7 @@ pub(crate) fn apply(encoded: Bytes, limit: &WorkLimit) -> Result<v1::ApplyRespon
         return Err(Rejection::of("config", "multiplies past the call's limit").into());
     }
 
-    let mut options = defaults.unwrap_or_default().options();
+    let mut options = defaults.unwrap_or_default().options("defaults")?;
     options.container = (!container.is_empty()).then_some(container);
     let outcome = Settings::resolve(config, &values.unwrap_or_default().parameters())
         .apply_json(&mut manifest, &options);

@@ -1,7 +1,6 @@
 //! Argo validates every `{{…}}` tag in the Workflow, and so in all text that KFP has put there.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use kfpod_spec::{TaskPath, dag_of, paths};
 use kfpod_stock::Feature;
 use kfpod_stock::argo::{self, Tag};
@@ -20,7 +19,7 @@ pub(super) fn check(walk: &Walk, workflow: &Workflow, problems: &mut Vec<Problem
             .find(|(kind, _)| *kind != Tag::Accepted)
             .map(|(kind, tag)| (kind, tag.to_owned()))
     };
-    let (mut seen, mut misread) = (HashSet::new(), Vec::new());
+    let (mut seen, mut misread) = (HashSet::default(), Vec::new());
     let mut scan = |path: FieldPath, task: &TaskPath, is_validated: bool| {
         if !pipeline.has_placeholder(&path) || !seen.insert(path.clone()) {
             return;

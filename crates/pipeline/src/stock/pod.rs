@@ -2,8 +2,7 @@
 //!
 //! In a strategic merge, entries of one name become one entry with the fields of both.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use kfpod_driver::k8s_openapi::DeepMerge;
 use kfpod_driver::k8s_openapi::api::core::v1::{
     Container, EnvVar, PodSpec, PodTemplateSpec, Volume, VolumeMount,
@@ -193,7 +192,7 @@ fn merge_list<T: DeepMerge + PartialEq>(
     }
     let mut own = list.take().unwrap_or_default();
     let merged = list.insert(Vec::with_capacity(patch.len() + own.len()));
-    let mut positions: HashMap<String, usize> = HashMap::new();
+    let mut positions: HashMap<String, usize> = HashMap::default();
     for entry in patch {
         let position = *positions.entry(key(&entry.value).clone()).or_insert(merged.len());
         let of_backend = own.iter().position(|own| key(own) == key(&entry.value));

@@ -1,7 +1,6 @@
 //! The limits that Linux and Kubernetes set on what KFP passes around as JSON.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use kfpod_driver::Resolved;
 use kfpod_spec::{JsonSize, paths};
 use kfpod_stock::{Feature, Release};
@@ -38,7 +37,7 @@ pub(super) fn check(walk: &Walk, workflow: &Workflow, problems: &mut Vec<Problem
         paths::component(None).field("inputDefinitions"),
     );
     let root = part(Passed::Component, paths::component(None));
-    let (mut specs, mut tasks, mut stored) = (root.1.quoted(), 0, HashSet::new());
+    let (mut specs, mut tasks, mut stored) = (root.1.quoted(), 0, HashSet::default());
     problems.extend(check_arguments(release, &[parameters, root]));
     for call in walk.first_calls() {
         let mut parts = vec![

@@ -12,9 +12,10 @@ mod scope;
 mod task;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use kfpod_driver::{Code, Resolved, Severity};
 use kfpod_spec::{MAX_CALLS, Spec, TaskKind, TaskPath, TooManyCalls};
 use kfpod_types::FieldPath;
@@ -44,7 +45,9 @@ pub(crate) struct Walk<'p> {
     /// Each call of a task and each iteration of a loop, after those above it and those that it needs.
     /// What the arguments skip is here too, once.
     pub(crate) steps: Vec<Step<'p>>,
-    /// Those of them that have a container, with their inputs.
+    /// The indices of the steps that [`Self::first_calls`] gives.
+    firsts: Vec<usize>,
+    /// The calls that have a container, with their inputs.
     pub(crate) tasks: Vec<Task<'p>>,
     /// The values that the run gives the pipeline's inputs.
     pub(crate) given_inputs: BTreeMap<String, Resolved>,
@@ -90,6 +93,7 @@ impl<'p> Walk<'p> {
             walk: Walk {
                 pipeline,
                 steps,
+                firsts: Vec::new(),
                 tasks,
                 given_inputs,
                 undecided,
@@ -101,7 +105,7 @@ impl<'p> Walk<'p> {
             parent: None,
             without_scope: Vec::new(),
             no_scope: Arc::default(),
-            written: HashMap::new(),
+            written: HashMap::default(),
         };
         let root = Call::root(pipeline);
         let mut inputs = walker.root_inputs(&root);
@@ -114,7 +118,7 @@ impl<'p> Walk<'p> {
         }
         walker.log.budget.check()?;
         let [problems, skipped_problems] = walker.log.problems;
-        Ok(Self { problems, skipped_problems, ..walker.walk })
+        Ok(Self { problems, skipped_problems, firsts: firsts(&walker.walk.steps), ..walker.walk })
     }
 
     pub(crate) fn tasks(&self, kind: TaskKind) -> impl Iterator<Item = &Task<'p>> {
@@ -122,18 +126,24 @@ impl<'p> Walk<'p> {
     }
 
     /// One call of each task that is written in the file: the first that is not skipped.
-    pub(crate) fn first_calls(&self) -> Vec<&Call<'p>> {
-        let (mut calls, mut indices) = (Vec::<&Call>::new(), HashMap::new());
-        for Step { call, .. } in self.steps.iter().filter(|step| !step.is_iteration) {
-            let index = *indices.entry((call.dag, call.name)).or_insert(calls.len());
-            match calls.get_mut(index) {
-                None => calls.push(call),
-                Some(first) if first.is_skipped && !call.is_skipped => *first = call,
-                Some(_) => {}
-            }
-        }
-        calls
+    pub(crate) fn first_calls(&self) -> impl Iterator<Item = &Call<'p>> {
+        self.firsts.iter().map(|&index| &self.steps[index].call)
     }
+}
+
+fn firsts(steps: &[Step]) -> Vec<usize> {
+    let (mut firsts, mut positions) = (Vec::<usize>::new(), HashMap::default());
+    for (index, Step { call, .. }) in
+        steps.iter().enumerate().filter(|(_, step)| !step.is_iteration)
+    {
+        let position = *positions.entry((call.dag, call.name)).or_insert(firsts.len());
+        match firsts.get_mut(position) {
+            None => firsts.push(index),
+            Some(first) if steps[*first].call.is_skipped && !call.is_skipped => *first = index,
+            Some(_) => {}
+        }
+    }
+    firsts
 }
 
 struct Walker<'w, 'p> {

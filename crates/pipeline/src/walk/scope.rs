@@ -1,8 +1,9 @@
 //! What the tasks of one run of one DAG can refer to.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use kfpod_driver::{Resolved, Values};
 use kfpod_types::ml_pipelines::task_inputs_spec::input_parameter_spec::Kind;
 use kfpod_types::{FieldPath, InputParameterSpec};

@@ -105,6 +105,38 @@ fn an_allowed_tag_does_not_admit_another_digest_or_a_lookalike_on_docker_hub() {
     }
 }
 
+fn launched_pod(
+    executor: &str,
+    launcher: &str,
+    command: &str,
+) -> kfpod_driver::k8s_openapi::api::core::v1::PodTemplateSpec {
+    let pod = format!(
+        "{{metadata: {{annotations: {{pipelines.kubeflow.org/runtime-role: launcher}}}}, spec: {{
+         initContainers: [{{name: kfp-launcher, image: '{launcher}', command: [{command}]}}],
+         containers: [{{name: wait, image: '{executor}'}}, {{name: main, image: 'trainer:1'}}]}}}}"
+    );
+    serde_json::from_value(crate::yaml(&pod)).unwrap()
+}
+
+#[test]
+fn without_a_list_a_launcher_may_be_in_the_executors_registry() {
+    let text = "rules: [{name: r, allow: {images: ['trainer:1']}}]";
+    let policy = kfpod_policy::SitePolicy::read("site.yaml", text.as_bytes()).unwrap();
+    for (launcher, is_kfps) in [
+        ("site.example/kfp/kfp-launcher:2", true),
+        ("site.example/argo/launcher:1", true),
+        ("site.example/team/launcher:1", false),
+        ("site.example/team/my-launcher:1", false),
+        ("site.example/team/tool:kfp-launcher", false),
+        ("other.example/kfp/kfp-launcher:2", false),
+    ] {
+        let mut pod =
+            launched_pod("site.example/argo/argoexec:v4", launcher, "launcher-v2, --copy, /launch");
+        let outcome = policy.apply(&mut pod, kfpod_stock::Role::Task, &());
+        assert_eq!(outcome.violations.is_empty(), is_kfps, "{launcher}");
+    }
+}
+
 #[test]
 fn a_launcher_is_kfps_only_by_what_no_author_can_forge() {
     let text = "{launcherImages: [own.example/kfp/*], rules: [{name: r, mirror: {ghcr.io/: mirror.example/ghcr/}, allow: {images: ['trainer:1']}}]}";
@@ -123,12 +155,7 @@ fn a_launcher_is_kfps_only_by_what_no_author_can_forge() {
         (stock, "mirror.example/ghcr/kubeflow/kfp-launcher:2", copy, true),
         (stock, "mirror.example/ghcr/team/kfp-launcher:2", copy, false),
     ] {
-        let pod = format!(
-            "{{metadata: {{annotations: {{pipelines.kubeflow.org/runtime-role: launcher}}}}, spec: {{
-             initContainers: [{{name: kfp-launcher, image: '{launcher}', command: [{command}]}}],
-             containers: [{{name: wait, image: '{executor}'}}, {{name: main, image: 'trainer:1'}}]}}}}"
-        );
-        let mut pod = serde_json::from_value(crate::yaml(&pod)).unwrap();
+        let mut pod = launched_pod(executor, launcher, command);
         let outcome = policy.apply(&mut pod, kfpod_stock::Role::Task, &());
         assert_eq!(outcome.violations.is_empty(), is_kfps, "{launcher} {command}");
         for violation in outcome.violations {

@@ -29,7 +29,7 @@ pub(super) fn repair(draft: &mut Draft) {
             draft.report(
                 task,
                 format!(
-                    "it says the same without {}, which an older release lacks",
+                    "{} is left out, since an older release lacks it and it changes nothing",
                     fields.join(", ")
                 ),
             );

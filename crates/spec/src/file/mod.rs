@@ -257,7 +257,9 @@ fn not_a_pipeline(documents: &[Node]) -> Fault {
         );
         return Fault::new(cause).at(reference.span());
     }
-    let cause = if first.get("implementation").is_some() {
+    let cause = if kfpod_document::objects(documents).next().is_none() {
+        "is an empty list, so the command that wrote it found nothing"
+    } else if first.get("implementation").is_some() {
         "is a KFP v1 component; load it with the KFP v2 SDK and compile it"
     } else if documents.iter().any(signs::in_tree) {
         "has parts of a compiled pipeline, but no field root; it may be cut short"

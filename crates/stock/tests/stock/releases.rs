@@ -44,6 +44,7 @@ fn range(feature: Feature) -> String {
     match (Some(first) == Release::all().next(), last == Release::default()) {
         (false, true) => format!("from {first}"),
         (true, false) => format!("up to {last}"),
+        _ if first == last => first.to_string(),
         _ => format!("{first} to {last}"),
     }
 }
@@ -57,10 +58,10 @@ fn the_page_of_releases_is_fresh() {
         }
         page += &format!("| {} | {text} |\n", range(feature));
     }
-    page += "\n## Distributions\n\n`--backend` takes these names too. OpenShift AI runs a fork with backports, and is taken to behave like the release that it\nstarted from.\n\n| KFP | Names |\n|---|---|\n";
+    page += "\n## Distributions\n\n`--backend` takes these names too. OpenShift AI runs a fork of the release in its row, and kfpod knows which later\nchanges each version has taken over.\n\n| KFP | Names |\n|---|---|\n";
     for release in Release::all() {
         let names: Vec<String> = kfpod_stock::distributions()
-            .filter(|(_, shipped)| *shipped == release)
+            .filter(|(_, shipped)| shipped.upstream() == release)
             .map(|(name, _)| format!("`{name}`"))
             .collect();
         if !names.is_empty() {

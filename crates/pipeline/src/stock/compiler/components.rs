@@ -1,7 +1,6 @@
 //! The compiler stores one component spec for all components whose containers are equal.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use kfpod_spec::{Spec, paths};
 use kfpod_stock::{Feature, Release};
 use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec as Executor;
@@ -14,7 +13,7 @@ use crate::{Problem, Violation};
 
 /// The first of them, depth first and by task name, gives its spec to the others.
 pub(super) fn shared_specs(pipeline: &Spec, release: Release) -> HashMap<&str, &str> {
-    let (mut firsts, mut shared) = (HashMap::new(), HashMap::new());
+    let (mut firsts, mut shared) = (HashMap::default(), HashMap::default());
     for (name, component) in
         pipeline.depth_first().into_iter().filter(|_| release.has(Feature::SharedComponentSpecs))
     {

@@ -1,7 +1,6 @@
 //! Which config each task gets, and which of its fields the release refuses or loses.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use kfpod_spec::{Spec, TaskKind, paths};
 use kfpod_stock::{Feature, Loss, Release};
 use kfpod_types::kfp_kubernetes::PodMetadata;
@@ -24,7 +23,7 @@ pub(super) fn unsupported_fields(
     pipeline: &Spec,
     release: Release,
 ) -> HashMap<&str, UnsupportedFields> {
-    let mut found: HashMap<&str, UnsupportedFields> = HashMap::new();
+    let mut found: HashMap<&str, UnsupportedFields> = HashMap::default();
     let skips = release.has(Feature::SkipsUnknownConfigFields);
     // Since each task has its own labels, the compiler reads every config. Before, only the driver did.
     let stage = if release.has(Feature::TaskMetadata) { Stage::Compile } else { Stage::Driver };
@@ -66,7 +65,7 @@ pub(super) fn unsupported_fields(
 /// The first task that is compiled gives the template its metadata: inner DAGs come first, then exit
 /// hooks, then the other tasks by name.
 pub(super) fn templates(pipeline: &Spec, release: Release) -> HashMap<Option<&str>, &str> {
-    let mut templates = HashMap::new();
+    let mut templates = HashMap::default();
     if release.has(Feature::TaskMetadata) || !release.has(Feature::PodMetadata) {
         return templates;
     }
@@ -125,7 +124,7 @@ pub(super) fn check(walk: &Walk, workflow: &Workflow, problems: &mut Vec<Problem
             .and_then(|config| config.pod_metadata.as_ref())
             .filter(|metadata| **metadata != PodMetadata::default())
     };
-    let mut used = HashSet::new();
+    let mut used = HashSet::default();
     for task in walk.tasks(TaskKind::Pod) {
         used.insert(task.label);
         let unsupported = workflow

@@ -7,8 +7,7 @@ mod order;
 mod retries;
 pub(crate) mod workspace;
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use kfpod_spec::{Spec, paths};
 use kfpod_stock::{Feature, Release, argo};
 use kfpod_types::KubernetesExecutorConfig;
@@ -86,7 +85,7 @@ pub(super) fn check(walk: &Walk, workflow: &Workflow, problems: &mut Vec<Problem
         let path = paths::kubernetes().field("pipelineConfig").field("activeDeadlineSeconds");
         problems.push(Problem::loss(Ineffective::RunDeadline(seconds), path));
     }
-    for call in walk.first_calls().into_iter().filter(|call| {
+    for call in walk.first_calls().filter(|call| {
         call.spec
             .is_some_and(|spec| spec.task_info.as_ref().is_none_or(|info| info.name.is_empty()))
     }) {

@@ -1,7 +1,8 @@
 //! When each task of the Workflow starts, where that is not what the pipeline says.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use kfpod_spec::{Spec, dag_of};
 use kfpod_stock::{Feature, Release};
 use kfpod_types::ml_pipelines::pipeline_deployment_config::executor_spec::Spec as Executor;
@@ -15,10 +16,9 @@ use crate::{Problem, Stage};
 pub(super) fn check(walk: &Walk, release: Release, problems: &mut Vec<Problem>) {
     let pipeline = walk.pipeline;
     // Of two hooks on one task, the last by name stays.
-    let mut hooks: HashMap<(Option<&str>, &str), &str> = HashMap::new();
+    let mut hooks: HashMap<(Option<&str>, &str), &str> = HashMap::default();
     for call in walk
         .first_calls()
-        .into_iter()
         .filter(|call| call.spec.is_some_and(PipelineTaskSpec::ignores_upstream_failure))
     {
         for upstream in call.spec.into_iter().flat_map(PipelineTaskSpec::upstream_tasks) {

@@ -1,9 +1,9 @@
 //! Which outputs the driver can find. It looks each producer up by name, and follows a DAG's output
 //! down to a container.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use kfpod_spec::{Spec, dag_of, paths};
 use kfpod_stock::{Feature, Release};
 use kfpod_types::FieldPath;
@@ -211,7 +211,7 @@ pub(in crate::stock) fn check_repeated_names(
     if !release.has(feature) {
         return;
     }
-    let (mut names, mut repeated, mut reported) = (HashSet::new(), None, HashSet::new());
+    let (mut names, mut repeated, mut reported) = (HashSet::default(), None, HashSet::default());
     // Whether an iteration has started before each step starts, and before it ends.
     let mut follows_loop = vec![(false, false); walk.steps.len()];
     for (index, step) in walk.steps.iter().enumerate().filter(|(_, step)| !step.call.is_skipped) {
