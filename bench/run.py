@@ -80,9 +80,8 @@ def driver() -> Row:
     own, floor = measured["driver_micros"], measured["floor_micros"]
     ratio = own / floor
     work = "Decode, apply and write a config with every setting"
-    return Row(
-        work, f"{own:.1f} µs", f"the floor, {floor:.1f} µs", f"{ratio:.2f}×", "at most 2.0×", ratio <= 2.0
-    )
+    beside = f"the floor, {floor:.1f} µs; with a copy of the pod, {measured['copy_micros']:.1f} µs"
+    return Row(work, f"{own:.1f} µs", beside, f"{ratio:.2f}×", "at most 2.0×", ratio <= 2.0)
 
 
 def policy() -> Row:
@@ -122,11 +121,11 @@ def apply_process(bench: Bench) -> Row:
         "-p",
         json.dumps({"spec": patch}),
     ]
-    own, other = bench.millis([apply, kubectl], rounds=101)
+    own, other, start = bench.millis([apply, kubectl, [bench.kfpod, "--version"]], rounds=101)
     beside, speedup = f"`kubectl patch --local`, {other:.0f} ms", other / own
     return Row(
         "`kfpod apply`, whole process",
-        f"{own:.1f} ms",
+        f"{own:.1f} ms; `--version`, {start:.1f} ms",
         beside,
         f"{speedup:.1f}× faster",
         "25×",

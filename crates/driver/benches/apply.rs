@@ -56,16 +56,23 @@ fn main() -> Outcome<()> {
         Ok(serde_json::to_vec(black_box(&finished))?)
     };
 
-    // Rounds alternate, so that a change in the machine's load meets both.
-    let (mut drivers, mut floors) = (Vec::new(), Vec::new());
+    // What any driver pays that owns its result: a pod's allocations, with no check and no merge.
+    let copy = || {
+        black_box(Config::decode(black_box(bytes.as_slice()))?);
+        Ok(serde_json::to_vec(&black_box(&finished).clone())?)
+    };
+
+    // Rounds alternate, so that a change in the machine's load meets all three.
+    let (mut drivers, mut floors, mut copies) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
         drivers.push(micros(driver)?);
         floors.push(micros(floor)?);
+        copies.push(micros(copy)?);
     }
     Ok(writeln!(
         io::stdout(),
         "{}",
-        json!({"driver_micros": median(drivers), "floor_micros": median(floors)})
+        json!({"driver_micros": median(drivers), "floor_micros": median(floors), "copy_micros": median(copies)})
     )?)
 }
 
