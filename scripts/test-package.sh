@@ -23,8 +23,13 @@ fail() {
 
 shows_a_pod() {
   local printed
-  printed=$("$1" render source/examples/train/pipeline.yaml -p secret=lake-prod)
+  printed=$("$1" render "${2:-source/examples/train/pipeline.yaml}" -p secret=lake-prod)
   [[ $printed == *"name: lake-prod"* ]] || fail "$1 printed no pod"
+}
+
+fixes_and_draws() {
+  "$1" fix source/examples/train/pipeline.yaml --backend 2.5.0 >fixed.yaml
+  [[ $("$1" graph fixed.yaml --format svg) == *"<svg"*train* ]] || fail "$1 drew no task"
 }
 
 git clone --quiet "$root" source
@@ -37,6 +42,7 @@ wheel=$(echo wheels/kfpod-*.whl)
   PATH=$scratch/user/bin
   pip install --no-index "$wheel"
   shows_a_pod kfpod
+  fixes_and_draws kfpod
   python -c 'import kfpod; assert kfpod.check("source/examples/faulty/pipeline.yaml")[0].line == 72'
 )
 echo "ok: the wheel builds from a git URL, and needs no Rust and no other package"
@@ -44,10 +50,13 @@ pip install "${wheel}[grpc]"
 user/bin/python -c 'from kfpod import PodServiceStub, violations; import kfpod.v1.pod_service_pb2'
 printed=$(user/bin/kfpod check source/examples/faulty/pipeline.py) && fail "a faulty pipeline passed"
 [[ $printed == *"pipeline.py:20:5"* ]] || fail "the finding is not on its Python line: $printed"
-echo "ok: with the extra, it has the client and checks a Python file"
+PYTHONPATH=source/examples/train user/bin/python -c 'import kfpod, pipeline; kfpod.compile(pipeline.vision, "compiled.yaml")'
+shows_a_pod user/bin/kfpod compiled.yaml
+echo "ok: with the extra, it has the client, and checks and compiles Python"
 
 (cd source && cargo install --quiet --locked --debug --path crates/cli --root "$scratch/installed")
 shows_a_pod installed/bin/kfpod
+fixes_and_draws installed/bin/kfpod
 echo "ok: cargo installs the command from a clone"
 
 # A user has none of those settings, and picks the Kubernetes version by a feature.

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use kfpod_graph::{Graph, Outcome, State};
-use kfpod_policy::argo_names::{task_of, without_attempts};
 use kfpod_spec::TaskPath;
+use kfpod_stock::argo_names::{task_of, without_attempts};
 
 use crate::diagnosis::Diagnosis;
 use crate::run::RunObjects;

@@ -7,15 +7,14 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use flate2::read::GzDecoder;
 use kfpod_driver::k8s_openapi::api::core::v1::Node;
-use kfpod_policy::argo_names::WORKFLOW_LABEL;
 use kfpod_spec::abbreviated;
-use kfpod_stock::Release;
+use kfpod_stock::argo_names::WORKFLOW_LABEL;
 use kfpod_stock::pod::RUN_ID_LABEL;
+use kfpod_stock::{Release, release_of_image};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::objects::{self, Claim, Event, Object, Pod, Workflow};
-use crate::release::release_of_image;
 use crate::secrets::Secrets;
 
 /// On a saved Workflow: [`RunObjects::unread`], a line for each.

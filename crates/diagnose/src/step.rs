@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use kfpod_driver::MAIN;
-use kfpod_policy::argo_names::{NODE_NAME, attempts, task_of, without_attempts};
 use kfpod_spec::TaskPath;
 use kfpod_stock::Role;
+use kfpod_stock::argo_names::{NODE_NAME, attempts, task_of, without_attempts};
 
 use crate::objects::{Claim, Container, Event, Node, Pod, PodSpec, Reason};
 use crate::run::RunObjects;

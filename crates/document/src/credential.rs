@@ -170,6 +170,17 @@ mod tests {
     }
 
     #[test]
+    fn every_long_word_is_read_wherever_it_stands() {
+        for (before, length) in (0..45).flat_map(|before| (18..23).map(move |n| (before, n))) {
+            let word = "w".repeat(length);
+            let text =
+                format!("{}é{word} {word}", "ab ".repeat(before / 3) + &"c".repeat(before % 3));
+            let expected = vec![word.as_str(); if length < SHORTEST { 0 } else { 2 }];
+            assert_eq!(Vec::from_iter(words(&text)), expected, "{text}");
+        }
+    }
+
+    #[test]
     fn names_and_samples_are_no_credentials() {
         let row = format!("ghp_{}", "X".repeat(36));
         for text in [

@@ -26,7 +26,6 @@
 mod amounts;
 pub mod annotation;
 mod apply;
-pub mod argo_names;
 mod checks;
 mod conditions;
 mod context;

@@ -3,10 +3,10 @@
 use kfpod_driver::k8s_openapi::api::core::v1::{PodTemplateSpec, Toleration};
 use kfpod_driver::{Options, Resolved};
 use kfpod_stock::Role;
+use kfpod_stock::argo_names::{NODE_NAME, WORKFLOW_LABEL, task_of, without_attempts};
 use kfpod_stock::pod::RUN_ID_LABEL;
 use serde_json::Value;
 
-use crate::argo_names::{NODE_NAME, WORKFLOW_LABEL, task_of, without_attempts};
 use crate::{Context, Outcome, Received, SitePolicy};
 
 /// A pod of a cluster.

@@ -6,39 +6,32 @@ use foldhash::HashMap;
 use kfpod_document::Node;
 use kfpod_types::FieldPath;
 
-use crate::Spec;
+/// The parts that have been measured. The runs of a pipeline share them.
+#[derive(Debug, Default)]
+pub(crate) struct Measures(Mutex<HashMap<FieldPath, Measure>>);
 
-impl Spec {
-    /// Whether any text at or under the field holds `{{`.
-    pub fn has_placeholder(&self, path: &FieldPath) -> bool {
-        self.measure(path).has_placeholder
-    }
-
-    /// How large the value of a field is as the JSON that Go writes.
-    pub fn json_size(&self, path: &FieldPath) -> JsonSize {
-        self.measure(path).size
-    }
-
-    fn measure(&self, path: &FieldPath) -> Measure {
-        let known = || self.measures.0.lock().unwrap_or_else(PoisonError::into_inner);
+impl Measures {
+    /// `find` gives the value at `path`, if the file has one.
+    pub(crate) fn of<'n>(
+        &self,
+        path: &FieldPath,
+        find: impl FnOnce() -> Option<&'n Node>,
+    ) -> Measure {
+        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(measure) = known().get(path) {
             return *measure;
         }
         let mut measure = Measure::default();
-        self.file.find(path).inspect(|node| measure.add(node));
+        find().inspect(|node| measure.add(node));
         known().insert(path.clone(), measure);
         measure
     }
 }
 
-/// The parts that have been measured. The runs of a pipeline share them.
-#[derive(Debug, Default)]
-pub(crate) struct Measures(Mutex<HashMap<FieldPath, Measure>>);
-
 #[derive(Clone, Copy, Debug, Default)]
-struct Measure {
-    size: JsonSize,
-    has_placeholder: bool,
+pub(crate) struct Measure {
+    pub(crate) size: JsonSize,
+    pub(crate) has_placeholder: bool,
 }
 
 impl Measure {

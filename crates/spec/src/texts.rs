@@ -4,6 +4,7 @@ use kfpod_document::Node;
 use kfpod_types::FieldPath;
 
 use crate::Spec;
+use crate::measure::JsonSize;
 
 /// The fields whose keys are names, and not fields.
 const MAPS: [&str; 9] = [
@@ -34,6 +35,16 @@ impl Spec {
         let mut search = Search { start: path, steps: Vec::new(), test, found: Vec::new() };
         self.file.find(path).inspect(|node| search.node(node));
         search.found
+    }
+
+    /// Whether any text at or under the field holds `{{`.
+    pub fn has_placeholder(&self, path: &FieldPath) -> bool {
+        self.measures.of(path, || self.file.find(path)).has_placeholder
+    }
+
+    /// How large the value of a field is as the JSON that Go writes.
+    pub fn json_size(&self, path: &FieldPath) -> JsonSize {
+        self.measures.of(path, || self.file.find(path)).size
     }
 }
 

@@ -93,7 +93,7 @@ impl Tag {
         let tag = if release.has(Feature::ArgoTrimsTags) { tag.trim_matches(' ') } else { tag };
         let starts_with = |prefixes: &[&str]| prefixes.iter().any(|prefix| tag.starts_with(prefix));
         let is_task_name =
-            starts_with(&["tasks.name", "steps.name"]) && release.has(Feature::ArgoTrimsTags);
+            || starts_with(&["tasks.name", "steps.name"]) && release.has(Feature::ArgoTrimsTags);
         if tag.starts_with('=') {
             Self::Expression
         } else if matches!(tag, "tasks" | "steps") && release.has(Feature::ArgoWaitsForTasks) {
@@ -101,7 +101,7 @@ impl Tag {
         } else if !starts_with(&CHECKED)
             || DEFINED.contains(&tag)
             || starts_with(&["outputs.", "workflow.creationTimestamp"])
-            || is_task_name
+            || is_task_name()
             || (tag == "workflow.mainEntrypoint" && release.has(Feature::ArgoMainEntrypoint))
         {
             Self::Accepted

@@ -11,9 +11,11 @@
 //! ```
 
 pub mod argo;
+pub mod argo_names;
 mod config;
 mod distribution;
 mod feature;
+mod image;
 mod name;
 pub mod own;
 pub mod pod;
@@ -23,6 +25,7 @@ mod role;
 pub use config::{Loss, UnsupportedField};
 pub use distribution::{distributions, kubeflow_versions};
 pub use feature::Feature;
+pub use image::{release_of_image, release_of_tag};
 pub use name::UnknownRelease;
 pub use release::Release;
 pub use role::Role;

@@ -69,6 +69,7 @@ impl<'a> Check<'a> {
     /// else those of the working folder. It returns the worst refusal of a file, and fails for what
     /// concerns the whole run.
     pub fn run(&self, paths: &[PathBuf], report: &mut Report) -> Result<Option<ErrorKind>, Error> {
+        rayon::spawn(kfpod_document::codec::load_descriptors);
         let project = self.project;
         self.levels.validate(&project.settings, self.site.policy.as_ref())?;
         let mut candidates = match paths {

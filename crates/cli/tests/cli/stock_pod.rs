@@ -162,7 +162,7 @@ fn a_backend_has_the_names_that_people_know() {
     check("1.9").assert_refuses(2, "did you mean kubeflow-1.9 (KFP 2.3.0)");
     check("2.22").assert_warns("did you mean openshift-ai-2.22 (KFP 2.5.0)");
     let list = Sandbox::new().run("explain backends").text();
-    assert!(list.contains("\n2.4.1   kubeflow-1.10.0\n"), "{list}");
+    assert!(list.contains("\n  2.4.1   kubeflow-1.10.0\n* 2.5.0 "), "{list}");
 }
 
 #[test]

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use kfpod_diagnose::{release_of_image, release_of_tag};
 use kfpod_driver::k8s_openapi::api::apps::v1::Deployment;
 use kfpod_driver::k8s_openapi::api::core::v1::{Container, Volume};
 use kfpod_k8s::image::Reference;
 use kfpod_k8s::validate;
 use kfpod_pipeline::{Release, Site, WorkspaceDefaults};
+use kfpod_stock::{release_of_image, release_of_tag};
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -44,6 +44,12 @@ pub struct Decoded<T> {
     pub non_strings: Vec<FieldPath>,
 }
 
+/// Loads the descriptors, which the first message otherwise waits a millisecond for. It is for a
+/// thread that would be idle while a file is parsed.
+pub fn load_descriptors() {
+    schema::load();
+}
+
 /// Reads a message. With no `encoding`, the content decides.
 ///
 /// Spans count the bytes of [`Text::decode(bytes)`](crate::Text::decode).

@@ -25,6 +25,10 @@ static POOL_WITHOUT_MAPS: LazyLock<DescriptorPool> = LazyLock::new(|| {
 
 const PACKAGES: [&str; 3] = ["kfp_kubernetes", "ml_pipelines", "kfpod.v1"];
 
+pub(super) fn load() {
+    LazyLock::force(&POOL);
+}
+
 /// Finds a message by its full name, or by its name within its package.
 pub(super) fn message(name: &str) -> Result<MessageDescriptor, Fault> {
     let in_package = |package: &&str| POOL.get_message_by_name(&format!("{package}.{name}"));

@@ -124,7 +124,7 @@ impl Edited {
         if !cost::allows_edit(limit, setting_bytes, tasks) {
             return Err(Rejection::of("pipeline", "multiplies past the call's limit"));
         }
-        Ok(Self { editor, is_of_specs })
+        Ok(Self { editor: editor.within(limit.clone()), is_of_specs })
     }
 
     fn result(&self) -> Result<v1::Pipeline, Rejection> {

@@ -39,7 +39,7 @@ async fn apply_names_the_part_of_the_request_at_fault() {
     ] {
         named.extend(fields(&server.client().await.apply(request).await.unwrap_err()));
     }
-    assert_eq!(named, ["pod", "pod", "pod.containers", "pod.containers", "defaults"]);
+    assert_eq!(named, ["pod", "pod", "pod.containers", "pod.containers", "defaults.runAsUser"]);
 }
 
 #[tokio::test]

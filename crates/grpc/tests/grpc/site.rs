@@ -43,6 +43,7 @@ async fn a_fault_of_the_site_is_named() {
         (v1::Site { namespace: "No Name".into(), ..none() }, "site.namespace"),
         (v1::Site { service_account: "No Name".into(), ..none() }, "site.serviceAccount"),
         (v1::Site { limit_ranges: "kind: Pod".into(), ..none() }, "site.limitRanges"),
+        (v1::Site { limit_ranges: ONE_CPU.replace("max", "Max"), ..none() }, "site.limitRanges"),
         (v1::Site { workspace: Some(workspace), ..none() }, "site.workspace.accessModes"),
         (v1::Site { defaults: Some(defaults), ..none() }, "site.defaults.runAsUser"),
     ];

@@ -44,3 +44,20 @@ fn the_platform_spec_is_always_the_second_document() {
         assert_eq!(file, format!("{SPEC}---\n{platforms}"));
     }
 }
+
+#[test]
+fn edits_without_a_file_give_the_pipeline_of_the_rewritten_file() {
+    let pipeline = Pipeline::read(SPEC.as_bytes()).unwrap();
+    let inputs = serde_json::json!({"parameters": {
+        "z": {"parameterType": "STRING", "defaultValue": "012"},
+        "a": {"parameterType": "LIST", "defaultValue": [1, 1e-5, true, null, "yes", {"b": {}}]},
+    }});
+    let path = paths::component(None).field("inputDefinitions");
+    let edits = vec![Edit::Set(path.clone(), inputs.clone())];
+    let edited = pipeline.edited(&edits).unwrap();
+    let (_, read) = pipeline.rewrite_and_read(SPEC.as_bytes(), edits).unwrap();
+    assert_eq!(edited.to_messages().unwrap(), read.to_messages().unwrap());
+    assert_eq!(edited.json_size(&path).bytes, read.json_size(&path).bytes);
+    let list = path.field("parameters").key("a");
+    assert_eq!(edited.find(&list).unwrap().to_json(), inputs["parameters"]["a"]);
+}

@@ -143,6 +143,7 @@ fn a_fault_names_its_cause_and_line() {
     for (text, line, cause) in [
         ("kind: Workflow\napiVersion: argoproj.io/v1alpha1\n".to_owned(), 2, "KFP v1"),
         ("implementation: {}".to_owned(), 1, "KFP v1 component"),
+        ("{kind: List, items: []}".to_owned(), 1, "is an empty list"),
         ("kind: Pod".to_owned(), 1, "not a compiled KFP pipeline"),
         (format!("{SPEC}components: {{}}\n"), 16, "components"),
         (format!("{SPEC}---\n{SPEC}"), 17, "a second pipeline"),
@@ -234,4 +235,23 @@ fn the_first_twenty_missing_names_get_the_nearest_of_many() {
     assert_eq!(faults.len(), 100);
     assert!(faults[19].message.ends_with(r#""comp-stage-119"; did you mean "comp-step-119"?"#));
     assert_eq!(faults[20].message, r#"the pipeline has no component "comp-stage-120""#);
+}
+
+#[test]
+fn a_component_alone_is_given_its_artifacts_until_kfp_stores_it() {
+    let spec = "{
+  pipelineInfo: {name: count}, schemaVersion: 2.1.0,
+  root: {inputDefinitions: {artifacts: {rows: {}}}, dag: {tasks: {count: {taskInfo: {name: count},
+    componentRef: {name: count}, inputs: {artifacts: {rows: {componentInputArtifact: rows}}}}}}},
+  components: {count: {inputDefinitions: {artifacts: {rows: {}}}, executorLabel: count}},
+  deploymentSpec: {executors: {count: {container: {image: a, command: [count, '{{$}}']}}}}}";
+    let version =
+        format!("{{kind: PipelineVersion, metadata: {{name: a}}, spec: {{pipelineSpec: {spec}}}}}");
+    for (text, expected) in [(spec, 0), (&version, 1)] {
+        let (pipeline, site) =
+            (Pipeline::read(text.as_bytes()).unwrap(), kfpod_pipeline::Site::default());
+        let run = pipeline.compose(&Default::default(), site.or_newest()).unwrap();
+        let problems = run.problems().cloned().chain(run.pods().flat_map(|pod| pod.problems));
+        assert_eq!(problems.count(), expected, "{text}");
+    }
 }

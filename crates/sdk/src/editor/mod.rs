@@ -15,7 +15,7 @@ use std::fs;
 use std::path::Path;
 
 use kfpod_document::{codec, to_yaml};
-use kfpod_pipeline::{Arguments, Pipeline, Site};
+use kfpod_pipeline::{Arguments, Pipeline, Site, WorkLimit};
 use kfpod_types::KubernetesExecutorConfig;
 use kfpod_types::ml_pipelines::{PipelineSpec, PlatformSpec};
 use serde_json::Value;
@@ -74,6 +74,7 @@ impl Change {
 pub struct Editor {
     bytes: Vec<u8>,
     pipeline: Pipeline,
+    limit: Option<WorkLimit>,
 }
 
 impl Editor {
@@ -85,7 +86,14 @@ impl Editor {
     /// Like [`Self::load`], from memory.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
         let bytes = bytes.into();
-        Ok(Self { pipeline: Pipeline::read(&bytes)?, bytes })
+        Ok(Self { pipeline: Pipeline::read(&bytes)?, bytes, limit: None })
+    }
+
+    /// Bounds the runs that a change composes to check itself. Once the limit is reached, each
+    /// change that needs one fails.
+    #[must_use]
+    pub fn within(self, limit: WorkLimit) -> Self {
+        Self { limit: Some(limit), ..self }
     }
 
     /// Takes KFP's two messages. Its file is their YAML.
@@ -133,7 +141,7 @@ impl Editor {
         let (repairs, edits) = repair::plan(&self.pipeline, site)?;
         if !edits.is_empty() {
             let (bytes, spec) = self.pipeline.rewrite_and_read(&self.bytes, edits)?;
-            *self = Self { bytes, pipeline: spec.into() };
+            (self.bytes, self.pipeline) = (bytes, spec.into());
         }
         Ok(repairs)
     }

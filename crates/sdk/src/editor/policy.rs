@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use kfpod_document::Fault;
 use kfpod_driver::k8s_openapi::api::core::v1::Pod;
-use kfpod_pipeline::{Arguments, Pipeline, Run, Site, Violation, changes};
+use kfpod_pipeline::{Run, Site, Violation, changes};
 use kfpod_policy::{Kind, RECORD_KEY, SitePolicy};
 use kfpod_spec::without_iterations;
 use kfpod_types::KubernetesExecutorConfig as Config;
@@ -71,7 +70,7 @@ impl Editor {
     ) -> Result<Outcome, Error> {
         let mut additions = Additions { policy: policy.clone(), by_task: HashMap::new() };
         let (mut wanted, mut warnings) = (Vec::new(), BTreeSet::new());
-        let run = compose(&self.pipeline, Some(policy), options)?;
+        let run = self.compose(site(Some(policy), options))?;
         let system_pods = run.system_pods();
         for pod in run.pods_without_commands() {
             let record =
@@ -90,7 +89,7 @@ impl Editor {
 
         let only_the_policy = SetOptions { extras: None, ..options.clone() };
         let mut outcome = self.change(None, &additions, &only_the_policy)?;
-        let run = compose(&self.pipeline, None, options)?;
+        let run = self.compose(site(None, options))?;
         for (with, without) in system_pods
             .iter()
             .zip(run.system_pods())
@@ -109,21 +108,13 @@ impl Editor {
     }
 }
 
-fn compose(
-    pipeline: &Pipeline,
-    policy: Option<&SitePolicy>,
-    options: &SetOptions,
-) -> Result<Run, Error> {
-    let SetOptions { backend, namespace, .. } = options;
-    let site = Site {
-        backends: Vec::from_iter(*backend),
-        namespace: namespace.clone(),
+fn site(policy: Option<&SitePolicy>, options: &SetOptions) -> Site {
+    Site {
+        backends: Vec::from_iter(options.backend),
+        namespace: options.namespace.clone(),
         policy: policy.cloned(),
         ..Site::default()
-    };
-    Ok(pipeline
-        .compose(&Arguments::default(), site)
-        .map_err(|error| Fault::new(error.to_string()))?)
+    }
 }
 
 fn differences(run: &Run, wanted: &[Pod]) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use kfpod_check::{Backend, Finding};
 use kfpod_document::Fault;
 use kfpod_driver::Severity;
-use kfpod_pipeline::{Arguments, Pipeline, Problem, Site};
+use kfpod_pipeline::{Arguments, Problem, Run, Site, WorkLimit};
 use kfpod_spec::{Edit, paths, without_iterations};
 use kfpod_types::Segment;
 
@@ -32,6 +32,12 @@ fn is_about_size(finding: &Finding) -> bool {
 }
 
 impl Editor {
+    /// A run with the pipeline's defaults.
+    pub(super) fn compose(&self, site: Site) -> Result<Run, Error> {
+        let run = self.pipeline.compose_within(&Arguments::default(), site, self.limit.clone());
+        Ok(run.map_err(|error| Fault::new(error.to_string()))?)
+    }
+
     /// Applies the edits, and returns a line for each fault that they newly give a run on the
     /// backend. With `tell_losses` it also returns the older ones in which the backend drops a setting.
     pub(super) fn commit(
@@ -46,11 +52,15 @@ impl Editor {
         let edited = (!edits.is_empty())
             .then(|| self.pipeline.rewrite_and_read(&self.bytes, edits))
             .transpose()?
-            .map(|(bytes, pipeline)| Self { bytes, pipeline: pipeline.into() });
-        let after = faults(&edited.as_ref().unwrap_or(self).pipeline, backend, None)?;
+            .map(|(bytes, pipeline)| Self {
+                bytes,
+                pipeline: pipeline.into(),
+                limit: self.limit.clone(),
+            });
+        let after = faults(edited.as_ref().unwrap_or(self), backend, None)?;
         let has_faults = !after.errors.is_empty() || after.has_findings_to_compare();
         let before = (edited.is_some() && has_faults)
-            .then(|| faults(&self.pipeline, backend, Some(&after)))
+            .then(|| faults(self, backend, Some(&after)))
             .transpose()?;
         let before = before.as_ref().unwrap_or(&after);
 
@@ -79,13 +89,11 @@ impl Editor {
 
 /// Each kind of fault costs a pass over every pod. So a kind is left out where `compared_with` has none.
 fn faults(
-    pipeline: &Pipeline,
+    editor: &Editor,
     backend: Backend,
     compared_with: Option<&Faults>,
 ) -> Result<Faults, Error> {
-    let run = pipeline
-        .compose(&Arguments::default(), Site { backends: vec![backend], ..Site::default() });
-    let run = run.map_err(|problems| Fault::new(problems.to_string()))?;
+    let run = editor.compose(Site { backends: vec![backend], ..Site::default() })?;
     let of_claims = run.claims().iter().flat_map(|made| made.problems.clone());
     let pods =
         compared_with.is_none_or(|other| !other.errors.is_empty()).then(|| run.intended_pods());
@@ -103,7 +111,12 @@ fn faults(
     let needs_findings = compared_with.is_none_or(Faults::has_findings_to_compare);
     let mut findings = if needs_findings { kfpod_check::findings(&run) } else { Vec::new() };
     findings.retain(|finding| finding.severity > Severity::Note);
-    Ok(Faults { errors: errors.collect(), findings })
+    let errors = errors.collect();
+    // The pods end early once the limit is reached.
+    if editor.limit.as_ref().is_some_and(WorkLimit::is_reached) {
+        return Err(Fault::new(kfpod_pipeline::Error::Stopped.to_string()).into());
+    }
+    Ok(Faults { errors, findings })
 }
 
 /// Says where a refused value comes from, when the config only names an input.

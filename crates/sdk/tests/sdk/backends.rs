@@ -1,6 +1,6 @@
 //! Writing a pipeline for a release of the backend. `kfpod set`'s tests cover each setting.
 
-use kfpod_sdk::{Config, Editor, Error, SetOptions};
+use kfpod_sdk::{Config, Editor, Error, SetOptions, WorkLimit};
 
 use crate::support::*;
 
@@ -43,4 +43,14 @@ fn only_a_new_fault_is_a_warning() {
 fn the_webhook_needs_a_backend_that_keeps_annotations_apart() {
     let error = Editor::from_bytes(SINGLE).unwrap().set(None, &options("2.5.0", true)).unwrap_err();
     assert!(matches!(error, Error::TooOldForWebhook(_)), "{error}");
+}
+
+#[test]
+fn a_change_past_the_work_limit_fails_and_changes_nothing() {
+    let config = always().build().unwrap();
+    for (bytes, is_done) in [(1 << 20, true), (100, false)] {
+        let mut editor = Editor::from_bytes(SINGLE).unwrap().within(WorkLimit::new(bytes));
+        assert_eq!(editor.set(Some(&config), &SetOptions::default()).is_ok(), is_done);
+        assert_eq!(editor.as_bytes() != SINGLE.as_bytes(), is_done);
+    }
 }

@@ -55,13 +55,15 @@ pub(crate) fn of_root<'p>(
 }
 
 /// The SDK compiles a component by itself as a pipeline with its name, its inputs and one task.
-/// Such a file is loaded into other pipelines, which give it its artifacts.
+/// Such a file is loaded into other pipelines, which give it its artifacts. A version or a run that KFP
+/// has stored is not.
 fn is_component_alone(pipeline: &Spec, root: &Call) -> bool {
     let Some(dag) = dag_of(root.component).filter(|dag| dag.tasks.len() == 1) else { return false };
     dag.tasks.iter().all(|(name, task)| {
         let callee =
             task.component_ref.as_ref().and_then(|callee| pipeline.component(Some(&callee.name)));
         pipeline.name() == name
+            && pipeline.record().is_none()
             && callee.is_some_and(|callee| {
                 dag_of(callee).is_none()
                     && callee.input_definitions == root.component.input_definitions

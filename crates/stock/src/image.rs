@@ -1,7 +1,8 @@
 //! The release of KFP that an image is of.
 
 use kfpod_k8s::image::Reference;
-use kfpod_stock::Release;
+
+use crate::Release;
 
 /// The release of one of KFP's images. The tags of OpenShift AI's images count its own versions,
 /// and those of Open Data Hub its operator's.
