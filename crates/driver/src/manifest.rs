@@ -74,8 +74,7 @@ impl Settings {
         options: &Options,
     ) -> Result<Vec<Diagnostic>, Refusal> {
         let mut report = self.take_report();
-        let mut draft = manifest.clone();
-        let PodTemplates { templates, unreachable } = find_templates(&mut draft);
+        let PodTemplates { templates, unreachable } = find_templates(manifest);
         for (owner, path) in &unreachable {
             let message =
                 format!("is left unchanged: {owner} has this container outside a pod template");
@@ -87,19 +86,29 @@ impl Settings {
         }
         let several = templates.len() > 1;
         let copies = std::iter::repeat_n(self, templates.len());
-        for (mut template, settings) in templates.into_iter().zip(copies) {
+        let mut changes = Vec::with_capacity(templates.len());
+        for (template, settings) in templates.into_iter().zip(copies) {
             let reported = report.diagnostics.len();
-            settings.merge_json(&mut template, options, &mut report);
+            let change = settings.merge_json(&template, options, &mut report);
             for diagnostic in report.diagnostics[reported..].iter_mut().filter(|_| several) {
                 diagnostic.message += &format!(" (in {})", template.owner);
             }
+            changes.extend(change.map(|change| (template.value, change)));
         }
         let diagnostics = report.finish()?;
-        *manifest = draft;
+        for (value, [before, after]) in changes {
+            apply_difference(value, &before, after);
+        }
         Ok(diagnostics)
     }
 
-    fn merge_json(self, template: &mut Template, options: &Options, report: &mut Report) {
+    /// The template's pod before and after, if it can be read.
+    fn merge_json(
+        self,
+        template: &Template,
+        options: &Options,
+        report: &mut Report,
+    ) -> Option<[Value; 2]> {
         if self.has_deadline() && template.runs_for_ever {
             let message = "a workload whose pods restart for ever cannot have a deadline: remove it, or use a Job";
             report.error(Code::InvalidValue, At::Top("activeDeadlineSeconds"), message);
@@ -111,7 +120,7 @@ impl Settings {
         } else {
             (read(template.value, &template.path, report), at.field("spec"))
         };
-        let Some(mut pod) = pod else { return };
+        let mut pod = pod?;
 
         let to_json = |pod: &PodTemplateSpec| {
             let json = if template.is_bare_spec {
@@ -145,7 +154,7 @@ impl Settings {
                 );
             }
         }
-        apply_difference(template.value, &before, after);
+        Some([before, after])
     }
 }
 

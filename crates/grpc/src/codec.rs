@@ -2,7 +2,12 @@
 
 use prost::bytes::{Buf, BufMut, Bytes};
 use tonic::Status;
-use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
+use tonic::codec::{BufferSettings, Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
+
+/// A call has one message, for which a buffer grows once. Most are far below tonic's 8 KiB.
+fn small_buffer() -> BufferSettings {
+    BufferSettings::new(1 << 10, 32 << 10)
+}
 
 #[derive(Default)]
 pub(crate) struct Undecoded;
@@ -30,6 +35,10 @@ impl Encoder for Undecoded {
         buffer.put_slice(&message);
         Ok(())
     }
+
+    fn buffer_settings(&self) -> BufferSettings {
+        small_buffer()
+    }
 }
 
 impl Decoder for Undecoded {
@@ -38,5 +47,9 @@ impl Decoder for Undecoded {
 
     fn decode(&mut self, buffer: &mut DecodeBuf<'_>) -> Result<Option<Bytes>, Status> {
         Ok(Some(buffer.copy_to_bytes(buffer.remaining())))
+    }
+
+    fn buffer_settings(&self) -> BufferSettings {
+        small_buffer()
     }
 }

@@ -1,6 +1,7 @@
 //! What can make a small request take much memory, beside what a pipeline's walk counts.
 
 use kfpod_pipeline::WorkLimit;
+use memchr::memchr2_iter;
 use serde_json::Value;
 
 /// What a byte of a binary config or of its values becomes in a pod, with the copies on the way.
@@ -12,8 +13,9 @@ const PER_EDITED_TASK: usize = 4 << 10;
 /// wrong yes only makes the call wait among the large ones.
 pub(crate) fn may_expand(request: &[u8]) -> bool {
     let (mut anchors, mut aliases) = ([false; 256], [false; 256]);
-    for (at, &byte) in request.iter().enumerate() {
-        let names = match byte {
+    let of_aliases = memchr2_iter(b'&', b'*', request);
+    for at in of_aliases.chain(memchr2_iter(b'P', 0x1f, request)) {
+        let names = match request[at] {
             b'&' => &mut anchors,
             b'*' => &mut aliases,
             b'P' if request[at..].starts_with(b"PK\x03\x04") => return true,

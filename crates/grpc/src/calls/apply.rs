@@ -34,5 +34,6 @@ pub(crate) fn apply(encoded: Bytes, limit: &WorkLimit) -> Result<v1::ApplyRespon
             .iter()
             .map(of_driver),
     );
-    Ok(v1::ApplyResponse { pod_json: manifest.to_string(), diagnostics })
+    let pod_json = serde_json::to_string(&manifest).map_err(|error| Rejection::of("pod", error))?;
+    Ok(v1::ApplyResponse { pod_json, diagnostics })
 }

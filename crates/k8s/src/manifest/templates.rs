@@ -1,6 +1,7 @@
 //! Finds the pod templates in a manifest.
 
 use k8s_openapi::api::core::v1::NodeSelectorRequirement;
+use k8s_openapi::serde::Deserialize;
 use kfpod_types::FieldPath;
 use serde_json::Value;
 
@@ -40,9 +41,8 @@ pub fn find_templates(manifest: &mut Value) -> PodTemplates<'_> {
 }
 
 fn in_manifest<'a>(manifest: &'a mut Value, path: FieldPath, found: &mut PodTemplates<'a>) {
-    let text =
-        |pointer| manifest.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
-    let (kind, name) = (text("/kind"), text("/metadata/name"));
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let (kind, name) = (text(&manifest["kind"]), text(&manifest["metadata"]["name"]));
     if let Value::Array(items) = manifest {
         return items
             .iter_mut()
@@ -101,8 +101,8 @@ fn label_tests(workload: &Value, kind: &str) -> Vec<NodeSelectorRequirement> {
     } else {
         &workload["spec"]
     };
-    let mut tests: Vec<_> =
-        serde_json::from_value(spec["selector"]["matchExpressions"].clone()).unwrap_or_default();
+    let written = spec["selector"].get("matchExpressions");
+    let mut tests = written.and_then(|tests| Vec::deserialize(tests).ok()).unwrap_or_default();
     if matches!(kind, "Job" | "CronJob") && spec["manualSelector"] != true {
         tests.extend(OF_JOBS.map(|key| NodeSelectorRequirement {
             key: key.to_owned(),
@@ -114,7 +114,7 @@ fn label_tests(workload: &Value, kind: &str) -> Vec<NodeSelectorRequirement> {
 }
 
 fn is_template(value: &Value) -> bool {
-    value.pointer("/spec/containers").is_some_and(Value::is_array)
+    value["spec"]["containers"].is_array()
 }
 
 /// The path to the first object with an image that is in no pod template.
