@@ -66,7 +66,7 @@ async fn measure(calls: usize) -> Result<()> {
     writeln!(out, "Apply:  {applies}\nHealth: {checks}")?;
     let ratio = applies.rate() / checks.rate();
     let verdict = if ratio >= TARGET_RATIO { "met" } else { "missed" };
-    writeln!(out, "Apply / Health: {ratio:.2}, target at least {TARGET_RATIO:.2}, {verdict}")?;
+    writeln!(out, "Apply / Health: {ratio:.3}, target at least {TARGET_RATIO:.2}, {verdict}")?;
     writeln!(out, "Server RSS: {warm} KiB after warm-up, {end} KiB at the end")?;
     if let Some(error) = [warm_up, applies, checks].iter().find_map(|run| run.errors.first()) {
         return Err(format!("a call failed: {error}").into());
