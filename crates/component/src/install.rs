@@ -70,8 +70,7 @@ impl Install {
                 }
             } else if is_location(word) {
                 self.has_unknown = true;
-            } else if let Ok(requirement) = without_marker(word).parse::<Requirement<VerbatimUrl>>()
-            {
+            } else if let Some(requirement) = requirement(without_marker(word)) {
                 let name = requirement.name.to_string();
                 if name == "kfp" {
                     let version = word.split_once("==").map(|(_, version)| version.trim());
@@ -159,6 +158,17 @@ impl Install {
     }
 }
 
+/// pip refuses a name or an extra that ends in punctuation, and pep508_rs 0.9 panics on one.
+fn requirement(text: &str) -> Option<Requirement<VerbatimUrl>> {
+    const PUNCTUATION: [char; 3] = ['.', '-', '_'];
+    let is_in_name = |next: char| next.is_ascii_alphanumeric() || PUNCTUATION.contains(&next);
+    let before_version = text.split(['<', '>', '=', '!', '~', '@', '(']).next()?;
+    if before_version.split(|next| !is_in_name(next)).any(|name| name.ends_with(PUNCTUATION)) {
+        return None;
+    }
+    text.parse().ok()
+}
+
 fn without_marker(word: &str) -> &str {
     word.split(';').next().unwrap_or(word)
 }
@@ -182,5 +192,5 @@ fn has_legacy_version(word: &str) -> bool {
         let version = operators.iter().find_map(|operator| clause.trim().strip_prefix(operator));
         version.map(str::trim).is_some_and(|it| !it.is_empty() && !it.contains([' ', '=']))
     };
-    word[..at].parse::<Requirement<VerbatimUrl>>().is_ok() && word[at..].split(',').all(is_clause)
+    requirement(&word[..at]).is_some() && word[at..].split(',').all(is_clause)
 }

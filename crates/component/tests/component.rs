@@ -89,6 +89,9 @@ fn imports_need_the_image_or_a_package() {
         ("python:3.13", "", "cgi", "OtherPythonsModule"),
         ("python:3.8", "", "os", "UnsupportedPython"),
         ("own", "'numpy=>1'", "os", "InvalidRequirement"),
+        ("own", "'scikit-==1.0'", "os", "InvalidRequirement"),
+        ("own", "'requests[a, socks.]>=2'", "os", "InvalidRequirement"),
+        ("own", "'zope.interface[test_all] >=5.'", "os", ""),
         ("own", "'numpy>=1.*' --index-url https://a.example ./b", "os", ""),
     ] {
         let source = format!("def f():\n import {module}");
