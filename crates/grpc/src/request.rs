@@ -3,6 +3,7 @@
 use kfpod_document::codec::{self, Encoding};
 use kfpod_document::{Fault, Faults, Text};
 use kfpod_driver::{Options, Parameters, Resolved, Severity};
+use kfpod_k8s::validate;
 use kfpod_pipeline::{Arguments, Pipeline};
 use kfpod_spec::Spec;
 use prost::bytes::Bytes;
@@ -140,10 +141,9 @@ impl v1::Defaults {
     /// `name` is their field in the request.
     pub(crate) fn options(&self, name: &str) -> Result<Options, Rejection> {
         for (field, id) in [("runAsUser", self.run_as_user), ("runAsGroup", self.run_as_group)] {
-            if id.is_some_and(|id| !(0..=i32::MAX.into()).contains(&id)) {
-                let reason = format!("must be from 0 to {}", i32::MAX);
-                return Err(Rejection::of(&format!("{name}.{field}"), reason));
-            }
+            id.map(validate::id)
+                .transpose()
+                .map_err(|reason| Rejection::of(&format!("{name}.{field}"), reason))?;
         }
         let mut options = Options::default();
         options.run_as_user = self.run_as_user;
